@@ -1,0 +1,20 @@
+// What the compiler needs to know of the world beyond the pod's folder. A back end supplies it.
+
+export interface ImageInfo {
+  id: string;
+  labels: Record<string, string>;
+  environment: Record<string, string>;
+  user: string;
+  entrypoint: string[];
+  command: string[];
+}
+
+export interface ImageSource {
+  /** All at once, since each question to an engine is slow. An absent image has no entry. */
+  inspect(refs: string[]): Promise<Map<string, ImageInfo>>;
+  /** Undefined if the image has no such file. Nothing in the image is run. */
+  readFile(image: ImageInfo, path: string): Promise<string | undefined>;
+}
+
+/** A random secret of 48 hex digits that stays the same for `name` from one `up` to the next. */
+export type TokenSource = (name: string) => string;

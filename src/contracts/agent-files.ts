@@ -1,0 +1,146 @@
+// The files that `claw up` writes to `<context root>/<agent id>/` and the proxy reads.
+// Unknown fields are allowed, so that folders written by other tools for cllama still load.
+import Type, { type Static } from "typebox";
+import { Duration } from "./duration.ts";
+
+/** An id is a folder name on the host, so it has one path segment and no leading dot. */
+export const AGENT_ID = /^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$/;
+
+export const Budget = Type.Object({
+  limit_usd: Type.Optional(Type.Number({ exclusiveMinimum: 0, description: "Most the agent may spend per window." })),
+  max_requests: Type.Optional(Type.Integer({ exclusiveMinimum: 0, description: "Most turns per window." })),
+  window: Duration({ description: "How far back usage is counted." }),
+  behavior: Type.Optional(
+    Type.Enum(["hard_stop", "rate_limit", "soft_alert"], { description: "`soft_alert` only logs; the others refuse." }),
+  ),
+});
+export type Budget = Static<typeof Budget>;
+
+export const ModelPrice = Type.Object(
+  {
+    input: Type.Number({ minimum: 0 }),
+    output: Type.Number({ minimum: 0 }),
+    cache_read: Type.Optional(Type.Number({ minimum: 0 })),
+    cache_write: Type.Optional(Type.Number({ minimum: 0 })),
+  },
+  { description: "US dollars per million tokens. Cached tokens cost the input rate unless given their own." },
+);
+export type ModelPrice = Static<typeof ModelPrice>;
+
+export const ModelSlot = Type.Object({
+  slot: Type.String({ description: "`primary` is the default; `fallback`, `fallback-2`... are tried in order." }),
+  ref: Type.String({ description: "`provider/model`." }),
+});
+export type ModelSlot = Static<typeof ModelSlot>;
+
+/** metadata.json */
+export const AgentMetadata = Type.Object({
+  version: Type.Optional(Type.Literal(1)),
+  token: Type.String({ minLength: 1, description: "`<id>:<secret>`, or the bare secret." }),
+  pod: Type.Optional(Type.String()),
+  service: Type.Optional(Type.String()),
+  type: Type.Optional(Type.String()),
+  ordinal: Type.Optional(Type.Integer()),
+  timezone: Type.Optional(Type.String()),
+  policy_exempt: Type.Optional(Type.Boolean({ description: "Skip the policy hook for this agent." })),
+  model_policy: Type.Optional(
+    Type.Object({ mode: Type.Optional(Type.String()), allowed: Type.Optional(Type.Array(ModelSlot)) }),
+  ),
+  // Checked only once it is merged with the live overrides.
+  budget: Type.Optional(Type.Record(Type.String(), Type.Unknown(), { description: "A budget." })),
+  prices: Type.Optional(Type.Record(Type.String(), ModelPrice, { description: "Prices by `provider/model`." })),
+});
+export type AgentMetadata = Static<typeof AgentMetadata>;
+
+const BearerAuth = Type.Object({ type: Type.String(), token: Type.Optional(Type.String()) });
+
+export const ManagedTool = Type.Object({
+  name: Type.String({ minLength: 1, description: "`<service>.<tool>`." }),
+  description: Type.Optional(Type.String()),
+  inputSchema: Type.Record(Type.String(), Type.Unknown()),
+  annotations: Type.Optional(Type.Record(Type.String(), Type.Unknown())),
+  execution: Type.Object({
+    transport: Type.String({ description: "`http` or `mcp`." }),
+    service: Type.String(),
+    base_url: Type.String(),
+    method: Type.Optional(Type.String()),
+    path: Type.Optional(Type.String()),
+    tool_name: Type.Optional(Type.String()),
+    body_key: Type.Optional(Type.String()),
+    auth: Type.Optional(BearerAuth),
+  }),
+});
+export type ManagedTool = Static<typeof ManagedTool>;
+
+export const DEFAULT_TOOL_POLICY = { max_rounds: 8, timeout_per_tool_ms: 30_000, total_timeout_ms: 120_000 };
+export type ToolPolicy = typeof DEFAULT_TOOL_POLICY;
+
+/** tools.json */
+export const ToolManifest = Type.Object({
+  version: Type.Literal(1),
+  tools: Type.Array(ManagedTool),
+  policy: Type.Optional(
+    Type.Object({
+      max_rounds: Type.Optional(Type.Number()),
+      timeout_per_tool_ms: Type.Optional(Type.Number()),
+      total_timeout_ms: Type.Optional(Type.Number()),
+    }),
+  ),
+});
+export type ToolManifest = Static<typeof ToolManifest>;
+
+export const Feed = Type.Object({
+  name: Type.String(),
+  source: Type.String(),
+  path: Type.Optional(Type.String()),
+  url: Type.String(),
+  ttl: Type.Optional(Type.Number({ description: "Seconds for which a reply is reused." })),
+  auth: Type.Optional(Type.String({ description: "A bearer token." })),
+});
+export type Feed = Static<typeof Feed>;
+
+/** feeds.json */
+export const FeedManifest = Type.Array(Feed);
+
+/** memory.json */
+export const MemoryManifest = Type.Object({
+  version: Type.Literal(1),
+  service: Type.String(),
+  base_url: Type.String(),
+  recall: Type.Optional(Type.Object({ path: Type.String(), timeout_ms: Type.Optional(Type.Number()) })),
+  retain: Type.Optional(Type.Object({ path: Type.String() })),
+  forget: Type.Optional(Type.Object({ path: Type.String() })),
+  auth: Type.Optional(BearerAuth),
+});
+export type MemoryManifest = Static<typeof MemoryManifest>;
+
+export const ContextBlock = Type.Object({
+  id: Type.String(),
+  text: Type.String(),
+  kind: Type.Optional(Type.String()),
+  enabled: Type.Optional(Type.Boolean()),
+  placement: Type.Optional(Type.String()),
+  max_chars: Type.Optional(Type.Integer()),
+  cadence: Type.Optional(Type.String()),
+});
+export type ContextBlock = Static<typeof ContextBlock>;
+
+/** context-blocks.json */
+export const ContextBlockManifest = Type.Object({ version: Type.Literal(1), blocks: Type.Array(ContextBlock) });
+export type ContextBlockManifest = Static<typeof ContextBlockManifest>;
+
+/** service-auth/<service>.json */
+export const ServiceAuth = Type.Object({
+  service: Type.String(),
+  auth_type: Type.String(),
+  token: Type.String(),
+  principal: Type.Optional(Type.String()),
+});
+export type ServiceAuth = Static<typeof ServiceAuth>;
+
+/** The `service` of the token with which a memory service reads an agent's history. */
+export const HISTORY_SERVICE = "cllama-history";
+
+/** channels-allowlist.json */
+export const ChannelAllowlist = Type.Object({ version: Type.Literal(1), channels: Type.Array(Type.String()) });
+export type ChannelAllowlist = Static<typeof ChannelAllowlist>;

@@ -1,0 +1,29 @@
+/** What `claw` keeps beside a pod file. Only `runtime` can be deleted without loss. */
+export const POD_FOLDERS = {
+  runtime: ".claw-runtime",
+  /** Tokens and other choices that must last from one `up` to the next. */
+  state: ".claw-state",
+  auth: ".claw-auth",
+  history: ".claw-session-history",
+  memory: ".claw-memory",
+  skills: ".claw-skills",
+  governance: ".claw-governance",
+  tombstones: ".claw-memory-tombstones",
+  discovered: ".claw-discovered",
+} as const;
+
+export const POD_FILE = "claw-pod.yml";
+export const COMPOSE_FILE = "compose.generated.yml";
+
+/** Where the proxy's container sees its folders. */
+export const PROXY_FOLDERS = {
+  context: "/claw/context",
+  auth: "/claw/auth",
+  history: "/claw/session-history",
+  governance: "/claw/governance",
+} as const;
+
+export const PROXY_SERVICE = "cllama";
+export const PROXY_PORT = 8080;
+export const PROXY_ADMIN_PORT = 8081;
+export const PROXY_URL = `http://${PROXY_SERVICE}:${PROXY_PORT}`;

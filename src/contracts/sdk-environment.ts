@@ -1,0 +1,10 @@
+/** Points the official OpenAI and Anthropic SDKs, and the programs built on them, at the proxy. */
+export function sdkAddresses(proxyUrl: string): Record<string, string> {
+  // The OpenAI SDK wants the `/v1`; the Anthropic SDK adds its own.
+  return { OPENAI_BASE_URL: `${proxyUrl}/v1`, ANTHROPIC_BASE_URL: proxyUrl };
+}
+
+/** The agent's proxy token, in the variables where those SDKs look for a key. */
+export function sdkCredentials(token: string): Record<string, string> {
+  return { CLLAMA_TOKEN: token, OPENAI_API_KEY: token, ANTHROPIC_API_KEY: token };
+}

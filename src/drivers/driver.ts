@@ -1,0 +1,58 @@
+import type { HealthCheck } from "#compiler/plan";
+import type { ModelSlot } from "#contracts/agent-files";
+
+/** Everything that is particular to one runner. A driver describes; shared code writes, mounts and starts. */
+export interface Driver {
+  /** The `CLAW_TYPE` that selects it. */
+  type: string;
+  /** The user that the runner's image runs as. Without one, the image's own user stands. */
+  user?: { uid: number; gid: number };
+  readOnlyRoot: boolean;
+  /** Linux capabilities without which the runner does not start. */
+  capabilities: string[];
+  /** Where the runner really reads these, inside its container. */
+  paths: { contract: string; infrastructureMap: string; skills: string; persona: string };
+  /** Paths that must be writable but need not last. */
+  scratch: string[];
+  health?: HealthCheck;
+  /** What the runner cannot do for this agent. Each is a compile error: nothing is dropped silently. */
+  problems(agent: RunnerAgent): RunnerProblem[];
+  setUp(agent: RunnerAgent): RunnerSetUp;
+}
+
+/** One agent as a driver sees it, with every default, image label and variable already applied. */
+export interface RunnerAgent {
+  id: string;
+  service: string;
+  pod: string;
+  timezone: string;
+  /** `primary` first, then the fallbacks in order, then other slots. */
+  models: ModelSlot[];
+  /** Absent for an agent that calls providers itself. The URL has no `/v1`. */
+  proxy?: { url: string; token: string };
+  /** The contract with its includes. */
+  contract: string;
+  /** CLAWDAPUS.md */
+  infrastructureMap: string;
+  /** The operator's `environment` and `env_file`, resolved. */
+  environment: Record<string, string>;
+  /** `CONFIGURE` lines in order. They apply after everything that the driver generates. */
+  settings: { path: string[]; value: unknown }[];
+}
+
+export interface RunnerProblem {
+  code: string;
+  /** The `x-claw` key or directive at fault, from which the compiler finds the place. */
+  about: string;
+  message: string;
+  hint: string;
+}
+
+export interface RunnerSetUp {
+  /** Read-only files, by their path in the container. */
+  files: Record<string, string>;
+  environment: Record<string, string>;
+  secrets: Record<string, string>;
+  entrypoint?: string[];
+  command?: string[];
+}

@@ -1,0 +1,33 @@
+import { readFileSync } from "node:fs";
+import type { Static, TSchema } from "typebox";
+import { checked } from "#contracts/check";
+
+const utf8 = new TextDecoder();
+
+export function isMissing(error: unknown): boolean {
+  return error instanceof Error && "code" in error && (error.code === "ENOENT" || error.code === "ENOTDIR");
+}
+
+/** A file's text without its byte-order mark; undefined if there is no such file. Other failures throw. */
+export function readText(path: string): string | undefined {
+  try {
+    return utf8.decode(readFileSync(path));
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+}
+
+/** A JSON file checked against its schema; undefined if there is no such file. Errors name the file. */
+export function readJson<Schema extends TSchema>(schema: Schema, path: string): Static<Schema> | undefined {
+  const text = readText(path);
+  if (text === undefined) return undefined;
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    // The parser's own message can quote the file, and these files hold secrets.
+    throw new Error(`${path}: not valid JSON`);
+  }
+  return checked(schema, value, path);
+}

@@ -1,0 +1,22 @@
+import { join } from "node:path";
+
+export const repository = join(import.meta.dir, "../..");
+
+/** A role as shipped. `npm test` builds them first. */
+export const binary = (role) => join(repository, "dist", role);
+
+/** Runs a program to its end. It sees only PATH, HOME, Docker's variables and `env`. */
+export async function run(command, { cwd, env, stdin } = {}) {
+  const { PATH, HOME, DOCKER_HOST, DOCKER_CONFIG, DOCKER_CONTEXT } = process.env;
+  const child = Bun.spawn(command, {
+    cwd,
+    env: { PATH, HOME, DOCKER_HOST, DOCKER_CONFIG, DOCKER_CONTEXT, NO_COLOR: "1", ...env },
+    stdin: stdin === undefined ? "ignore" : Buffer.from(stdin),
+    stdout: "pipe",
+    stderr: "pipe",
+  });
+  const [stdout, stderr, status] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
+  return { stdout, stderr, status };
+}
+
+export const claw = (args, options) => run([binary("claw"), ...args], options);
