@@ -37,6 +37,8 @@ export interface Workload {
   command?: string[];
   confinement?: Confinement;
   health?: HealthCheck;
+  /** Whether it is handed the container engine's socket, and with it the host. */
+  engineAccess?: boolean;
   /** Workloads that must be healthy before this one starts. */
   after: string[];
 }
@@ -65,7 +67,7 @@ export interface Mount {
 export interface Grant {
   from: string;
   to: string;
-  reason: "model" | "surface" | "tools" | "feed" | "memory" | "history" | "principal";
+  reason: "model" | "surface" | "tools" | "feed" | "memory" | "history" | "principal" | "context";
 }
 
 export interface PlannedFile {

@@ -7,6 +7,8 @@ export const POD_FOLDERS = {
   history: ".claw-session-history",
   memory: ".claw-memory",
   skills: ".claw-skills",
+  /** What `TRACK` wrappers log. */
+  tracked: ".claw-track",
   governance: ".claw-governance",
   tombstones: ".claw-memory-tombstones",
   discovered: ".claw-discovered",

@@ -23,3 +23,28 @@ export function isError(diagnostic: Diagnostic): boolean {
 export function formatDiagnostic({ at, severity = "error", code, message, hint }: Diagnostic): string {
   return `${at.file}:${at.line}:${at.column} ${severity}[${code}] ${message}\n  hint: ${hint}`;
 }
+
+/** A value together with where the operator wrote it. */
+export interface Placed<Value> {
+  value: Value;
+  at: Place;
+}
+
+/** A diagnostic that does not know its place yet. */
+export type Problem = Omit<Diagnostic, "at">;
+
+/** Where a reader puts each problem that it meets, so that it can carry on and find the next. */
+export type Report = (diagnostic: Diagnostic) => void;
+
+export function startOf(file: string): Place {
+  return { file, line: 1, column: 1 };
+}
+
+/** In reading order, and each once: a fault in a default or an anchor is met by every service that uses it. */
+export function inOrder(diagnostics: Diagnostic[]): Diagnostic[] {
+  const distinct = new Map(diagnostics.map((diagnostic) => [formatDiagnostic(diagnostic), diagnostic]));
+  return [...distinct.values()].sort(({ at: one }, { at: other }) => {
+    if (one.file !== other.file) return one.file < other.file ? -1 : 1;
+    return one.line - other.line || one.column - other.column;
+  });
+}

@@ -1,5 +1,6 @@
 import type { HealthCheck } from "#compiler/plan";
 import type { ModelSlot } from "#contracts/agent-files";
+import type { ChannelRouting, Handle } from "#contracts/chat";
 
 /** Everything that is particular to one runner. A driver describes; shared code writes, mounts and starts. */
 export interface Driver {
@@ -12,6 +13,8 @@ export interface Driver {
   capabilities: string[];
   /** Where the runner really reads these, inside its container. */
   paths: { contract: string; infrastructureMap: string; skills: string; persona: string };
+  /** A skill is `<name>.md` (the default), or `<name>/SKILL.md` with front matter. */
+  skillLayout?: "file" | "folder";
   /** Paths that must be writable but need not last. */
   scratch: string[];
   health?: HealthCheck;
@@ -38,6 +41,27 @@ export interface RunnerAgent {
   environment: Record<string, string>;
   /** `CONFIGURE` lines in order. They apply after everything that the driver generates. */
   settings: { path: string[]; value: unknown }[];
+  /** Each platform that a `HANDLE`, a handle or a `channel://` surface turns on. */
+  platforms: ChatPlatform[];
+  /** `webhook://` surfaces, each with the bearer token that its callers must send. */
+  webhooks: { name: string; token: string }[];
+  /** The persona's files by relative path. They are already mounted at `paths.persona`. */
+  persona: Record<string, Uint8Array>;
+  /** `PRIVILEGE` values by mode. */
+  privileges: Record<string, string>;
+  /** The `x-claw.hermes` block. */
+  hermes?: { "allow-tools"?: string[]; "allow-silent"?: boolean };
+  /** A random secret of this agent's own, which stays the same for `purpose` from one `up` to the next. */
+  secret(purpose: string): string;
+}
+
+export interface ChatPlatform {
+  name: string;
+  /** Absent when the pod gives the agent no identity there. */
+  handle?: Handle;
+  routing: ChannelRouting;
+  /** The other agents of the pod on this platform. */
+  peers: { service: string; handle: Handle }[];
 }
 
 export interface RunnerProblem {
