@@ -16,12 +16,16 @@ export function parseDuration(text: string): number | undefined {
   return total;
 }
 
-const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
+const RFC_3339 = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
 
-/** Epoch milliseconds of an RFC 3339 time. `Date.parse` alone would guess at a zone or at `01/02/2027`. */
+/**
+ * Epoch milliseconds of an RFC 3339 time, with their fraction. `Date.parse` alone would drop that, and guess at a
+ * missing zone or at `01/02/2027`.
+ */
 export function parseTime(text: string): number | undefined {
-  const time = RFC_3339.test(text) ? Date.parse(text) : Number.NaN;
-  return Number.isNaN(time) ? undefined : time;
+  const [, seconds, fraction = "0", zone] = RFC_3339.exec(text) ?? [];
+  const time = Date.parse(`${seconds}${zone}`);
+  return seconds === undefined || Number.isNaN(time) ? undefined : time + Number(fraction) * 1000;
 }
 
 /** The moment meant by a `since` value: a duration back from `now`, or a time. */

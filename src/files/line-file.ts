@@ -1,0 +1,76 @@
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { isMissing } from "./read.ts";
+
+const NEWLINE = 0x0a;
+const BLOCK_BYTES = 64 * 1024;
+
+export interface Line {
+  offset: number;
+  /** Without the line break. */
+  bytes: Buffer;
+}
+
+/** Reads a file of lines at any offset, in memory that is flat however large the file is. */
+export class LineFile implements Disposable {
+  readonly path: string;
+  /** As it was when opened: what is appended later is not read. */
+  readonly size: number;
+  readonly inode: number;
+  private readonly descriptor: number;
+
+  static open(path: string): LineFile | undefined {
+    try {
+      return new LineFile(path);
+    } catch (error) {
+      if (isMissing(error)) return undefined;
+      throw error;
+    }
+  }
+
+  private constructor(path: string) {
+    this.path = path;
+    this.descriptor = openSync(path, "r");
+    const { size, ino } = fstatSync(this.descriptor);
+    this.size = size;
+    this.inode = ino;
+  }
+
+  read(offset: number, length: number): Buffer {
+    const bytes = Buffer.allocUnsafe(Math.max(0, Math.min(length, this.size - offset)));
+    return bytes.subarray(0, readSync(this.descriptor, bytes, 0, bytes.length, offset));
+  }
+
+  /** The lines that are not empty, starting with the one that begins at `offset`. */
+  *lines(offset = 0): Generator<Line> {
+    let parts: Buffer[] = [];
+    let lineStart = offset;
+    for (let at = offset; at < this.size; at += BLOCK_BYTES) {
+      const block = this.read(at, BLOCK_BYTES);
+      let from = 0;
+      for (let end = block.indexOf(NEWLINE); end >= 0; end = block.indexOf(NEWLINE, from)) {
+        const rest = block.subarray(from, end);
+        const bytes = parts.length > 0 ? Buffer.concat([...parts, rest]) : rest;
+        if (bytes.length > 0) yield { offset: lineStart, bytes };
+        parts = [];
+        from = end + 1;
+        lineStart = at + from;
+      }
+      if (from < block.length) parts.push(block.subarray(from));
+    }
+    if (parts.length > 0) yield { offset: lineStart, bytes: Buffer.concat(parts) };
+  }
+
+  /** Where the line that holds the byte at `offset` begins. */
+  startOfLine(offset: number): number {
+    for (let end = offset; end > 0; end -= BLOCK_BYTES) {
+      const start = Math.max(0, end - BLOCK_BYTES);
+      const newline = this.read(start, end - start).lastIndexOf(NEWLINE);
+      if (newline >= 0) return start + newline + 1;
+    }
+    return 0;
+  }
+
+  [Symbol.dispose](): void {
+    closeSync(this.descriptor);
+  }
+}

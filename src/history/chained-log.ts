@@ -1,0 +1,86 @@
+import { renameSync, rmSync } from "node:fs";
+import { AppendFile } from "#files/append-file";
+import { LineFile } from "#files/line-file";
+import { segmentNumbers } from "./segments.ts";
+
+export interface Retention {
+  /** The size at which a file becomes a numbered segment. */
+  segmentBytes: number;
+  /** How many full segments to keep. Without a number, none is ever deleted. */
+  keepSegments?: number;
+}
+
+const LINE_END = /,"id":"(\w+_[0-9a-f]{64})"\}\n?$/;
+const LINE_END_BYTES = 100;
+
+/**
+ * A log of JSON lines in which each line names the id before it, and ends with its own: the SHA-256 of all its bytes
+ * up to `,"id"`. Changing, removing or reordering a line therefore shows.
+ */
+export class ChainedLog {
+  private readonly file: AppendFile;
+  private readonly idPrefix: string;
+  private readonly retention: Retention;
+  /** The id of the last whole line, or "" in a new log. */
+  head = "";
+
+  constructor(path: string, idPrefix: string, retention: Retention) {
+    this.file = new AppendFile(path);
+    this.idPrefix = idPrefix;
+    this.retention = retention;
+  }
+
+  get offset(): number {
+    return this.file.size;
+  }
+
+  /** Call before composing lines. It returns true if they go to another file than the last ones did. */
+  prepare(): boolean {
+    const reopened = this.file.open();
+    if (reopened) this.recover();
+    if (this.file.size < this.retention.segmentBytes) return reopened;
+    this.rotate();
+    return true;
+  }
+
+  /** Takes a line up to its last field and returns the rest of it. The line's id becomes the head. */
+  seal(line: string | Uint8Array): string {
+    this.head = this.idPrefix + Bun.SHA256.hash(line, "hex");
+    return `,"id":"${this.head}"}\n`;
+  }
+
+  write(lines: Uint8Array): void {
+    this.file.write(lines);
+  }
+
+  private recover(): void {
+    const { path } = this.file;
+    using current = LineFile.open(path);
+    // A line torn by a crash is closed off, so that it costs only itself.
+    if (current?.size && current.read(current.size - 1, 1).toString() !== "\n") this.file.write(Buffer.from("\n"));
+    using previous = LineFile.open(`${path}.${segmentNumbers(path).at(-1)}`);
+    this.head = lastId(current) ?? lastId(previous) ?? "";
+  }
+
+  private rotate(): void {
+    const { path } = this.file;
+    const numbers = segmentNumbers(path);
+    numbers.push((numbers.at(-1) ?? 0) + 1);
+    this.file.close();
+    renameSync(path, `${path}.${numbers.at(-1)}`);
+    const { keepSegments } = this.retention;
+    if (keepSegments) for (const number of numbers.slice(0, -keepSegments)) rmSync(`${path}.${number}`);
+    this.file.open();
+  }
+}
+
+/** Looks back past a few torn lines. Lines of version 1 end in no id, and start no chain. */
+function lastId(file: LineFile | undefined): string | undefined {
+  for (let end = file?.size ?? 0, tries = 0; file && end > 0 && tries < 16; tries++) {
+    const start = Math.max(0, end - LINE_END_BYTES);
+    const id = LINE_END.exec(file.read(start, end - start).toString("latin1"))?.[1];
+    if (id) return id;
+    end = file.startOfLine(end - 1);
+  }
+  return undefined;
+}

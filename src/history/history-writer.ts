@@ -1,0 +1,142 @@
+import { join } from "node:path";
+import { HISTORY_FILE, HISTORY_ID_PREFIX, type TurnFacts } from "#contracts/history";
+import { ByteWriter } from "#json/byte-writer";
+import type { Piece, PieceDocument } from "#json/piece";
+import { ChainedLog, type Retention } from "./chained-log.ts";
+import { nextTimestamp } from "./clock.ts";
+
+export interface FinishedTurn {
+  facts: TurnFacts;
+  original: PieceDocument;
+  effective: PieceDocument;
+  /** JSON text. */
+  response: Uint8Array;
+}
+
+/** A field shorter than this is written out each time: a reference would save little, and hide it from `jq`. */
+const SHORT_FIELD_BYTES = 96;
+const PLACES_PER_GENERATION = 2048;
+
+const line = new ByteWriter();
+
+/**
+ * Appends one agent's turns. Agents resend their whole conversation, so a line holds only the parts of a request that
+ * its file does not have yet, and gives byte ranges for the rest. docs/records.md describes the format.
+ */
+export class HistoryWriter {
+  /** Whether the last write failed. */
+  isFailing = false;
+  private readonly log: ChainedLog;
+  /** Offsets in the current file, by digest. What goes unused for a generation is forgotten, and stored again. */
+  private places = new Map<string, number>();
+  private olderPlaces = new Map<string, number>();
+  private generationSize = PLACES_PER_GENERATION;
+
+  constructor(agentFolder: string, retention: Retention) {
+    this.log = new ChainedLog(join(agentFolder, HISTORY_FILE), HISTORY_ID_PREFIX, retention);
+  }
+
+  /** Returns the line's id and time once the kernel has it. */
+  append({ facts, original, effective, response }: FinishedTurn): { id: string; ts: string } {
+    this.isFailing = true;
+    this.prepare();
+    const ts = nextTimestamp();
+    line.clear();
+    line.text(`{"version":2,"ts":"${ts}","prev":"${this.log.head}","offset":${this.log.offset},`);
+    line.text(JSON.stringify(facts).slice(1, -1));
+    this.writeRequest("request", original, facts.new_messages ?? []);
+    this.writeRequest("effective", effective, []);
+    line.text(',"response":{"format":"json","json":');
+    writeOnOneLine(response);
+    line.text("}");
+    line.text(this.log.seal(line.view()));
+    this.log.write(line.view());
+    this.isFailing = false;
+    if (this.places.size > this.generationSize) this.startGeneration(original.messages.length);
+    return { id: this.log.head, ts };
+  }
+
+  /** Throws unless the file takes a write again. Readers skip the blank lines that this leaves. */
+  probe(): void {
+    this.prepare();
+    this.log.write(Buffer.from("\n"));
+    this.isFailing = false;
+  }
+
+  private prepare(): void {
+    if (!this.log.prepare()) return;
+    this.places.clear();
+    this.olderPlaces.clear();
+  }
+
+  private startGeneration(conversationLength: number): void {
+    this.olderPlaces = this.places;
+    this.places = new Map();
+    this.generationSize = PLACES_PER_GENERATION + conversationLength * 2;
+  }
+
+  private writeRequest(name: string, request: PieceDocument, alwaysStored: number[]): void {
+    const repeats: string[] = [];
+    let separator = "";
+    line.text(`,"${name}":{`);
+    for (const [key, piece] of request.fields) {
+      const isShort = piece.bytes.length < SHORT_FIELD_BYTES;
+      const place = isShort ? undefined : this.placeOf(piece);
+      if (place !== undefined) {
+        repeats.push(`${JSON.stringify(key)}:[${place},${piece.bytes.length}]`);
+        continue;
+      }
+      line.text(`${separator}${JSON.stringify(key)}:`);
+      if (isShort) writeOnOneLine(piece.bytes);
+      else this.store(piece);
+      separator = ",";
+    }
+    if (request.listKey) {
+      line.text(`${separator}"${request.listKey}":[`);
+      repeats.push(`"${request.listKey}":[${this.writeMessages(request.messages, alwaysStored)}]`);
+      line.text("]");
+    }
+    line.text(`},"${name}_repeats":{${repeats.join(",")}}`);
+  }
+
+  /** Stores the messages that the file lacks, and returns `[stored before it, offset, length]` for each run of others. */
+  private writeMessages(messages: readonly Piece[], alwaysStored: number[]): string {
+    const runs: { after: number; start: number; end: number }[] = [];
+    let stored = 0;
+    let forced = 0;
+    for (const [index, message] of messages.entries()) {
+      const isForced = alwaysStored[forced] === index;
+      const place = isForced ? undefined : this.placeOf(message);
+      const run = runs.at(-1);
+      if (place === undefined) {
+        if (isForced) forced++;
+        if (stored++ > 0) line.text(",");
+        this.store(message);
+      } else if (run?.after === stored && run.end + 1 === place) run.end = place + message.bytes.length;
+      else runs.push({ after: stored, start: place, end: place + message.bytes.length });
+    }
+    return runs.map(({ after, start, end }) => `[${after},${start},${end - start}]`).join(",");
+  }
+
+  private store(piece: Piece): void {
+    this.places.set(piece.digest, this.log.offset + line.length);
+    writeOnOneLine(piece.bytes);
+  }
+
+  private placeOf({ digest }: Piece): number | undefined {
+    const recent = this.places.get(digest);
+    if (recent !== undefined) return recent;
+    const older = this.olderPlaces.get(digest);
+    if (older !== undefined) this.places.set(digest, older);
+    return older;
+  }
+}
+
+/** In valid JSON a raw line break is only ever white space, so a space can stand in for it. */
+function writeOnOneLine(json: Uint8Array): void {
+  const start = line.length;
+  line.bytes(json);
+  if (!json.includes(0x0a) && !json.includes(0x0d)) return;
+  const written = line.view(start);
+  for (let i = 0; i < written.length; i++) if (written[i] === 0x0a || written[i] === 0x0d) written[i] = 0x20;
+}

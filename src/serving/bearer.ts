@@ -1,0 +1,10 @@
+export function bearerOf(headers: Headers): string | undefined {
+  return /^bearer +(\S+)$/i.exec(headers.get("authorization") ?? "")?.[1];
+}
+
+/** Takes the same time wherever the two differ, so that a secret cannot be guessed piece by piece. */
+export function isSameSecret(offered: string, secret: string): boolean {
+  let difference = offered.length ^ secret.length;
+  for (let i = 0; i < offered.length; i++) difference |= offered.charCodeAt(i) ^ secret.charCodeAt(i % secret.length);
+  return difference === 0 && secret.length > 0;
+}

@@ -1,0 +1,33 @@
+import type { Server } from "bun";
+
+const DRAIN_MS = 10_000;
+
+export interface Address {
+  hostname: string;
+  port: number;
+}
+
+/** Reads `:8080`, `127.0.0.1:8080` or `[::1]:8080`. With no host, it means every interface. */
+export function parseAddress(text: string, variable: string): Address {
+  const [, host, port] = /^\[?([^[\]]*?)\]?:(\d{1,5})$/.exec(text.trim()) ?? [];
+  if (port === undefined || Number(port) > 65_535) {
+    throw new Error(`${variable} is "${text}": write it as host:port or :port`);
+  }
+  return { hostname: host || "0.0.0.0", port: Number(port) };
+}
+
+/** Stops listening, and gives requests under way ten seconds to end before it cuts them. */
+export async function drain(server: Server<undefined>): Promise<void> {
+  const deadline = setTimeout(() => server.stop(true), DRAIN_MS);
+  await server.stop();
+  clearTimeout(deadline);
+}
+
+/** Runs `stop` at the first SIGTERM or SIGINT, then exits. */
+export function stopOnSignal(stop: () => Promise<void>): void {
+  let stopping: Promise<void> | undefined;
+  const begin = (): void => {
+    stopping ??= stop().then(() => process.exit(0));
+  };
+  process.on("SIGTERM", begin).on("SIGINT", begin);
+}
