@@ -1,13 +1,25 @@
-import { type CommandDef, runCommand, runMain } from "citty";
+import { type CommandDef, type Resolvable, runCommand, runMain } from "citty";
 import { UserError } from "#diagnostics/user-error";
+import { refuseUnknownArguments } from "./strict-arguments.ts";
+
+const HELP = ["--help", "-h"];
+const passingThrough = new WeakSet<object>();
+
+/** Marks a command whose arguments belong to another program: they reach it unchecked, a late `--help` included. */
+export function passesThrough<Command extends object>(command: Command): Command {
+  passingThrough.add(command);
+  return command;
+}
 
 /** Runs a command tree. Failures that the operator can fix are shown as a message and a hint, with no stack. */
 export async function runCli(root: CommandDef, rawArgs: string[]): Promise<void> {
-  // Words after `--` belong to another program, its `--help` included.
-  const own = rawArgs.includes("--") ? rawArgs.slice(0, rawArgs.indexOf("--")) : rawArgs;
-  const asksAboutUs = own.length === 0 || own[0] === "--version" || own.some((arg) => arg === "--help" || arg === "-h");
-  if (asksAboutUs) return runMain(root, { rawArgs: own.length > 0 ? own : ["--help"] });
+  const { command, rest } = await findCommand(root, rawArgs);
+  const own = ownArguments(command, rest);
+  if (rawArgs.length === 0) return runMain(root, { rawArgs: ["--help"] });
+  if (rawArgs[0] === "--version") return runMain(root, { rawArgs: ["--version"] });
+  if (own.some((arg) => HELP.includes(arg))) return runMain(root, { rawArgs });
   try {
+    if (!passingThrough.has(command)) refuseUnknownArguments(command, (await resolved(command.args)) ?? {}, own);
     await runCommand(root, { rawArgs });
   } catch (error) {
     const isUsage = error instanceof Error && error.name === "CLIError";
@@ -16,4 +28,22 @@ export async function runCli(root: CommandDef, rawArgs: string[]): Promise<void>
     console.error(`error: ${Bun.stripANSI(error.message)}\n  hint: ${hint}`);
     process.exitCode = 1;
   }
+}
+
+/** The command that the leading words name, and the words after them. */
+async function findCommand(command: CommandDef, words: string[]): Promise<{ command: CommandDef; rest: string[] }> {
+  const [name = "", ...rest] = words;
+  const subCommands = (await resolved(command.subCommands)) ?? {};
+  const named = Object.hasOwn(subCommands, name) ? await resolved(subCommands[name]) : undefined;
+  return named ? findCommand(named, rest) : { command, rest: words };
+}
+
+/** Words after `--` belong to another program. */
+function ownArguments(command: CommandDef, words: string[]): string[] {
+  if (passingThrough.has(command)) return words.slice(0, 1);
+  return words.includes("--") ? words.slice(0, words.indexOf("--")) : words;
+}
+
+async function resolved<Value extends object>(value: Resolvable<Value> | undefined): Promise<Value | undefined> {
+  return typeof value === "function" ? value() : value;
 }

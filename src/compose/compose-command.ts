@@ -1,0 +1,54 @@
+import { join } from "node:path";
+import { stringify } from "yaml";
+import type { JsonObject } from "#contracts/json";
+import { COMPOSE_FILE } from "#contracts/paths";
+import { UserError } from "#diagnostics/user-error";
+import { readText } from "#files/read";
+import { type DockerOptions, docker, showDocker } from "./docker.ts";
+
+export interface ComposeDocument extends JsonObject {
+  services: Record<string, JsonObject>;
+}
+
+/** `docker compose` for one pod: on its generated file, or on a document that is written nowhere. */
+export class Compose {
+  private readonly prefix: string[];
+  private readonly options: DockerOptions;
+
+  constructor(folder: string, document?: ComposeDocument) {
+    this.prefix = ["compose", "--project-directory", folder, "--file", document ? "-" : join(folder, COMPOSE_FILE)];
+    this.options = { input: document && toYaml(document), environment: defaultVariables(folder) };
+  }
+
+  output(args: string[], signal?: AbortSignal): Promise<string> {
+    return docker([...this.prefix, ...args], { ...this.options, signal });
+  }
+
+  /** Runs on the operator's terminal, and returns the exit status. */
+  passThrough(args: string[], signal?: AbortSignal): Promise<number> {
+    return showDocker([...this.prefix, ...args], { ...this.options, signal });
+  }
+
+  /** Runs on the operator's terminal, and has to succeed. */
+  async run(args: string[], signal?: AbortSignal): Promise<void> {
+    if ((await this.passThrough(args, signal)) === 0) return;
+    throw new UserError(`\`docker compose ${args[0]}\` failed`, "Docker gives its reason above");
+  }
+}
+
+export function toYaml(document: ComposeDocument): string {
+  // YAML 1.1 quotes the most: `no`, `22:22` and `010` stay text for every reader.
+  return stringify(document, { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false });
+}
+
+/** Text that Compose must not read variables in. */
+export function literal(text: string): string {
+  return text.replaceAll("$", () => "$$");
+}
+
+/** A pod may use `REPO_ROOT` without setting it. Compose lets the environment beat `.env`, so a default must yield. */
+function defaultVariables(folder: string): Record<string, string> {
+  const isSet =
+    "REPO_ROOT" in process.env || /^\s*(export\s+)?REPO_ROOT\s*=/m.test(readText(join(folder, ".env")) ?? "");
+  return isSet ? {} : { REPO_ROOT: folder };
+}

@@ -1,0 +1,90 @@
+import { existsSync, realpathSync } from "node:fs";
+import { UserError } from "#diagnostics/user-error";
+import { docker, linesOf, tryDocker } from "./docker.ts";
+
+export interface Container {
+  id: string;
+  /** Its name in the compose file. */
+  service: string;
+  imageId: string;
+  image: string;
+  labels: Record<string, string>;
+  /** Docker's word: `running`, `exited`, `restarting` and so on. */
+  state: string;
+  exitCode: number;
+  restarts: number;
+  /** Absent where there is no health check. */
+  health?: { status: "starting" | "healthy" | "unhealthy"; lastOutput: string };
+  ports: string[];
+  readOnlyRoot: boolean;
+  /** Whether each mount can be written, by its path in the container. */
+  writable: Map<string, boolean>;
+  networks: string[];
+}
+
+/** The containers of the pod in `folder`, stopped ones included, in the order of their names. */
+export async function podContainers(folder: string, project: string): Promise<Container[]> {
+  const filters = [`label=com.docker.compose.project=${project}`, "label=com.docker.compose.oneoff=False"];
+  const ids = linesOf(await docker(["ps", "--all", "--quiet", ...filters.flatMap((filter) => ["--filter", filter])]));
+  if (ids.length === 0) return [];
+  // A container that is removed in the meantime fails the command, which still describes the others.
+  const inspected: InspectedContainer[] = JSON.parse((await tryDocker(["container", "inspect", ...ids])).stdout);
+  const containers = inspected.map(containerOf).sort((one, other) => one.service.localeCompare(other.service));
+  refuseAnotherFolders(containers, folder, project);
+  return containers;
+}
+
+export function isRunning({ state }: Container): boolean {
+  return state === "running";
+}
+
+/** Compose names a project after its folder, and would replace the containers of a namesake without a word. */
+function refuseAnotherFolders(containers: Container[], folder: string, project: string): void {
+  const other = containers
+    .map(({ labels }) => labels["com.docker.compose.project.working_dir"] ?? folder)
+    .find((origin) => existsSync(origin) && realpathSync(origin) !== realpathSync(folder));
+  if (!other) return;
+  throw new UserError(
+    `the Compose project "${project}" already belongs to ${other}`,
+    "give this pod a `name:` of its own at the top of its file, or take the other one down",
+  );
+}
+
+interface InspectedContainer {
+  Id: string;
+  Image: string;
+  RestartCount: number;
+  Config: { Image: string; Labels: Record<string, string> };
+  State: {
+    Status: string;
+    ExitCode: number;
+    Health?: { Status: "starting" | "healthy" | "unhealthy"; Log: { Output: string }[] | null };
+  };
+  HostConfig: { ReadonlyRootfs: boolean };
+  Mounts: { Destination: string; RW: boolean }[];
+  NetworkSettings: {
+    Networks: Record<string, unknown>;
+    Ports: Record<string, { HostIp: string; HostPort: string }[] | null> | null;
+  };
+}
+
+function containerOf(inspected: InspectedContainer): Container {
+  const { Config, State, NetworkSettings } = inspected;
+  return {
+    id: inspected.Id,
+    service: Config.Labels["com.docker.compose.service"] ?? "",
+    imageId: inspected.Image,
+    image: Config.Image,
+    labels: Config.Labels,
+    state: State.Status,
+    exitCode: State.ExitCode,
+    restarts: inspected.RestartCount,
+    health: State.Health && { status: State.Health.Status, lastOutput: State.Health.Log?.at(-1)?.Output.trim() ?? "" },
+    ports: Object.entries(NetworkSettings.Ports ?? {}).flatMap(([port, bindings]) =>
+      (bindings ?? []).map(({ HostIp, HostPort }) => `${HostIp}:${HostPort}->${port}`),
+    ),
+    readOnlyRoot: inspected.HostConfig.ReadonlyRootfs,
+    writable: new Map(inspected.Mounts.map((mount) => [mount.Destination, mount.RW])),
+    networks: Object.keys(NetworkSettings.Networks),
+  };
+}

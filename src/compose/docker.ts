@@ -1,0 +1,66 @@
+// Everything goes through the `docker` command, so contexts, credentials and remote engines work as the operator
+// has set them up.
+import { UserError } from "#diagnostics/user-error";
+
+export interface DockerOptions {
+  /** Written to standard input, which is how anything secret travels. */
+  input?: string;
+  environment?: Record<string, string>;
+  signal?: AbortSignal;
+}
+
+export interface Outcome {
+  ok: boolean;
+  stdout: string;
+  stderr: string;
+}
+
+/** What a `docker` command prints. A failure is thrown, in Docker's own words. */
+export async function docker(args: string[], options: DockerOptions = {}): Promise<string> {
+  const outcome = await tryDocker(args, options);
+  if (!outcome.ok) throw dockerFailure(outcome);
+  return outcome.stdout;
+}
+
+export async function tryDocker(args: string[], { input, environment, signal }: DockerOptions = {}): Promise<Outcome> {
+  const child = Bun.spawn([executable(), ...args], {
+    env: { ...process.env, ...environment },
+    stdin: input === undefined ? "ignore" : Buffer.from(input),
+    stdout: "pipe",
+    stderr: "pipe",
+    signal,
+  });
+  const [stdout, stderr, status] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
+  return { ok: status === 0, stdout, stderr: stderr.trim() };
+}
+
+/** Runs a `docker` command on the operator's terminal, and returns its exit status. */
+export function showDocker(args: string[], { input, environment, signal }: DockerOptions = {}): Promise<number> {
+  return Bun.spawn([executable(), ...args], {
+    env: { ...process.env, ...environment },
+    stdio: [input === undefined ? "inherit" : Buffer.from(input), "inherit", "inherit"],
+    signal,
+  }).exited;
+}
+
+export function dockerFailure({ stderr }: Outcome): UserError {
+  return new UserError(`docker: ${stderr}`, "if the cause is not clear, `claw doctor` checks Docker itself");
+}
+
+export function hasDocker(): boolean {
+  return Bun.which("docker") !== null;
+}
+
+export async function engineAnswers(): Promise<boolean> {
+  return hasDocker() && (await tryDocker(["version", "--format", "{{.Server.Version}}"])).ok;
+}
+
+function executable(): string {
+  if (hasDocker()) return "docker";
+  throw new UserError("there is no `docker` command on PATH", "install Docker: https://docs.docker.com/get-docker/");
+}
+
+/** The words of Docker's quiet listings: ids or names, one on a line. */
+export function linesOf(output: string): string[] {
+  return output.split("\n").filter(Boolean);
+}

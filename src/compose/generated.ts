@@ -1,0 +1,34 @@
+// What the compose file was made from, so that a command can tell whether it still describes the pod.
+import { existsSync, readFileSync } from "node:fs";
+import { relative, resolve } from "node:path";
+import Type from "typebox";
+import { digest } from "./digest.ts";
+import type { HostFile } from "./host-files.ts";
+import { stateFile } from "./state.ts";
+
+export const generatedFile = stateFile(
+  "generated.json",
+  Type.Object({
+    version: Type.Literal(1),
+    /** The name that Compose gave the project. */
+    project: Type.String(),
+    pod: Type.String(),
+    /** Fingerprints, by path from the pod's folder. */
+    inputs: Type.Record(Type.String(), Type.String()),
+  }),
+);
+
+export function recordOfInputs(folder: string, names: { project: string; pod: string }, paths: string[]): HostFile {
+  const absolute = paths.map((path) => resolve(folder, path)).sort();
+  const inputs = Object.fromEntries(absolute.map((path) => [relative(folder, path), fingerprint(path)]));
+  return generatedFile.holding({ version: 1, ...names, inputs });
+}
+
+/** Goes by content, since a checkout changes the times of files that it leaves the same. */
+export function changedInputs(folder: string, inputs: Record<string, string>): string[] {
+  return Object.keys(inputs).filter((path) => fingerprint(resolve(folder, path)) !== inputs[path]);
+}
+
+function fingerprint(path: string): string {
+  return existsSync(path) ? digest([readFileSync(path)]) : "absent";
+}

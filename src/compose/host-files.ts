@@ -1,0 +1,78 @@
+// A folder is never renamed or deleted here: a running container that mounts it would keep the old one.
+import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import { POD_FOLDERS } from "#contracts/paths";
+import { writeAtomically } from "#files/atomic";
+
+export interface HostFile {
+  /** Relative to the pod's folder. */
+  path: string;
+  content: string | Uint8Array;
+  mode: number;
+}
+
+/** A file's way from what is on disk to what should be. A side is undefined where there is no file. */
+export interface FileChange {
+  path: string;
+  before?: HostFile;
+  after?: HostFile;
+}
+
+/** What it takes to have `wanted` on disk, and nothing else in the runtime folder. Equal files are left alone. */
+export function fileChanges(folder: string, wanted: HostFile[]): FileChange[] {
+  const byPath = new Map(wanted.map((file) => [file.path, file]));
+  const paths = new Set([...byPath.keys(), ...runtimeFiles(folder)]);
+  return [...paths]
+    .map((path) => ({ path, before: readHostFile(folder, path), after: byPath.get(path) }))
+    .filter(({ before, after }) => !isSame(before, after));
+}
+
+export function applyChanges(folder: string, changes: FileChange[]): void {
+  for (const { path, after } of changes) {
+    if (after) writeHostFile(folder, after);
+    else rmSync(join(folder, path), { force: true });
+  }
+}
+
+export function reversed(changes: FileChange[]): FileChange[] {
+  return changes.map(({ path, before, after }) => ({ path, before: after, after: before }));
+}
+
+export function writeHostFile(folder: string, { path, content, mode }: HostFile): void {
+  makeFolder(folder, dirname(path));
+  writeAtomically(join(folder, path), content, mode);
+}
+
+/** Secrecy comes from the outermost folder. Those inside it are open, so that any container's user can read its own. */
+export function makeFolder(folder: string, path: string): void {
+  if (existsSync(join(folder, path))) return;
+  makeFolder(folder, dirname(path));
+  mkdirSync(join(folder, path));
+  chmodSync(join(folder, path), path.includes(sep) ? 0o755 : 0o700);
+}
+
+/** Closes those of our outermost folders that something else, such as a copy or a checkout, has left open. */
+export function closeFolders(folder: string): void {
+  for (const name of Object.values(POD_FOLDERS)) {
+    const status = lstatSync(join(folder, name), { throwIfNoEntry: false });
+    if (status?.isDirectory() && status.uid === process.getuid?.()) chmodSync(join(folder, name), 0o700);
+  }
+}
+
+function runtimeFiles(folder: string): string[] {
+  const runtime = join(folder, POD_FOLDERS.runtime);
+  if (!existsSync(runtime)) return [];
+  return readdirSync(runtime, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => relative(folder, join(entry.parentPath, entry.name)));
+}
+
+function readHostFile(folder: string, path: string): HostFile | undefined {
+  const status = lstatSync(join(folder, path), { throwIfNoEntry: false });
+  return status?.isFile() ? { path, content: readFileSync(join(folder, path)), mode: status.mode & 0o777 } : undefined;
+}
+
+function isSame(one: HostFile | undefined, other: HostFile | undefined): boolean {
+  if (!one || !other) return one === other;
+  return one.mode === other.mode && Buffer.from(one.content).equals(Buffer.from(other.content));
+}

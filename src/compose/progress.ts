@@ -1,0 +1,4 @@
+/** Says what a slow step is doing. It goes to standard error, which leaves standard output to results. */
+export function progress(message: string): void {
+  process.stderr.write(`[claw] ${message}\n`);
+}

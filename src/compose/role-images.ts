@@ -1,0 +1,75 @@
+// Infra images are made here, from the binaries beside `claw`: they need no registry and cannot be another version.
+import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import type { InfraRole } from "#compiler/plan";
+import { VERSION } from "#contracts/version";
+import { UserError } from "#diagnostics/user-error";
+import { docker } from "./docker.ts";
+import { progress } from "./progress.ts";
+
+export type Role = InfraRole | "claw-reown";
+
+/** Whom infra runs as when the operator is root. */
+const UNPRIVILEGED = { uid: 65_532, gid: 65_532 };
+
+const tags = new Map<Role, string>();
+
+/** The tag names the binary's content, so a rebuilt binary gets a new image and a new container. */
+export function roleImage(role: Role): string {
+  const tag = tags.get(role) ?? `clawdapus/${role}:${VERSION}-${Bun.hash(readFileSync(binaryOf(role))).toString(16)}`;
+  tags.set(role, tag);
+  return tag;
+}
+
+/** Infra runs as the operator, who can then read what it writes, but never as root. */
+export function infraUser(): { uid: number; gid: number } {
+  const uid = process.getuid?.();
+  return uid ? { uid, gid: process.getgid?.() ?? uid } : UNPRIVILEGED;
+}
+
+export async function buildRoleImage(role: Role): Promise<void> {
+  progress(`building ${roleImage(role)}`);
+  const context = mkdtempSync(join(tmpdir(), "claw-image-"));
+  try {
+    const binary = binaryOf(role);
+    cpSync(binary, join(context, "root", role), { dereference: true });
+    for (const library of librariesOf(binary)) cpSync(library, join(context, "root", library), { dereference: true });
+    // The operator's umask must not decide whether the image's user can run it.
+    await Bun.$`chmod -R a+rX ${context}/root`;
+    writeFileSync(join(context, "Dockerfile"), dockerfileOf(role));
+    await docker(["build", "--quiet", "--tag", roleImage(role), context]);
+  } finally {
+    rmSync(context, { recursive: true, force: true });
+  }
+}
+
+function dockerfileOf(role: Role): string {
+  return `FROM scratch
+COPY root /
+LABEL org.opencontainers.image.title="${role}" org.opencontainers.image.version="${VERSION}"
+USER ${UNPRIVILEGED.uid}:${UNPRIVILEGED.gid}
+ENTRYPOINT ["/${role}"]
+`;
+}
+
+function binaryOf(role: Role): string {
+  const path = join(dirname(process.execPath), role);
+  if (existsSync(path)) return path;
+  throw new UserError(
+    `there is no ${path}`,
+    "keep all of Clawdapus's binaries in one folder; `npm run build` makes them",
+  );
+}
+
+/** The loader and the C libraries that a binary links. */
+function librariesOf(binary: string): string[] {
+  const listing = Bun.which("ldd") ? Bun.spawnSync(["ldd", binary]) : undefined;
+  if (!listing?.success) {
+    throw new UserError(
+      `cannot list the libraries of ${binary}`,
+      "infra images are built on Linux, where `ldd` does that",
+    );
+  }
+  return listing.stdout.toString().match(/(?<=\s)\/\S+(?= \(0x)/g) ?? [];
+}

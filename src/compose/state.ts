@@ -1,0 +1,28 @@
+import { join } from "node:path";
+import type { Static, TSchema } from "typebox";
+import { POD_FOLDERS } from "#contracts/paths";
+import { UserError } from "#diagnostics/user-error";
+import { readJson } from "#files/read";
+import { messageOf } from "#text/errors";
+import type { HostFile } from "./host-files.ts";
+
+export interface StateFile<Value> {
+  read(folder: string): Value | undefined;
+  /** The file that would hold `value`. It is written along with the rest of a deployment. */
+  holding(value: Value): HostFile;
+}
+
+/** Something that `up` remembers about a pod, in a file that only the operator can read. */
+export function stateFile<Schema extends TSchema>(name: string, schema: Schema): StateFile<Static<Schema>> {
+  const path = join(POD_FOLDERS.state, name);
+  return {
+    read(folder) {
+      try {
+        return readJson(schema, join(folder, path));
+      } catch (error) {
+        throw new UserError(messageOf(error), "restore the file, or delete it and `claw up` will make a new one");
+      }
+    },
+    holding: (value) => ({ path, content: `${JSON.stringify(value, null, 2)}\n`, mode: 0o600 }),
+  };
+}

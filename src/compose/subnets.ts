@@ -1,0 +1,102 @@
+// A stock engine has addresses for about 30 networks, so a pod's closed networks bring their own.
+import { networkInterfaces } from "node:os";
+import Type, { type Static } from "typebox";
+import { UserError } from "#diagnostics/user-error";
+import { readText } from "#files/read";
+import { docker, engineAnswers, linesOf, tryDocker } from "./docker.ts";
+import type { Network } from "./networks.ts";
+import { contains, formatRange, overlap, parseRange, type Range, split } from "./ranges.ts";
+import { stateFile } from "./state.ts";
+
+const Subnets = Type.Object({
+  version: Type.Literal(1),
+  block: Type.Optional(Type.String()),
+  byNetwork: Type.Record(Type.String(), Type.String()),
+});
+export type Subnets = Static<typeof Subnets>;
+export const subnetsFile = stateFile("subnets.json", Subnets);
+
+/** 10.208.0.0/12: private, and outside the pools that Docker hands out by itself. */
+const BLOCKS = split({ start: (10 * 256 + 208) * 65_536, size: 2 ** 20 }, 2 ** 12);
+const SMALLEST_SUBNET = 64;
+const OVERRIDE_HINT = "set CLAW_SUBNET_BLOCK to a free range, such as 10.99.0.0/18";
+
+/** A subnet for each closed network. One that a network already has is kept, since a change restarts its members. */
+export async function chooseSubnets(folder: string, networks: Network[], override?: string): Promise<Subnets> {
+  const closed = networks.filter((network) => network.closed);
+  const remembered = subnetsFile.read(folder);
+  if (closed.length === 0) return { version: 1, block: remembered?.block, byNetwork: {} };
+
+  const chosen = override || remembered?.block;
+  const block = chosen ? blockFrom(chosen) : await freeBlock(folder);
+  // Subnets of networks that are going away count as taken: they exist until the new ones are up.
+  const taken = Object.values(remembered?.byNetwork ?? {}).flatMap((text) => parseRange(text) ?? []);
+  const byNetwork: Record<string, string> = {};
+  for (const { name, members } of closed) {
+    const own = parseRange(remembered?.byNetwork[name] ?? "");
+    const stillFits = own && contains(block, own) && own.size >= members.size + 4;
+    const subnet = stillFits ? own : freeSubnet(block, sizeFor(members.size), taken);
+    taken.push(subnet);
+    byNetwork[name] = formatRange(subnet);
+  }
+  return { version: 1, block: formatRange(block), byNetwork };
+}
+
+/** Leaves room to double. */
+function sizeFor(members: number): number {
+  return Math.max(SMALLEST_SUBNET, 2 ** Math.ceil(Math.log2(members * 2)));
+}
+
+function blockFrom(text: string): Range {
+  const block = parseRange(text);
+  if (!block) throw new UserError(`"${text}" is not a range of IPv4 addresses`, OVERRIDE_HINT);
+  return block;
+}
+
+function freeSubnet(block: Range, size: number, taken: Range[]): Range {
+  const subnet = firstFree(split(block, size), taken);
+  if (!subnet) throw new UserError(`${formatRange(block)} has no room left for this pod's networks`, OVERRIDE_HINT);
+  return subnet;
+}
+
+async function freeBlock(folder: string): Promise<Range> {
+  // Each pod looks from its own place, so that one that is down is unlikely to lose its block to a new one.
+  const first = Bun.hash.crc32(folder) % BLOCKS.length;
+  const taken = [...hostRanges(), ...(await engineRanges())].flatMap((text) => parseRange(text) ?? []);
+  const block = firstFree([...BLOCKS.slice(first), ...BLOCKS.slice(0, first)], taken);
+  if (!block) throw new UserError("the host already routes all of 10.208.0.0/12", OVERRIDE_HINT);
+  return block;
+}
+
+function firstFree(candidates: Range[], taken: Range[]): Range | undefined {
+  return candidates.find((candidate) => !taken.some((range) => overlap(range, candidate)));
+}
+
+function hostRanges(): string[] {
+  const addresses = Object.values(networkInterfaces()).flatMap((list) => list ?? []);
+  return [...addresses.map(({ cidr }) => cidr ?? ""), ...linuxRoutes()];
+}
+
+function linuxRoutes(): string[] {
+  const [, ...rows] = linesOf(readText("/proc/net/route") ?? "");
+  return rows.flatMap((row) => {
+    const [, destination = "", , , , , , mask = ""] = row.split("\t");
+    const prefix = Number.parseInt(mask, 16).toString(2).replaceAll("0", "").length;
+    // A default route, or a VPN's two halves of one, says nothing about which addresses are in use.
+    return prefix < 8 ? [] : `${Buffer.from(destination, "hex").reverse().join(".")}/${prefix}`;
+  });
+}
+
+async function engineRanges(): Promise<string[]> {
+  if (!(await engineAnswers())) return [];
+  const ids = linesOf(await docker(["network", "ls", "--quiet"]));
+  // A network that vanishes between the two commands fails the second, which still lists the others.
+  const { stdout } = await tryDocker([
+    "network",
+    "inspect",
+    "--format",
+    "{{range .IPAM.Config}}{{println .Subnet}}{{end}}",
+    ...ids,
+  ]);
+  return linesOf(stdout);
+}

@@ -1,0 +1,71 @@
+// The base images of the container tests. Where the tools for it are installed they are put together on the host, so
+// that an engine with no registry will do. Elsewhere the public images that they stand in for are pulled.
+import { existsSync, readdirSync } from "node:fs";
+import { $ } from "bun";
+import { run } from "../binaries.ts";
+import { folder } from "../folder.ts";
+import { docker } from "./engine.ts";
+
+const OPENCLAW_VERSION = "2026.9.6";
+const canAssemble = Boolean(Bun.which("mmdebstrap") && Bun.which("micromamba"));
+
+/** Debian with bash, Node 24 and the user `node` (1000). */
+export const nodeImage = () => provide("claw-test/node:24", "node:24-bookworm-slim", assembleNode);
+
+/** The real OpenClaw. */
+export const openclawImage = () =>
+  provide(`claw-test/openclaw:${OPENCLAW_VERSION}`, `ghcr.io/openclaw/openclaw:${OPENCLAW_VERSION}`, assembleOpenclaw);
+
+async function provide(tag, publicImage, assemble) {
+  if ((await run(["docker", "image", "inspect", tag])).status === 0) return tag;
+  console.log(`Preparing ${tag}, once for this engine`);
+  if (canAssemble) {
+    using work = folder();
+    await assemble(work);
+    await docker("build", "--tag", tag, work.path("image"));
+  } else {
+    await docker("pull", publicImage);
+    await docker("tag", publicImage, tag);
+  }
+  return tag;
+}
+
+async function assembleNode(work) {
+  work.write(
+    "image/Dockerfile",
+    `FROM scratch
+ADD debian.tar /
+COPY node /usr/local
+ENV PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+RUN echo node:x:1000:1000::/home/node:/bin/bash >>/etc/passwd && echo node:x:1000: >>/etc/group \\
+ && install -d -o node -g node /home/node
+CMD ["node"]
+`,
+  );
+  const sources = ["/etc/apt/sources.list.d/debian.sources", "/etc/apt/sources.list"].filter(existsSync).slice(0, 1);
+  const aptSettings = readdirSync("/etc/apt/apt.conf.d").map((name) => `/etc/apt/apt.conf.d/${name}`);
+  const options = [];
+  for (const path of aptSettings) {
+    if (/^\s*Acquire::http/m.test(await Bun.file(path).text())) options.push(`--aptopt=${path}`);
+  }
+  await $`mmdebstrap --variant=essential --include=ca-certificates ${options} bookworm ${work.path("image/debian.tar")} ${sources}`.quiet();
+  await installNode(work.path("image/node"));
+}
+
+async function assembleOpenclaw(work) {
+  work.write(
+    "image/Dockerfile",
+    `FROM ${await nodeImage()}
+COPY openclaw /usr/local
+USER node
+CMD ["openclaw", "gateway", "run"]
+`,
+  );
+  await installNode(work.path("node"));
+  await $`npm install --global --prefix ${work.path("image/openclaw")} openclaw@${OPENCLAW_VERSION}`
+    .env({ ...process.env, PATH: `${work.path("node/bin")}:${process.env.PATH}` })
+    .quiet();
+}
+
+const installNode = (prefix) =>
+  $`micromamba create --yes --prefix ${prefix} -c conda-forge ${"nodejs>=24.16,<25"}`.quiet();
