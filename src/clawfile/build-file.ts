@@ -11,10 +11,10 @@ export interface BuildFile {
 }
 
 /** The file that builds `context`: the one named, else its `Clawfile`, else its `Dockerfile`. */
-export function findBuildFile(context: string, named?: string): BuildFile {
+export function findBuildFile(context: string, named?: string, read = readText): BuildFile {
   const file = resolve(context, named ?? (existsSync(join(context, "Clawfile")) ? "Clawfile" : "Dockerfile"));
-  const isClawfile =
-    basename(file).startsWith("Clawfile") || parseClawfile(readText(file) ?? "", file).directives.length > 0;
+  const text = read(file) ?? "";
+  const isClawfile = basename(file).startsWith("Clawfile") || parseClawfile(text, file).directives.length > 0;
   return { file, isClawfile };
 }
 

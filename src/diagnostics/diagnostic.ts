@@ -14,6 +14,8 @@ export interface Diagnostic {
   at: Place;
   message: string;
   hint: string;
+  /** The line may hold a secret, so it is not shown. */
+  sensitive?: boolean;
 }
 
 export function isError(diagnostic: Diagnostic): boolean {

@@ -1,0 +1,68 @@
+// The files that `claw up` writes for claw-api and claw-wall.
+import Type, { type Static } from "typebox";
+
+export const API_SERVICE = "claw-api";
+export const WALL_SERVICE = "claw-wall";
+export const API_URL = `http://${API_SERVICE}:8080`;
+export const WALL_URL = `http://${WALL_SERVICE}:8080`;
+
+export const READ_VERBS = [
+  "fleet.status",
+  "fleet.logs",
+  "fleet.query_metrics",
+  "fleet.alerts",
+  "agent.context",
+  "schedule.read",
+] as const;
+export const VERBS = [
+  ...READ_VERBS,
+  "schedule.control",
+  "fleet.restart",
+  "fleet.quarantine",
+  "fleet.budget.set",
+  "fleet.model.restrict",
+] as const;
+
+export const CALENDARS = ["us-equities", "london-equities", "eu-equities", "us-futures", "crypto-24-7"] as const;
+export const SESSIONS = ["any-open", "regular", "pre-market", "after-hours"] as const;
+
+const Globs = Type.Optional(Type.Array(Type.String()));
+
+export const Principal = Type.Object({
+  name: Type.String(),
+  token: Type.String(),
+  verbs: Type.Array(Type.String()),
+  pods: Globs,
+  services: Globs,
+  claw_ids: Globs,
+  compose_services: Globs,
+});
+export type Principal = Static<typeof Principal>;
+
+/** principals.json */
+export const PrincipalsFile = Type.Object({
+  version: Type.Optional(Type.Literal(1)),
+  principals: Type.Array(Principal),
+});
+export type PrincipalsFile = Static<typeof PrincipalsFile>;
+
+export const ScheduleEntry = Type.Object({
+  id: Type.String(),
+  service: Type.String(),
+  agent_id: Type.String(),
+  schedule: Type.String(),
+  timezone: Type.String({ description: "The agent's. With `when`, the calendar's zone applies instead." }),
+  message: Type.String(),
+  name: Type.Optional(Type.String()),
+  to: Type.Optional(Type.String()),
+  when: Type.Optional(Type.Object({ calendar: Type.Enum(CALENDARS), session: Type.Optional(Type.Enum(SESSIONS)) })),
+});
+export type ScheduleEntry = Static<typeof ScheduleEntry>;
+
+/** schedule.json */
+export const ScheduleFile = Type.Object({
+  version: Type.Literal(1),
+  pod: Type.String(),
+  invocations: Type.Array(ScheduleEntry),
+});
+export type ScheduleFile = Static<typeof ScheduleFile>;

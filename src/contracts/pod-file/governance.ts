@@ -1,0 +1,104 @@
+// The keys that the proxy enforces.
+import Type from "typebox";
+import { Duration } from "../duration.ts";
+import { Closed, Name, OneOrMany, Options, Positive, Text } from "./forms.ts";
+
+const ModelRef = Type.String({ pattern: "^[^/\\s]+/\\S+$", expected: "a provider/model, such as openai/gpt-4o" });
+export const Models = Type.Record(Type.String(), OneOrMany(ModelRef));
+
+export const ProxyTypes = OneOrMany(Type.String(), "The proxy type. There is one: `passthrough`.");
+export const ProxyEnvironment = Type.Record(Type.String(), Type.String({ unquoted: true }), {
+  description: "The proxy's environment, and the only place for provider keys.",
+});
+
+export const BudgetKeys = Closed({
+  "limit-usd": Type.Optional(
+    Type.Number({
+      exclusiveMinimum: 0,
+      expected: "a number of dollars above 0, such as 2.50",
+      description: "Most the agent may spend per window.",
+      spellings: ["limit_usd"],
+    }),
+  ),
+  "max-requests": Type.Optional(Positive("Most turns per window.", { spellings: ["max_requests", "requests"] })),
+  window: Duration({ description: "How far back usage is counted." }),
+  behavior: Type.Optional(
+    Type.Enum(["hard_stop", "rate_limit", "soft_alert"], {
+      default: "hard_stop",
+      description: "`soft_alert` only logs; the others refuse.",
+    }),
+  ),
+});
+
+const Rate = (description: string, spellings: string[] = []): Type.TNumber =>
+  Type.Number({ minimum: 0, expected: "dollars per million tokens", description, spellings });
+
+export const PriceKeys = Closed({
+  input: Rate("Dollars per million input tokens."),
+  output: Rate("Dollars per million output tokens."),
+  cache_read: Type.Optional(Rate("For cached input; by default the input rate.", ["cache-read"])),
+  cache_write: Type.Optional(Rate("For input written to the cache; by default the input rate.", ["cache-write"])),
+});
+
+export const FeedEntry = Type.Union([
+  Text(),
+  Closed({
+    source: Text("The service that serves it."),
+    path: Text("Its path there.", { pattern: "^/\\S*$", expected: "a path that starts with /" }),
+    ttl: Positive("Seconds for which a reply is reused."),
+    name: Type.Optional(Text("By default the last segment of the path.")),
+    description: Type.Optional(Text("For the agent to read.")),
+  }),
+]);
+
+export const ToolEntry = Type.Union([
+  Text(),
+  Closed({
+    service: Text("The service whose descriptor lists the tools."),
+    allow: Type.Optional(OneOrMany(Text(), "Tool names, or `all` (the default).")),
+  }),
+]);
+
+export const ToolPolicyKeys = Options({
+  "max-rounds": Positive("Most rounds of tool calls in a turn.", { default: 8 }),
+  "timeout-per-tool-ms": Positive("Time for one call.", { default: 30_000 }),
+  "total-timeout-ms": Positive("Time for the whole turn.", { default: 120_000 }),
+});
+
+export const MemoryKeys = Closed({
+  service: Text("A service whose descriptor has `memory`."),
+  "timeout-ms": Type.Optional(Positive("How long a turn waits for recall.", { default: 300 })),
+});
+
+const ContextBlock = Closed({
+  id: Name("Unique in the list."),
+  text: Text("What the model reads."),
+  kind: Type.Optional(Text("A label for the audit log.", { default: "context_block" })),
+  enabled: Type.Optional(Type.Boolean({ default: true, description: "Whether it is injected." })),
+  cadence: Type.Optional(Type.Enum(["every_turn"], { default: "every_turn", description: "When." })),
+  placement: Type.Optional(
+    Type.Enum(["before_feeds", "after_feeds"], { default: "after_feeds", description: "Where." }),
+  ),
+  "max-chars": Type.Optional(Positive("A longer text is an error.", { default: 800, spellings: ["max_chars"] })),
+});
+
+const Size = (description: string, options: object): Type.TInteger =>
+  Type.Integer({ minimum: 0, expected: "a whole number", description, ...options });
+
+export const ContextKeys = Options(
+  {
+    blocks: Type.Array(ContextBlock, {
+      description: "Short texts for every turn. A service's list replaces the pod's.",
+    }),
+    channel: Options(
+      {
+        since: Duration({ default: "24h", description: "How far back." }),
+        limit: Size("Most messages.", { default: 40 }),
+        "max-chars": Size("Most characters.", { default: 32_768, spellings: ["max_chars"] }),
+        buffer: Size("Messages kept per channel.", { default: 5000 }),
+      },
+      { description: "The window on the agent's Discord channels. Each field falls back to the pod's; 0 means unset." },
+    ),
+  },
+  { description: "What the proxy adds to each turn." },
+);

@@ -1,0 +1,53 @@
+import Type, { type Static } from "typebox";
+import { Handles, SurfaceEntry } from "./chat.ts";
+import { PrincipalEntry } from "./fleet.ts";
+import { Closed, Id, Options, OrNull, Text } from "./forms.ts";
+import {
+  BudgetKeys,
+  ContextKeys,
+  FeedEntry,
+  MemoryKeys,
+  Models,
+  PriceKeys,
+  ProxyEnvironment,
+  ProxyTypes,
+  ToolEntry,
+  ToolPolicyKeys,
+} from "./governance.ts";
+
+const SPLICED = "A service's own list replaces it, or takes it in with `...`.";
+
+/** The top-level `x-claw`. */
+export const PodBlock = Options(
+  {
+    pod: Text("The pod's name; by default its folder's.", { pattern: "^[^\\n\\r]+$", expected: "a name on one line" }),
+    master: Text("The agent that governs the others through claw-api."),
+    principals: Type.Array(PrincipalEntry, { description: "Who else may call claw-api. Needs a `master`." }),
+    prices: Type.Record(Type.String(), PriceKeys, {
+      description: "Prices by `provider/model`, for models that the price data lacks or has wrong.",
+    }),
+    "cllama-defaults": Type.Union(
+      [Type.String(), Type.Array(Type.String()), Options({ proxy: ProxyTypes, env: ProxyEnvironment })],
+      { description: "The proxy type of services with no `cllama` key, and the proxy's environment." },
+    ),
+    "models-defaults": OrNull(Models, "Merged by slot under each service's `models`."),
+    "handles-defaults": OrNull(Handles, "Merged by platform and key under each service's `handles`."),
+    "surfaces-defaults": OrNull(Type.Array(SurfaceEntry), SPLICED),
+    "skills-defaults": OrNull(Type.Array(Text()), SPLICED),
+    "feeds-defaults": OrNull(Type.Array(FeedEntry), SPLICED),
+    "tools-defaults": OrNull(Type.Array(ToolEntry), SPLICED),
+    "tool-policy-defaults": OrNull(ToolPolicyKeys, "For services with no `tool-policy`."),
+    "memory-defaults": OrNull(MemoryKeys, "For services with no `memory`."),
+    "budget-defaults": OrNull(BudgetKeys, "For services with no `budget`."),
+    context: ContextKeys,
+    "channel-memory": Closed(
+      { service: Text("A service of the pod.") },
+      { description: "Where claw-wall keeps and digests channel history." },
+    ),
+    "alert-webhooks": Type.Array(Text(), { description: "URLs to which the proxy posts alerts." }),
+    "alert-mentions": Type.Array(Id(), { description: "Whom an alert mentions." }),
+    "sequential-conformance": Type.Boolean({ description: "Lets services share a handle, for runs that take turns." }),
+  },
+  { later: ["data-policy-defaults", "model-families"] },
+);
+export type PodBlock = Static<typeof PodBlock>;

@@ -1,0 +1,79 @@
+import { basename, dirname, join, resolve } from "node:path";
+import type { JsonObject } from "#contracts/json";
+import type { PodBlock } from "#contracts/pod-file/pod-block";
+import { type Diagnostic, inOrder, isError, type Report, startOf } from "#diagnostics/diagnostic";
+import { readPodBlock } from "./blocks.ts";
+import { parseDotenv } from "./dotenv.ts";
+import { flatten, type Project } from "./flatten.ts";
+import type { Pod } from "./pod.ts";
+import { readService } from "./service.ts";
+import { realPath, SourceFiles, shown } from "./source-files.ts";
+import { child, entries, locate, mapChildren, plain, type Tree, text, withChild } from "./tree.ts";
+import { interpolateTree, type Variables } from "./variables.ts";
+
+type Environment = Record<string, string | undefined>;
+
+export interface LoadedPod {
+  /** Only when there is no error. */
+  pod?: Pod;
+  /** The pod without its faulty parts. It serves to find further problems, and must never be run. */
+  draft?: Pod;
+  diagnostics: Diagnostic[];
+}
+
+export function loadPod(path: string, environment: Environment): LoadedPod {
+  const diagnostics: Diagnostic[] = [];
+  const report: Report = (diagnostic) => diagnostics.push(diagnostic);
+  const folder = realPath(dirname(resolve(path)));
+  const file = join(folder, basename(path));
+  const files = new SourceFiles(report);
+  const variables = readVariables(join(folder, ".env"), environment, files, report);
+  const project = { folder, variables, files, report };
+
+  const document = flatten(file, startOf(shown(file)), project);
+  const draft = document && readPod(file, document, project);
+  return { pod: diagnostics.some(isError) ? undefined : draft, draft, diagnostics: inOrder(diagnostics) };
+}
+
+function readVariables(envFile: string, environment: Environment, files: SourceFiles, report: Report): Variables {
+  const shell = new Map(
+    Object.entries(environment).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
+  );
+  const source = files.read(envFile, startOf(shown(envFile)), { optional: true }) ?? "";
+  const assigned = [...parseDotenv(source, shown(envFile), shell, report)];
+  return new Map([...assigned.map(([name, { value = "" }]): [string, string] => [name, value]), ...shell]);
+}
+
+function readPod(file: string, document: Tree, project: Project): Pod | undefined {
+  const { folder, variables, files, report } = project;
+  const services = child(document, "services");
+  if (!services || entries(services).size === 0) {
+    const hint = "add `services:`, with an agent under it; `claw init` writes an example";
+    report({ code: "no-services", at: locate(document, "services"), message: "this pod has no services", hint });
+    return undefined;
+  }
+
+  const podBlock = readPodBlock(document, project);
+  const plainServices = mapChildren(services, (service) => withChild(service, "x-claw", undefined));
+  const compose = withChild(withChild(document, "x-claw", undefined), "services", plainServices);
+  // Other `x-` keys hold anchors, whose variables matter only where they are used.
+  const resolved = mapChildren(compose, (section, key) =>
+    key.startsWith("x-") ? section : interpolateTree(section, variables, report),
+  );
+  const name = text(child(podBlock, "pod")) ?? text(child(resolved, "name")) ?? basename(folder);
+  const around = { ...project, podName: name, podBlock, resolved, envFiles: new Set([join(folder, ".env")]) };
+
+  return {
+    name,
+    file,
+    folder,
+    compose: plain(compose) as JsonObject,
+    resolved,
+    services: [...entries(services)].map(([serviceName, service]) => readService(serviceName, service, around)),
+    inputs: files.texts,
+    envFiles: [...around.envFiles],
+    variables,
+    block: plain(podBlock) as PodBlock,
+    locate: (...path) => locate(podBlock, ...path),
+  };
+}

@@ -1,0 +1,133 @@
+import {
+  type Alias,
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  type Node,
+  parseDocument,
+  type YAMLMap,
+  type Scalar as YamlScalar,
+} from "yaml";
+import type { Diagnostic, Place, Report } from "#diagnostics/diagnostic";
+import { entries, oneOrMany, type Scalar, type Tree } from "./tree.ts";
+
+// Aliases of aliases can make a small file stand for billions of values.
+const MAX_VALUES = 2_000_000;
+const MAX_DEPTH = 100;
+
+/** One YAML document, with its anchors and `<<` merges resolved. JSON is YAML too. */
+export function parseYaml(source: string, file: string, report: Report): Tree | undefined {
+  const lineCounter = new LineCounter();
+  const placeAt = (offset: number): Place => {
+    const { line, col } = lineCounter.linePos(offset);
+    return { file, line: Math.max(line, 1), column: Math.max(col, 1) };
+  };
+  // The library's own check for repeated keys takes quadratic time.
+  const document = parseDocument(source, { lineCounter, intAsBigInt: true, uniqueKeys: false, prettyErrors: false });
+  // Whatever follows the first syntax error is the parser's guess.
+  const [error] = document.errors;
+  if (error) {
+    const isMultiple = error.code === "MULTIPLE_DOCS";
+    const message = isMultiple ? "this file holds more than one YAML document" : error.message;
+    const hint = isMultiple
+      ? "remove the `---`"
+      : "indent with spaces, and quote text that holds `: `, ` #` or brackets";
+    report({ code: "bad-syntax", at: placeAt(error.pos[0]), message, hint });
+    return undefined;
+  }
+  return new TreeBuilder(placeAt).build(document, report);
+}
+
+class TreeBuilder {
+  readonly #placeAt: (offset: number) => Place;
+  readonly #anchors = new Map<string, { tree: Tree; size: number }>();
+  readonly #problems: Diagnostic[] = [];
+  #size = 0;
+
+  constructor(placeAt: (offset: number) => Place) {
+    this.#placeAt = placeAt;
+  }
+
+  build(document: Document, report: Report): Tree | undefined {
+    const at = this.#placeAt(0);
+    const tree = this.#tree(document.contents, at, 0);
+    if (this.#size > MAX_VALUES)
+      this.#refuse(at, `this file expands to more than ${MAX_VALUES} values`, "use fewer aliases of aliases");
+    this.#problems.forEach(report);
+    return this.#problems.length === 0 ? tree : undefined;
+  }
+
+  #tree(node: unknown, at: Place, depth: number): Tree {
+    if (isAlias(node)) return this.#aliased(node, at);
+    if (depth > MAX_DEPTH) return this.#refuse(at, `this is nested more than ${MAX_DEPTH} deep`, "flatten it");
+    if (!isNode(node)) return { value: null, at };
+
+    const sizeBefore = this.#size++;
+    const tag = node.tag === "!reset" || node.tag === "!override" ? node.tag : undefined;
+    const tree = { ...this.#content(node, depth), at, tag };
+    if (node.anchor) this.#anchors.set(node.anchor, { tree, size: this.#size - sizeBefore });
+    return tree;
+  }
+
+  #content(node: Node, depth: number): Pick<Tree, "value" | "written"> {
+    if (isMap(node)) return { value: this.#entries(node, depth) };
+    if (isSeq(node)) return { value: node.items.map((item) => this.#tree(item, this.#placeOf(item), depth + 1)) };
+    if (!isScalar(node)) return { value: null };
+    const value = scalarValue(node);
+    return { value, written: typeof value === "string" ? undefined : node.source };
+  }
+
+  #entries(map: YAMLMap, depth: number): Map<string, Tree> {
+    const own = new Map<string, Tree>();
+    const merged = new Map<string, Tree>();
+    for (const pair of map.items) {
+      const at = this.#placeOf(pair.key);
+      const key = this.#tree(pair.key, at, depth + 1);
+      const name = key.written ?? String(key.value);
+      const value = this.#tree(pair.value, at, depth + 1);
+      const earlier = own.get(name);
+      if (name === "<<") this.#merge(merged, value);
+      else if (earlier) this.#refuse(at, `"${name}" is already set on line ${earlier.at.line}`, "keep one of the two");
+      else own.set(name, value);
+    }
+    return merged.size === 0 ? own : new Map([...merged, ...own]);
+  }
+
+  /** Of several merged maps, the first to have a key wins. */
+  #merge(merged: Map<string, Tree>, sources: Tree): void {
+    for (const source of oneOrMany(sources)) {
+      if (!(source.value instanceof Map))
+        this.#refuse(sources.at, "`<<` can merge only maps", "point it at an anchor on a map");
+      for (const [key, value] of entries(source)) if (!merged.has(key)) merged.set(key, value);
+    }
+  }
+
+  #aliased({ source }: Alias, at: Place): Tree {
+    const anchor = this.#anchors.get(source);
+    if (!anchor) return this.#refuse(at, `no anchor &${source} ends before this alias`, `define &${source} further up`);
+    this.#size += anchor.size;
+    return { ...anchor.tree, at };
+  }
+
+  #placeOf(node: unknown): Place {
+    return this.#placeAt(isNode(node) ? (node.range?.[0] ?? 0) : 0);
+  }
+
+  #refuse(at: Place, message: string, hint: string): Tree {
+    this.#problems.push({ code: "bad-syntax", at, message, hint });
+    return { value: new Map(), at };
+  }
+}
+
+/** A scalar as Compose reads it, which keeps YAML 1.1's `0440` and `1_000`. Long integers stay exact. */
+function scalarValue({ value, source = "", type, tag }: YamlScalar): Scalar {
+  const digits = type === "PLAIN" && !tag && /^\d[\d_]*$/.test(source) ? source.replaceAll("_", "") : undefined;
+  const exact = digits === undefined ? value : BigInt(digits.replace(/^0(?=[0-7]+$)/, "0o"));
+  if (typeof exact === "bigint") return Number.isSafeInteger(Number(exact)) ? Number(exact) : exact;
+  const isPlainData = exact === null || ["string", "number", "boolean"].includes(typeof exact);
+  return isPlainData ? (exact as Scalar) : source;
+}

@@ -1,0 +1,71 @@
+import type { BuildFile } from "#clawfile/build-file";
+import type { JsonObject } from "#contracts/json";
+import type { PodBlock } from "#contracts/pod-file/pod-block";
+import type { ServiceBlock } from "#contracts/pod-file/service-block";
+import type { Place, Placed } from "#diagnostics/diagnostic";
+import type { Path, Tree } from "./tree.ts";
+import type { Variables } from "./variables.ts";
+
+export interface Pod {
+  name: string;
+  /** Absolute, like every path here. */
+  file: string;
+  folder: string;
+  /**
+   * The operator's Compose document without `x-claw`. Anchors, `extends` and `include` are resolved; `${...}` and
+   * `$$` are as written; integers too long for a number are bigints.
+   */
+  compose: JsonObject;
+  /** The same with its variables resolved, and its places. */
+  resolved: Tree;
+  /** The text of every file that was read, by path. */
+  inputs: ReadonlyMap<string, string>;
+  /** Those of the inputs that hold variables, and so secrets. */
+  envFiles: string[];
+  /** The `.env`, under the shell's environment. */
+  variables: Variables;
+  services: Service[];
+  /** The top-level `x-claw`. */
+  block: PodBlock;
+  /** The place of a path in that block, or of as much of it as exists. */
+  locate(...path: Path): Place;
+}
+
+/** One service, with its variables resolved. */
+export interface Service {
+  name: string;
+  at: Place;
+  /** The image's reference; a local tag when there is only `build:`. */
+  image: string;
+  build?: Build;
+  /** False when its `profiles` are all off. */
+  active: boolean;
+  isAgent: boolean;
+  /** Its `x-claw`, with the pod's defaults. Empty when it has none. */
+  block: ServiceBlock;
+  /** The place of a path in that block, or of as much of it as exists. */
+  locate(...path: Path): Place;
+  /** Its Compose keys. */
+  compose: Tree;
+  /** `env_file` and `environment`. A bare name that the host does not set has no value. */
+  environment: Map<string, Placed<string | undefined>>;
+  /** Every path of the host that Compose would hand to it. */
+  hostPaths: HostPath[];
+  /** The values of the secrets and configs that come from a variable or from the pod file. */
+  inlineSecrets: Placed<string>[];
+}
+
+export interface Build extends BuildFile {
+  context: string;
+  /** The context is a URL or the Dockerfile is inline, so `file` means nothing and only Compose can build it. */
+  remote: boolean;
+  /** `build:` in its long form. */
+  settings: JsonObject;
+}
+
+export interface HostPath {
+  /** With symlinks followed. */
+  path: string;
+  writable: boolean;
+  at: Place;
+}

@@ -1,0 +1,95 @@
+import { resolve } from "node:path";
+import { findBuildFile, localTag } from "#clawfile/build-file";
+import type { JsonObject } from "#contracts/json";
+import type { ServiceBlock } from "#contracts/pod-file/service-block";
+import { readServiceBlock } from "./blocks.ts";
+import { parseDotenv } from "./dotenv.ts";
+import type { Project } from "./flatten.ts";
+import { hostPathsOf, inlineSecretsOf, onHost } from "./host-paths.ts";
+import type { Build, Service } from "./pod.ts";
+import { REMOTE } from "./rebase.ts";
+import { shown } from "./source-files.ts";
+import { child, items, locate, oneOrMany, pairs, plain, type Tree, text } from "./tree.ts";
+
+/** What all the services of a pod are read against. */
+export interface Surroundings extends Project {
+  podName: string;
+  podBlock: Tree;
+  /** The Compose document with its variables resolved. */
+  resolved: Tree;
+  envFiles: Set<string>;
+}
+
+export function readService(name: string, written: Tree, around: Surroundings): Service {
+  const compose = child(around.resolved, "services", name) ?? written;
+  const { block, isAgent } = readServiceBlock(written, around.podBlock, around);
+  const image = text(child(compose, "image"));
+  const build = readBuild(child(compose, "build"), around);
+  if (!image && !build && !child(compose, "provider")) {
+    const message = `"${name}" has nothing to run`;
+    around.report({ code: "missing-image", at: written.at, message, hint: "give it an `image` or a `build`" });
+  }
+  return {
+    name,
+    at: written.at,
+    image: image || localTag(around.podName, name),
+    build,
+    active: isActive(compose, around),
+    isAgent,
+    block: plain(block) as ServiceBlock,
+    locate: (...path) => locate(block, ...path),
+    compose,
+    environment: readEnvironment(compose, around),
+    hostPaths: hostPathsOf(compose, around.resolved, around),
+    inlineSecrets: inlineSecretsOf(compose, around.resolved, around),
+  };
+}
+
+function readBuild(build: Tree | undefined, { folder, files }: Surroundings): Build | undefined {
+  if (!build || build.value === null) return undefined;
+  const written = text(child(build, "context") ?? build) ?? ".";
+  const settings = build.value instanceof Map ? (plain(build) as JsonObject) : { context: written };
+  if (REMOTE.test(written) || settings.dockerfile_inline) {
+    return {
+      context: REMOTE.test(written) ? written : resolve(folder, written),
+      file: "",
+      isClawfile: false,
+      remote: true,
+      settings,
+    };
+  }
+  const context = onHost(written, folder);
+  // A pod may be deployed with its images and without their sources.
+  const read = (file: string): string | undefined => files.read(file, build.at, { optional: true });
+  return { context, ...findBuildFile(context, text(child(build, "dockerfile")), read), remote: false, settings };
+}
+
+function isActive(compose: Tree, { variables }: Surroundings): boolean {
+  const profiles = items(child(compose, "profiles")).map(text);
+  const chosen = (variables.get("COMPOSE_PROFILES") ?? "").split(",").map((profile) => profile.trim());
+  return profiles.length === 0 || chosen.some((profile) => profile === "*" || profiles.includes(profile));
+}
+
+function readEnvironment(
+  compose: Tree,
+  { folder, files, envFiles, variables, report }: Surroundings,
+): Service["environment"] {
+  const environment: Service["environment"] = new Map();
+  for (const entry of oneOrMany(child(compose, "env_file"))) {
+    const file = onHost(text(child(entry, "path") ?? entry) ?? "", folder);
+    const source = files.read(file, entry.at, { optional: text(child(entry, "required")) === "false" });
+    envFiles.add(file);
+    const isRaw = text(child(entry, "format")) === "raw";
+    const assigned = parseDotenv(isRaw ? quoted(source ?? "") : (source ?? ""), shown(file), variables, report);
+    for (const [name, assignment] of assigned) environment.set(name, assignment);
+  }
+  for (const [name, value] of pairs(child(compose, "environment"))) {
+    environment.set(name, { value: text(value) ?? variables.get(name), at: value.at });
+  }
+  return environment;
+}
+
+/** In a raw file, quotes and `$` are part of the value. */
+function quoted(raw: string): string {
+  return raw.replace(/=(.*)/g, (_whole, value: string) => `="${value.replace(/["$\\]/g, "\\$&")}"`);
+}

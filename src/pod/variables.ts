@@ -1,0 +1,88 @@
+import type { Place, Report } from "#diagnostics/diagnostic";
+import { mapChildren, type Tree } from "./tree.ts";
+
+export type Variables = ReadonlyMap<string, string>;
+
+/** Told of a variable that has no value. `demand` is the message of a `${NAME:?message}`. */
+type OnUnset = (name: string, demand?: string) => void;
+
+const BRACED = /\$\{([A-Za-z_]\w*)(?:(:?[-+?])([^}]*))?\}/g;
+// Compose also has `$$` and `$NAME`, and lets defaults nest.
+const NESTED = String.raw`(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*`;
+const COMPOSE = new RegExp(String.raw`\$(?:\$|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)(?:(:?[-+?])(${NESTED}))?\})`, "g");
+
+/** Expands text as Compose does. */
+export function interpolate(text: string, variables: Variables, onUnset: OnUnset = () => {}): string {
+  return text.replace(COMPOSE, (_whole, bare?: string, braced?: string, operator?: string, word = "") => {
+    const name = bare ?? braced;
+    if (!name) return "$";
+    return choose(name, operator, () => interpolate(word, variables, onUnset), variables, onUnset);
+  });
+}
+
+/** Expands a Compose value. Like Compose, it takes an unset variable for empty unless `?` demands it. */
+export function interpolateTree(tree: Tree, variables: Variables, report: Report): Tree {
+  if (typeof tree.value !== "string") return mapChildren(tree, (member) => interpolateTree(member, variables, report));
+  const value = interpolate(tree.value, variables, (name, demand) => {
+    if (demand !== undefined) reportUnset(name, demand, tree.at, report);
+  });
+  return { ...tree, value };
+}
+
+/**
+ * Expands an `x-claw` block, its keys too. It is full of prose, so only `${...}` counts and `$5` or `$(date)` stay.
+ * An unset variable is an error. Text in `context` is never expanded.
+ */
+export function expandBlock(block: Tree, variables: Variables, report: Report): Tree {
+  const expandText = (text: string, at: Place): string =>
+    text.replace(BRACED, (whole, name: string, operator?: string, word = "") => {
+      let isUnset = false;
+      const value = choose(
+        name,
+        operator,
+        () => word,
+        variables,
+        (_name, demand) => {
+          isUnset = true;
+          reportUnset(name, demand, at, report);
+        },
+      );
+      // Left as written, so that it is not reported a second time as empty.
+      return isUnset ? whole : value;
+    });
+
+  const expand = (tree: Tree): Tree => {
+    if (typeof tree.value === "string") return { ...tree, value: expandText(tree.value, tree.at) };
+    if (!(tree.value instanceof Map)) return mapChildren(tree, expand);
+    return {
+      ...tree,
+      value: new Map([...tree.value].map(([key, member]) => [expandText(key, member.at), expand(member)])),
+    };
+  };
+  return mapChildren(block, (member, key) => (key === "context" ? member : expand(member)));
+}
+
+function choose(
+  name: string,
+  operator: string | undefined,
+  word: () => string,
+  variables: Variables,
+  onUnset: OnUnset,
+): string {
+  const value = variables.get(name);
+  const counts = value !== undefined && (value !== "" || !operator?.startsWith(":"));
+  if (operator?.endsWith("+")) return counts ? word() : "";
+  if (counts) return value;
+  if (operator?.endsWith("-")) return word();
+  onUnset(name, operator ? word() : undefined);
+  return "";
+}
+
+function reportUnset(name: string, demand: string | undefined, at: Place, report: Report): void {
+  report({
+    code: "unset-variable",
+    at,
+    message: `${name} is not set${demand ? `: ${demand}` : ""}`,
+    hint: "set it in the .env beside the pod file, or in your shell",
+  });
+}
