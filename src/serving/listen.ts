@@ -25,9 +25,6 @@ export async function drain(server: Server<undefined>): Promise<void> {
 
 /** Runs `stop` at the first SIGTERM or SIGINT, then exits. */
 export function stopOnSignal(stop: () => Promise<void>): void {
-  let stopping: Promise<void> | undefined;
-  const begin = (): void => {
-    stopping ??= stop().then(() => process.exit(0));
-  };
-  process.on("SIGTERM", begin).on("SIGINT", begin);
+  const signalled = new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
+  signalled.then(stop).then(() => process.exit(0));
 }
