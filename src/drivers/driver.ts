@@ -6,6 +6,8 @@ import type { ChannelRouting, Handle } from "#contracts/chat";
 export interface Driver {
   /** The `CLAW_TYPE` that selects it. */
   type: string;
+  /** The public image that `claw pull` keeps as `<type>:latest`, for Clawfiles to start from. */
+  image?: string;
   /** The user that the runner's image runs as. Without one, the image's own user stands. */
   user?: { uid: number; gid: number };
   readOnlyRoot: boolean;
