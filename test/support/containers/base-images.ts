@@ -1,16 +1,18 @@
 // The base images of the container tests. Where the tools for it are installed they are put together on the host, so
 // that an engine with no registry will do. Elsewhere the public images that they stand in for are pulled.
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { $ } from "bun";
 import { run } from "../binaries.ts";
 import { folder } from "../folder.ts";
 import { docker } from "./engine.ts";
 
 const OPENCLAW_VERSION = "2026.9.6";
+export const NODE_IMAGE = "claw-test/node:24";
+
 const canAssemble = Boolean(Bun.which("mmdebstrap") && Bun.which("micromamba"));
 
 /** Debian with bash, Node 24 and the user `node` (1000). */
-export const nodeImage = () => provide("claw-test/node:24", "node:24-bookworm-slim", assembleNode);
+export const nodeImage = () => provide(NODE_IMAGE, "node:24-bookworm-slim", assembleNode);
 
 /** The real OpenClaw. */
 export const openclawImage = () =>
@@ -44,11 +46,10 @@ CMD ["node"]
   );
   const sources = ["/etc/apt/sources.list.d/debian.sources", "/etc/apt/sources.list"].filter(existsSync).slice(0, 1);
   const aptSettings = readdirSync("/etc/apt/apt.conf.d").map((name) => `/etc/apt/apt.conf.d/${name}`);
-  const options = [];
-  for (const path of aptSettings) {
-    if (/^\s*Acquire::http/m.test(await Bun.file(path).text())) options.push(`--aptopt=${path}`);
-  }
-  await $`mmdebstrap --variant=essential --include=ca-certificates ${options} bookworm ${work.path("image/debian.tar")} ${sources}`.quiet();
+  const aptOptions = aptSettings
+    .filter((path) => /^Acquire::/m.test(readFileSync(path, "utf8")))
+    .map((path) => `--aptopt=${path}`);
+  await $`mmdebstrap --variant=essential --include=ca-certificates ${aptOptions} bookworm ${work.path("image/debian.tar")} ${sources}`.quiet();
   await installNode(work.path("image/node"));
 }
 

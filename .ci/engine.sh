@@ -1,0 +1,65 @@
+# A Docker engine for CI alone. It has a network namespace to itself, so the machine's routes and firewall stay as
+# they are and no container can reach the outside. Its images are kept from one run to the next.
+
+engine=${CLAW_CI_ENGINE:-/var/tmp/clawdapus-ci}
+export DOCKER_HOST="unix://$engine/docker.sock" DOCKER_CONFIG="$engine/client"
+
+install_engine() {
+  local missing=()
+  command -v dockerd >/dev/null || missing+=(docker.io)
+  command -v iptables >/dev/null || missing+=(iptables)
+  command -v ip >/dev/null || missing+=(iproute2)
+  # With this the tests make their own base images, and need no registry.
+  command -v mmdebstrap >/dev/null || missing+=(mmdebstrap)
+  if ((${#missing[@]})); then
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
+  fi
+  install_plugins
+}
+
+# Debian's Compose is too old, and it has no buildx.
+install_plugins() {
+  local tools=$engine/tools plugins=$DOCKER_CONFIG/cli-plugins
+  [[ -x $tools/bin/docker-buildx ]] ||
+    micromamba create --quiet --yes --prefix "$tools" --channel conda-forge docker-compose docker-buildx
+  mkdir -p "$plugins"
+  ln -sf "$tools/bin/docker-compose" "$plugins/docker-compose"
+
+  # conda-forge's buildx calls itself v0.0.0, which Compose takes to be too old. The shim gives its real version.
+  local version
+  version=$(node --print 'require(process.argv[1]).version' "$tools"/conda-meta/docker-buildx-*.json)
+  cat >"$plugins/docker-buildx" <<SHIM
+#!/bin/sh
+case \$1 in
+  docker-cli-plugin-metadata) echo '{"SchemaVersion": "0.1.0", "Vendor": "conda-forge", "Version": "v$version"}' ;;
+  *) exec "$tools/bin/docker-buildx" "\$@" ;;
+esac
+SHIM
+  chmod 755 "$plugins/docker-buildx"
+}
+
+start_engine() {
+  unshare --net sh -c 'ip link set lo up && exec dockerd "$@"' dockerd \
+    --host "$DOCKER_HOST" --data-root "$engine/data" --exec-root "$engine/run" --pidfile "$engine/dockerd.pid" \
+    &>"$engine/dockerd.log" &
+  engine_pid=$!
+
+  local deadline=$((SECONDS + 90))
+  until docker info &>/dev/null; do
+    if ((SECONDS > deadline)) || ! kill -0 "$engine_pid" 2>/dev/null; then
+      echo "The Docker engine did not start:" >&2
+      tail -n 20 "$engine/dockerd.log" >&2
+      return 1
+    fi
+    sleep 1
+  done
+
+  # A run that was cut short leaves pods behind, and an engine has room for few networks.
+  docker ps --all --quiet | xargs --no-run-if-empty docker rm --force >/dev/null
+  docker system prune --force --volumes >/dev/null
+}
+
+stop_engine() {
+  kill "$engine_pid" 2>/dev/null && wait "$engine_pid" || true
+}
