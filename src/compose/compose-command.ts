@@ -37,8 +37,8 @@ export class Compose {
 }
 
 export function toYaml(document: ComposeDocument): string {
-  // YAML 1.1 quotes the most: `no`, `22:22` and `010` stay text for every reader.
-  return stringify(document, { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false });
+  // Quotes `no`, `22:22` and the like, which only some readers take for text.
+  return stringify(document, { compat: "yaml-1.1", lineWidth: 0, aliasDuplicateObjects: false });
 }
 
 /** Text that Compose must not read variables in. */

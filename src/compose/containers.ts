@@ -24,25 +24,33 @@ export interface Container {
 
 /** The containers of the pod in `folder`, stopped ones included, in the order of their names. */
 export async function podContainers(folder: string, project: string): Promise<Container[]> {
+  const containers = await projectContainers(project);
+  refuseAnotherFolders(containers, folder, project);
+  return containers;
+}
+
+export async function projectContainers(project: string): Promise<Container[]> {
   const filters = [`label=com.docker.compose.project=${project}`, "label=com.docker.compose.oneoff=False"];
   const ids = linesOf(await docker(["ps", "--all", "--quiet", ...filters.flatMap((filter) => ["--filter", filter])]));
   if (ids.length === 0) return [];
   // A container that is removed in the meantime fails the command, which still describes the others.
   const inspected: InspectedContainer[] = JSON.parse((await tryDocker(["container", "inspect", ...ids])).stdout);
-  const containers = inspected.map(containerOf).sort((one, other) => one.service.localeCompare(other.service));
-  refuseAnotherFolders(containers, folder, project);
-  return containers;
+  return inspected.map(containerOf).sort((one, other) => one.service.localeCompare(other.service));
 }
 
 export function isRunning({ state }: Container): boolean {
   return state === "running";
 }
 
+/** The folder that a container was brought up from; undefined if that has been moved or deleted since. */
+export function originOf({ labels }: Container): string | undefined {
+  const origin = labels["com.docker.compose.project.working_dir"] ?? "";
+  return existsSync(origin) ? realpathSync(origin) : undefined;
+}
+
 /** Compose names a project after its folder, and would replace the containers of a namesake without a word. */
-function refuseAnotherFolders(containers: Container[], folder: string, project: string): void {
-  const other = containers
-    .map(({ labels }) => labels["com.docker.compose.project.working_dir"] ?? folder)
-    .find((origin) => existsSync(origin) && realpathSync(origin) !== realpathSync(folder));
+export function refuseAnotherFolders(containers: Container[], folder: string, project: string): void {
+  const other = containers.map(originOf).find((origin) => origin !== undefined && origin !== folder);
   if (!other) return;
   throw new UserError(
     `the Compose project "${project}" already belongs to ${other}`,

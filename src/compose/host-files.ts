@@ -18,11 +18,11 @@ export interface FileChange {
   after?: HostFile;
 }
 
-/** What it takes to have `wanted` on disk, and nothing else in the runtime folder. Equal files are left alone. */
+/** What it takes to clear the runtime folder of all else, then write `wanted` in order. Equal files are left alone. */
 export function fileChanges(folder: string, wanted: HostFile[]): FileChange[] {
   const byPath = new Map(wanted.map((file) => [file.path, file]));
-  const paths = new Set([...byPath.keys(), ...runtimeFiles(folder)]);
-  return [...paths]
+  const unwanted = runtimeFiles(folder).filter((path) => !byPath.has(path));
+  return [...unwanted, ...byPath.keys()]
     .map((path) => ({ path, before: readHostFile(folder, path), after: byPath.get(path) }))
     .filter(({ before, after }) => !isSame(before, after));
 }

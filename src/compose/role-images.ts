@@ -1,5 +1,5 @@
 // Infra images are made here, from the binaries beside `claw`: they need no registry and cannot be another version.
-import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { InfraRole } from "#compiler/plan";
@@ -7,6 +7,7 @@ import { VERSION } from "#contracts/version";
 import { UserError } from "#diagnostics/user-error";
 import { docker } from "./docker.ts";
 import { progress } from "./progress.ts";
+import { stageProgram } from "./stage-program.ts";
 
 export type Role = InfraRole | "claw-reown";
 
@@ -22,6 +23,12 @@ export function roleImage(role: Role): string {
   return tag;
 }
 
+/** The infra roles whose binaries are beside this one. */
+export function installedRoles(): InfraRole[] {
+  const roles: InfraRole[] = ["cllama", "claw-api", "claw-wall", "claw-mcp-stdio"];
+  return roles.filter((role) => existsSync(join(dirname(process.execPath), role)));
+}
+
 /** Infra runs as the operator, who can then read what it writes, but never as root. */
 export function infraUser(): { uid: number; gid: number } {
   const uid = process.getuid?.();
@@ -32,11 +39,7 @@ export async function buildRoleImage(role: Role): Promise<void> {
   progress(`building ${roleImage(role)}`);
   const context = mkdtempSync(join(tmpdir(), "claw-image-"));
   try {
-    const binary = binaryOf(role);
-    cpSync(binary, join(context, "root", role), { dereference: true });
-    for (const library of librariesOf(binary)) cpSync(library, join(context, "root", library), { dereference: true });
-    // The operator's umask must not decide whether the image's user can run it.
-    await Bun.$`chmod -R a+rX ${context}/root`;
+    await stageProgram(binaryOf(role), join(context, "root"));
     writeFileSync(join(context, "Dockerfile"), dockerfileOf(role));
     await docker(["build", "--quiet", "--tag", roleImage(role), context]);
   } finally {
@@ -60,16 +63,4 @@ function binaryOf(role: Role): string {
     `there is no ${path}`,
     "keep all of Clawdapus's binaries in one folder; `npm run build` makes them",
   );
-}
-
-/** The loader and the C libraries that a binary links. */
-function librariesOf(binary: string): string[] {
-  const listing = Bun.which("ldd") ? Bun.spawnSync(["ldd", binary]) : undefined;
-  if (!listing?.success) {
-    throw new UserError(
-      `cannot list the libraries of ${binary}`,
-      "infra images are built on Linux, where `ldd` does that",
-    );
-  }
-  return listing.stdout.toString().match(/(?<=\s)\/\S+(?= \(0x)/g) ?? [];
 }

@@ -1,0 +1,27 @@
+import { defineCommand } from "citty";
+import { UserError } from "#diagnostics/user-error";
+import { fileFlag } from "../flags.ts";
+
+export const build = defineCommand({
+  meta: { name: "build", description: "Build one Clawfile, or every service of the pod that has `build:`" },
+  args: {
+    path: { type: "positional", required: false, description: "A Clawfile, or its folder" },
+    ...fileFlag,
+    tag: { type: "string", alias: "t", valueHint: "image", description: "The name of the one image" },
+    context: { type: "string", valueHint: "folder", description: "Its build context (default: the Clawfile's folder)" },
+  },
+  async run({ args: { path, file, tag, context } }) {
+    const { buildFile, buildServices } = await import("#compose/build");
+    const { locatePod } = await import("../pod-location.ts");
+    const { podFrom } = await import("../compiling.ts");
+    const isSingle = Boolean(path || tag || context);
+    if (isSingle && file)
+      throw new UserError("-f builds a whole pod", "give -f alone, or a path with -t and --context");
+    if (isSingle) return buildFile(path ?? ".", { tag, context });
+
+    const pod = podFrom(locatePod(file).file);
+    const services = pod.services.filter((service) => service.build && service.active);
+    await buildServices(pod, services);
+    console.log(services.length > 0 ? "[claw] images are built" : "[claw] no service has `build:`");
+  },
+});

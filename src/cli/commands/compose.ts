@@ -1,0 +1,35 @@
+import { defineCommand } from "citty";
+import { UserError } from "#diagnostics/user-error";
+import { fileFlag } from "../flags.ts";
+import { passesThrough } from "../run-cli.ts";
+
+export const compose = passesThrough(
+  defineCommand({
+    meta: { name: "compose", description: "Run any `docker compose` command on the generated file" },
+    args: {
+      command: { type: "positional", valueHint: "words...", description: "Passed on as they are; -f goes before them" },
+      ...fileFlag,
+    },
+    async run({ rawArgs }) {
+      const { currentPod, generatedPod } = await import("../pod-location.ts");
+      const { Compose } = await import("#compose/compose-command");
+      const { file, words } = withoutFileFlag(rawArgs);
+      try {
+        currentPod(file);
+      } catch (error) {
+        // Building changes nothing that runs, and is often the step before the `up` that cures the staleness.
+        if (words[0] !== "build" || !(error instanceof UserError)) throw error;
+        console.error(`warning: ${error.message}`);
+      }
+      process.exitCode = await new Compose(generatedPod(file).folder).passThrough(words);
+    },
+  }),
+);
+
+/** Only a leading -f is ours: in `claw compose logs -f` it is Compose's. */
+function withoutFileFlag(rawArgs: string[]): { file?: string; words: string[] } {
+  const [first = "", second, ...rest] = rawArgs;
+  if (first === "-f" || first === "--file") return { file: second, words: rest };
+  if (first.startsWith("--file=")) return { file: first.slice("--file=".length), words: rawArgs.slice(1) };
+  return { words: rawArgs };
+}

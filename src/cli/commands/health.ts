@@ -1,0 +1,16 @@
+import { defineCommand } from "citty";
+import { fileFlag, jsonFlag } from "../flags.ts";
+import { printRows } from "../output.ts";
+
+export const health = defineCommand({
+  meta: { name: "health", description: "Show each service's health; exits 1 if any is unwell" },
+  args: { ...fileFlag, ...jsonFlag },
+  async run({ args }) {
+    const { currentPod } = await import("../pod-location.ts");
+    const { podHealth } = await import("#compose/health");
+    const { folder, project } = currentPod(args.file);
+    const rows = await podHealth(folder, project);
+    printRows(rows, ["service", "status", "detail"], args.json);
+    if (rows.some(({ status }) => status === "unhealthy" || status === "missing")) process.exitCode = 1;
+  },
+});

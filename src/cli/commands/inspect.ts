@@ -1,0 +1,23 @@
+import { defineCommand } from "citty";
+import { UserError } from "#diagnostics/user-error";
+import { jsonFlag } from "../flags.ts";
+import { printJson, printRows } from "../output.ts";
+
+export const inspect = defineCommand({
+  meta: { name: "inspect", description: "Show an image's claw.* labels, and the names of any keys baked into it" },
+  args: { image: { type: "positional", required: true, description: "A local image" }, ...jsonFlag },
+  async run({ args }) {
+    const { inspectImages } = await import("#compose/images");
+    const image = (await inspectImages([args.image])).get(args.image);
+    if (!image) throw new UserError(`there is no local image ${args.image}`, "run `claw build` or `claw pull` first");
+
+    const labels = Object.entries(image.labels).filter(([label]) => label.startsWith("claw."));
+    const bakedKeys = Object.keys(image.environment).filter((name) => /_API_KEY(_\d+)?$/i.test(name));
+    if (args.json) return printJson({ id: image.id, labels: Object.fromEntries(labels), bakedKeys });
+    printRows(
+      labels.map(([label, value]) => ({ label, value })),
+      ["label", "value"],
+    );
+    if (bakedKeys.length > 0) console.error(`warning: the image's ENV sets ${bakedKeys.join(", ")}`);
+  },
+});

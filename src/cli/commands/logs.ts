@@ -1,0 +1,26 @@
+import { defineCommand } from "citty";
+import { fileFlag } from "../flags.ts";
+
+export const logs = defineCommand({
+  meta: { name: "logs", description: "Print the output of the pod's containers" },
+  args: {
+    service: { type: "positional", required: false, valueHint: "name...", description: "Only these services" },
+    ...fileFlag,
+    follow: { type: "boolean", description: "Keep printing as more arrives" },
+    tail: { type: "string", valueHint: "lines", description: "Start this many lines from the end" },
+  },
+  async run({ args }) {
+    const { currentPod } = await import("../pod-location.ts");
+    const { Compose } = await import("#compose/compose-command");
+    const { podContainers } = await import("#compose/containers");
+    const { folder, project } = currentPod(args.file);
+    const containers = await podContainers(folder, project);
+    // The name of a service with a `count` stands for all of its replicas.
+    const services = args._.flatMap((name) => {
+      const replicas = containers.filter(({ labels }) => labels["claw.service"] === name);
+      return replicas.length > 0 ? replicas.map(({ service }) => service) : name;
+    });
+    const flags = [...(args.follow ? ["--follow"] : []), ...(args.tail ? [`--tail=${args.tail}`] : [])];
+    process.exitCode = await new Compose(folder).passThrough(["logs", ...flags, ...services]);
+  },
+});

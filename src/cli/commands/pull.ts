@@ -1,0 +1,34 @@
+import { defineCommand } from "citty";
+import { fileFlag, podArgument, podFileOf } from "../flags.ts";
+
+export const pull = defineCommand({
+  meta: { name: "pull", description: "Get the infra images, the pod's registry images and its runner bases" },
+  args: {
+    ...podArgument,
+    ...fileFlag,
+    runners: {
+      type: "boolean",
+      default: true,
+      description: "Refresh runner bases such as openclaw:latest",
+      negativeDescription: "Leave runner bases as they are",
+    },
+  },
+  async run({ args }) {
+    const { existsSync } = await import("node:fs");
+    const { provideRoleImages, pullRunnerBases, pullServices, runnerBases } = await import("#compose/pull");
+    const { installedRoles } = await import("#compose/role-images");
+    const { locatePod } = await import("../pod-location.ts");
+    const { podFrom } = await import("../compiling.ts");
+    const named = podFileOf(args);
+    const { file } = locatePod(named);
+    const pod = named || existsSync(file) ? podFrom(file) : undefined;
+
+    await provideRoleImages(installedRoles());
+    if (pod) {
+      const services = pod.services.filter((service) => service.active);
+      await pullServices(pod, services);
+      if (args.runners) await pullRunnerBases(runnerBases(services));
+    }
+    console.log("[claw] images are pulled");
+  },
+});

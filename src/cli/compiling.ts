@@ -1,0 +1,23 @@
+import type { Plan } from "#compiler/plan";
+import type { Diagnostic } from "#diagnostics/diagnostic";
+import { renderDiagnostics } from "#diagnostics/render";
+import { UserError } from "#diagnostics/user-error";
+import { loadPod } from "#pod/load";
+import type { Pod } from "#pod/pod";
+
+/** The pod in `file`. Its problems are printed, and an error among them ends the command. */
+export function podFrom(file: string): Pod {
+  const { pod, diagnostics } = loadPod(file, process.env);
+  return reported(pod, diagnostics);
+}
+
+/** The plan of a compilation, on the same terms. */
+export function planFrom({ plan, diagnostics }: { plan?: Plan; diagnostics: Diagnostic[] }): Plan {
+  return reported(plan, diagnostics);
+}
+
+function reported<Result>(result: Result | undefined, diagnostics: Diagnostic[]): Result {
+  if (diagnostics.length > 0) console.error(`${renderDiagnostics(diagnostics)}\n`);
+  if (result) return result;
+  throw new UserError("the pod has errors, so nothing was done", "correct them as listed above");
+}

@@ -1,0 +1,16 @@
+import Type, { type Static } from "typebox";
+import { Powers } from "./powers.ts";
+import type { ResolvedPod } from "./resolved.ts";
+import { stateFile } from "./state.ts";
+
+/** What the last `up` that succeeded left running: what `plan` compares with, and what a failed `up` goes back to. */
+const Applied = Type.Object({
+  version: Type.Literal(1),
+  resolved: Type.Unsafe<ResolvedPod>(Type.Object({ name: Type.String(), services: Type.Object({}) })),
+  containerIds: Type.Array(Type.String()),
+  /** By agent. */
+  powers: Type.Record(Type.String(), Powers),
+});
+export type Applied = Static<typeof Applied>;
+
+export const appliedFile = stateFile("applied.json", Applied);

@@ -1,0 +1,76 @@
+import { PROXY_SERVICE } from "#contracts/paths";
+import { appliedFile } from "./applied.ts";
+import { Compose } from "./compose-command.ts";
+import type { Layout } from "./compose-file.ts";
+import type { Container } from "./containers.ts";
+import { GENERATION_FILE } from "./deployment.ts";
+import { docker, linesOf, tryDocker } from "./docker.ts";
+import { applyChanges, type FileChange, writeHostFile } from "./host-files.ts";
+import type { DockerImages } from "./images.ts";
+import { catchInterruption } from "./interruption.ts";
+import { handOver } from "./ownership.ts";
+import { powersOf } from "./powers.ts";
+import { rollBack } from "./roll-back.ts";
+import { leavesContainersAlone, prepareRollout, type Rollout } from "./rollout.ts";
+import type { Survey } from "./survey.ts";
+import type { LastingTokens } from "./tokens.ts";
+import { verify, verifyStarted } from "./verify.ts";
+
+/** Makes the pod run as laid out, or else leaves it as it was. The caller holds the pod's lock. */
+export async function bringUp(layout: Layout, images: DockerImages, tokens: LastingTokens): Promise<void> {
+  const rollout = await prepareRollout(layout, images, tokens);
+  using interruption = catchInterruption();
+  try {
+    await rollOut(rollout, interruption.signal);
+  } catch (error) {
+    await rollBack(rollout, error);
+    throw interruption.signal.reason ?? error;
+  }
+}
+
+async function rollOut(rollout: Rollout, signal: AbortSignal): Promise<void> {
+  const { layout, found, files, handovers } = rollout;
+  const { pod, plan } = layout;
+  applyChanges(pod.folder, files);
+  await handOver(pod.folder, found, handovers);
+  signal.throwIfAborted();
+
+  const isSettled = leavesContainersAlone(rollout);
+  if (isSettled) verify(plan, found, found.containers);
+  const containers = isSettled ? found.containers : await startContainers(rollout, signal);
+  await awaitLiveFiles(files, containers, signal);
+
+  const containerIds = containers.map(({ id }) => id);
+  const powers = powersOf(plan, found.resolved);
+  writeHostFile(pod.folder, appliedFile.holding({ version: 1, resolved: found.resolved, containerIds, powers }));
+  if (!isSettled) await removeUnusedNetworks(found);
+}
+
+async function startContainers(
+  { layout, found, lostRuntimeFolder }: Rollout,
+  signal: AbortSignal,
+): Promise<Container[]> {
+  const flags = ["--detach", "--remove-orphans", "--no-build", "--pull", "never"];
+  await new Compose(layout.pod.folder).run(
+    ["up", ...flags, ...(lostRuntimeFolder ? ["--force-recreate"] : [])],
+    signal,
+  );
+  return verifyStarted(layout.plan, found, signal);
+}
+
+/** Once `up` has returned, the next turn is governed by the new files. */
+async function awaitLiveFiles(files: FileChange[], containers: Container[], signal: AbortSignal): Promise<void> {
+  const generation = files.find(({ path }) => path === GENERATION_FILE)?.after?.content;
+  const proxy = containers.find(({ service }) => service === PROXY_SERVICE);
+  if (generation && proxy)
+    await docker(["exec", proxy.id, "/cllama", "-await-generation", `${generation}`], { signal });
+}
+
+/** Compose leaves a network behind when the file stops naming it. Docker keeps any that is still in use. */
+async function removeUnusedNetworks({ resolved }: Survey): Promise<void> {
+  const filter = `label=com.docker.compose.project=${resolved.name}`;
+  const wanted = Object.values(resolved.networks ?? {}).map(({ name }) => name);
+  const existing = linesOf((await tryDocker(["network", "ls", "--filter", filter, "--format", "{{.Name}}"])).stdout);
+  const unused = existing.filter((name) => !wanted.includes(name));
+  if (unused.length > 0) await tryDocker(["network", "rm", ...unused]);
+}

@@ -1,0 +1,76 @@
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { findBuildFile } from "#clawfile/build-file";
+import { GENERATED_DOCKERFILE, transpile } from "#clawfile/transpile";
+import { isObject, type JsonObject } from "#contracts/json";
+import { isError } from "#diagnostics/diagnostic";
+import { renderDiagnostics } from "#diagnostics/render";
+import { UserError } from "#diagnostics/user-error";
+import { writeAtomically } from "#files/atomic";
+import { readText } from "#files/read";
+import type { Pod, Service } from "#pod/pod";
+import { Compose, literal } from "./compose-command.ts";
+import { showDocker } from "./docker.ts";
+import { progress } from "./progress.ts";
+
+/** Builds through Compose, so that every `build:` key means what it means there. */
+export async function buildServices(pod: Pod, services: Service[]): Promise<void> {
+  // Several services may share one image, and two builds of one tag would race.
+  const distinct = [...new Map(services.map((service) => [service.image, service])).values()];
+  if (distinct.length === 0) return;
+  for (const { build } of distinct) if (build?.isClawfile) writeDockerfile(build.file);
+  progress(`building ${distinct.map(({ image }) => image).join(", ")}`);
+  await imageCompose(pod).run(["build", ...distinct.map(({ name }) => name)]);
+}
+
+/** Builds one Clawfile or Dockerfile. `path` is the file, or its folder. */
+export async function buildFile(path: string, options: { tag?: string; context?: string }): Promise<void> {
+  const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
+  const { file, isClawfile } = isFolder ? findBuildFile(path) : findBuildFile(".", path);
+  if (!existsSync(file))
+    throw new UserError(`there is no Clawfile at ${path}`, "check the path, or start one with `claw init`");
+  const dockerfile = isClawfile ? writeDockerfile(file) : file;
+  const tag = options.tag ? ["--tag", options.tag] : [];
+  if ((await showDocker(["build", "--file", dockerfile, ...tag, resolve(options.context ?? dirname(file))])) !== 0) {
+    throw new UserError(`could not build ${file}`, "Docker gives its reason above, by the same line numbers");
+  }
+}
+
+/** Compose for the pod's images alone. How its services run cannot be known until those exist. */
+export function imageCompose(pod: Pod): Compose {
+  const written = pod.compose.services as Record<string, JsonObject>;
+  const services = pod.services.map((service) => {
+    const { build, platform } = written[service.name] ?? {};
+    return [service.name, { image: literal(service.image), platform, build: buildKey(build, service) }];
+  });
+  return new Compose(pod.folder, {
+    secrets: pod.compose.secrets,
+    name: "claw",
+    services: Object.fromEntries(services),
+  });
+}
+
+/** A service's `build:`, pointed at the transpiled file so that plain Compose can build it. */
+export function buildKey(written: unknown, { build }: Service): unknown {
+  if (!build?.isClawfile) return written;
+  const dockerfile = literal(relative(build.context, dockerfileOf(build.file)));
+  return { ...(isObject(written) ? written : { context: written }), dockerfile };
+}
+
+/** Transpiles a Clawfile to a Dockerfile beside it, and returns that file's path. */
+function writeDockerfile(clawfile: string): string {
+  const text = readText(clawfile);
+  if (text === undefined)
+    throw new UserError(`there is no ${clawfile}`, "check the path, or start one with `claw init`");
+  const { dockerfile, diagnostics } = transpile(text, clawfile);
+  if (diagnostics.length > 0) console.error(`${renderDiagnostics(diagnostics)}\n`);
+  if (diagnostics.some(isError)) throw new UserError(`${clawfile} has errors`, "correct them as listed above");
+  writeAtomically(dockerfileOf(clawfile), dockerfile, 0o644);
+  return dockerfileOf(clawfile);
+}
+
+/** One folder can hold many, such as Clawfile.trader and Clawfile.analyst, and each needs its own. */
+function dockerfileOf(clawfile: string): string {
+  const name = basename(clawfile);
+  return join(dirname(clawfile), name === "Clawfile" ? GENERATED_DOCKERFILE : `${name}.generated`);
+}

@@ -1,0 +1,62 @@
+import type { Plan, Workload } from "#compiler/plan";
+import { isObject, type JsonObject } from "#contracts/json";
+import type { Pod } from "#pod/pod";
+import type { ComposeDocument } from "./compose-command.ts";
+import type { Network } from "./networks.ts";
+import { composeService, type SecretDelivery } from "./service.ts";
+import type { Subnets } from "./subnets.ts";
+
+export interface Layout {
+  pod: Pod;
+  plan: Plan;
+  networks: Network[];
+  subnets: Subnets;
+}
+
+/** The operator's Compose document with the plan laid over it. What the plan does not touch stays as written. */
+export function composeDocument({ pod, plan, networks, subnets }: Layout, secrets: SecretDelivery): ComposeDocument {
+  const { services: written, ...rest } = pod.compose;
+  const declared = new Map(pod.services.map((service) => [service.name, service]));
+  const replicas = Map.groupBy(plan.workloads, (workload) => workload.service);
+  const filesByReader = Map.groupBy(plan.files, (file) => file.reader);
+
+  const serviceOf = (workload: Workload): JsonObject =>
+    composeService(workload, {
+      written: mapOf(mapOf(written)[workload.service]),
+      declared: declared.get(workload.service),
+      networks: networks.filter(({ members }) => members.has(workload.name)).map(({ name }) => name),
+      files: filesByReader.get(workload.name) ?? [],
+      replicas,
+      secrets,
+    });
+
+  return {
+    ...rest,
+    services: Object.fromEntries(plan.workloads.map((workload) => [workload.name, serviceOf(workload)])),
+    ...section("networks", { ...networkDefinitions(networks, subnets), ...mapOf(rest.networks) }),
+    ...section("volumes", { ...volumeDefinitions(plan), ...mapOf(rest.volumes) }),
+  };
+}
+
+function networkDefinitions(networks: Network[], subnets: Subnets): JsonObject {
+  const closedNetwork = (name: string): JsonObject => ({
+    internal: true,
+    // `internal` alone leaves the host an address on the network, and every port that it listens on within reach.
+    driver_opts: { "com.docker.network.bridge.inhibit_ipv4": "true" },
+    ipam: { config: [{ subnet: subnets.byNetwork[name] }] },
+  });
+  return Object.fromEntries(networks.map(({ name, closed }) => [name, closed ? closedNetwork(name) : {}]));
+}
+
+function volumeDefinitions({ workloads }: Plan): JsonObject {
+  const sources = workloads.flatMap(({ mounts }) => mounts.map(({ source }) => source));
+  return Object.fromEntries(sources.flatMap((source) => (source.kind === "volume" ? [[source.name, {}]] : [])));
+}
+
+function section(name: string, entries: JsonObject): JsonObject {
+  return Object.keys(entries).length > 0 ? { [name]: entries } : {};
+}
+
+function mapOf(value: unknown): JsonObject {
+  return isObject(value) ? value : {};
+}

@@ -1,0 +1,60 @@
+import { join } from "node:path";
+import type { Plan, PlannedFile, Workload } from "#compiler/plan";
+import { COMPOSE_FILE, POD_FOLDERS, PROXY_SERVICE } from "#contracts/paths";
+import type { Pod } from "#pod/pod";
+import { toYaml } from "./compose-command.ts";
+import { composeDocument, type Layout } from "./compose-file.ts";
+import { digest } from "./digest.ts";
+import type { HostFile } from "./host-files.ts";
+import { networksOf } from "./networks.ts";
+import { secretsPath } from "./service.ts";
+import { chooseSubnets, subnetsFile } from "./subnets.ts";
+
+/** Written after the proxy's other files. Once the proxy has seen its text, it has seen them all. */
+export const GENERATION_FILE = join(POD_FOLDERS.runtime, "context", ".generation");
+
+/** Places a plan on networks. It writes nothing. */
+export async function layOut(pod: Pod, plan: Plan): Promise<Layout> {
+  const networks = networksOf(plan);
+  const subnets = await chooseSubnets(pod.folder, networks, pod.variables.get("CLAW_SUBNET_BLOCK"));
+  return { pod, plan, networks, subnets };
+}
+
+export function composeFileText(layout: Layout): string {
+  const header = "# Made by `claw up`, which will overwrite it. Edit the pod file instead.";
+  return `${header}\n${toYaml(composeDocument(layout, "file"))}`;
+}
+
+/** Every file that the pod runs from, in the order in which to write them. */
+export function deploymentFiles(layout: Layout): HostFile[] {
+  const { plan, subnets } = layout;
+  return [
+    ...plan.files.map(hostFile),
+    ...plan.workloads.filter(({ secrets }) => Object.keys(secrets).length > 0).map(secretsFile),
+    subnetsFile.holding(subnets),
+    { path: COMPOSE_FILE, content: composeFileText(layout), mode: 0o644 },
+    ...generationFile(plan),
+  ];
+}
+
+/** A secret is as readable as the rest, since its reader is another user. The folder above keeps others out. */
+function hostFile({ path, content, executable }: PlannedFile): HostFile {
+  return { path, content, mode: executable ? 0o755 : 0o644 };
+}
+
+/** Compose reads this one itself, as the operator. */
+function secretsFile(workload: Workload): HostFile {
+  const quoted = (value: string): string =>
+    `"${value
+      .replace(/["$\\]/g, "\\$&")
+      .replaceAll("\n", "\\n")
+      .replaceAll("\r", "\\r")}"`;
+  const lines = Object.entries(workload.secrets).map(([name, value]) => `${name}=${quoted(value)}\n`);
+  return { path: secretsPath(workload), content: lines.join(""), mode: 0o600 };
+}
+
+function generationFile({ files }: Plan): HostFile[] {
+  const live = files.filter((file) => file.live && file.reader === PROXY_SERVICE);
+  if (live.length === 0) return [];
+  return [{ path: GENERATION_FILE, content: digest(live.flatMap((file) => [file.path, file.content])), mode: 0o644 }];
+}

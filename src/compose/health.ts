@@ -1,0 +1,29 @@
+import { appliedFile } from "./applied.ts";
+import { type Container, podContainers } from "./containers.ts";
+import { ailment } from "./verify.ts";
+
+export interface Health {
+  service: string;
+  status: "healthy" | "starting" | "running" | "finished" | "unhealthy" | "missing";
+  detail: string;
+}
+
+/** What the latest probe of each service says. A service that should have a container and has none is listed too. */
+export async function podHealth(folder: string, project: string): Promise<Health[]> {
+  const containers = await podContainers(folder, project);
+  const expected = new Set(Object.keys(appliedFile.read(folder)?.resolved.services ?? {}));
+  const missing = expected.difference(new Set(containers.map(({ service }) => service)));
+  return [
+    ...containers.map(healthOf),
+    ...[...missing].map((service): Health => ({ service, status: "missing", detail: "has no container" })),
+  ];
+}
+
+function healthOf(container: Container): Health {
+  const { service, state, health, restarts } = container;
+  const problem = ailment(container, restarts);
+  if (problem) return { service, status: "unhealthy", detail: problem };
+  if (state === "exited") return { service, status: "finished", detail: "exited with status 0" };
+  const notes = [!health && "has no health check", restarts > 0 && `restarts: ${restarts}`];
+  return { service, status: health?.status ?? "running", detail: notes.filter(Boolean).join("; ") };
+}

@@ -1,0 +1,32 @@
+import type { Mount, Workload } from "#compiler/plan";
+import { isObject, type JsonObject } from "#contracts/json";
+import { literal } from "./compose-command.ts";
+import { appended } from "./merging.ts";
+
+const ENGINE_SOCKET = "/var/run/docker.sock";
+const ENGINE_MOUNT: Mount = { source: { kind: "host", path: ENGINE_SOCKET }, target: ENGINE_SOCKET, writable: true };
+
+/** Ours come last, which is where Compose lets a mount win over another at the same path. */
+export function mountKeys(workload: Workload, written: JsonObject): JsonObject {
+  const mounts = workload.engineAccess ? [...workload.mounts, ENGINE_MOUNT] : workload.mounts;
+  return {
+    volumes: appended(written.volumes, mounts.map(volume)),
+    tmpfs: appended(written.tmpfs, scratch(workload, written)),
+  };
+}
+
+export function volume({ source, target, writable }: Mount): JsonObject {
+  const common = { target: literal(target), ...(!writable && { read_only: true }) };
+  if (source.kind === "volume") return { type: "volume", source: source.name, ...common };
+  const path = source.kind === "pod" ? `./${source.path}` : source.path;
+  // Docker would otherwise put an empty folder, owned by root, where a file is missing.
+  return { type: "bind", source: literal(path), ...common, bind: { create_host_path: false } };
+}
+
+/** A path that the operator mounts something on is theirs: that is how a runner's state is made to last. */
+function scratch(workload: Workload, written: JsonObject): string[] {
+  const volumes = [written.volumes ?? []].flat().map((own) => (isObject(own) ? own.target : String(own).split(":")[1]));
+  const tmpfs = [written.tmpfs ?? []].flat().map((own) => String(own).split(":")[0]);
+  const taken = new Set([...volumes, ...tmpfs]);
+  return workload.scratch.filter((path) => !taken.has(path)).map((path) => `${literal(path)}:mode=1777`);
+}

@@ -1,0 +1,80 @@
+import { basename, dirname } from "node:path";
+import Type, { type Static } from "typebox";
+import type { Plan } from "#compiler/plan";
+import type { AgentMetadata, ToolManifest } from "#contracts/agent-files";
+import { PROXY_SERVICE } from "#contracts/paths";
+import type { ResolvedPod, ResolvedService } from "./resolved.ts";
+
+const Words = Type.Array(Type.String());
+
+/** What an agent may do, in words that can be compared from one `up` to the next. */
+export const Powers = Type.Object({
+  models: Words,
+  tools: Words,
+  services: Words,
+  mounts: Words,
+  caps: Words,
+  capabilities: Words,
+});
+export type Powers = Static<typeof Powers>;
+
+export interface PowerChange {
+  agent: string;
+  change: "gains" | "loses";
+  kind: keyof Powers;
+  what: string;
+}
+
+/** By agent. It is read from what will enforce it: the proxy's files, the grants and the containers' settings. */
+export function powersOf(plan: Plan, resolved: ResolvedPod): Record<string, Powers> {
+  const proxyFiles = plan.files.filter((file) => file.reader === PROXY_SERVICE);
+  const contents = new Map(
+    proxyFiles.map(({ path, content }) => [`${basename(dirname(path))}/${basename(path)}`, content]),
+  );
+  const read = <Content>(path: string): Partial<Content> =>
+    JSON.parse(Buffer.from(contents.get(path) ?? "{}").toString());
+  const grants = Map.groupBy(plan.grants, (grant) => grant.from);
+
+  const powers: Record<string, Powers> = {};
+  for (const { name, kind } of plan.workloads) {
+    const service = resolved.services[name];
+    if (kind !== "agent" || !service) continue;
+    const { model_policy, budget } = read<AgentMetadata>(`${name}/metadata.json`);
+    const { tools = [] } = read<ToolManifest>(`${name}/tools.json`);
+    powers[name] = {
+      models: (model_policy?.allowed ?? []).map(({ slot, ref }) => `${ref} (${slot})`),
+      tools: tools.map((tool) => tool.name),
+      services: [...new Set(grants.get(name)?.map(({ to }) => to))],
+      mounts: mountsOf(service),
+      caps: budget ? capsOf(budget) : [],
+      capabilities: service.cap_add ?? [],
+    };
+  }
+  return powers;
+}
+
+export function powerChanges(before: Record<string, Powers>, after: Record<string, Powers>): PowerChange[] {
+  const kinds = Object.keys(Powers.properties) as (keyof Powers)[];
+  return Object.keys({ ...before, ...after }).flatMap((agent) =>
+    kinds.flatMap((kind) => {
+      const had = new Set(before[agent]?.[kind]);
+      const has = new Set(after[agent]?.[kind]);
+      return [
+        ...[...had.difference(has)].map((what): PowerChange => ({ agent, change: "loses", kind, what })),
+        ...[...has.difference(had)].map((what): PowerChange => ({ agent, change: "gains", kind, what })),
+      ];
+    }),
+  );
+}
+
+function mountsOf({ volumes = [] }: ResolvedService): string[] {
+  return volumes.map(
+    ({ source, target, read_only }) =>
+      `${source ?? "anonymous"} at ${target} (${read_only ? "read-only" : "read-write"})`,
+  );
+}
+
+function capsOf({ limit_usd, max_requests, window, behavior = "hard_stop" }: Record<string, unknown>): string[] {
+  const amounts = [limit_usd && `$${limit_usd}`, max_requests && `${max_requests} requests`];
+  return amounts.filter(Boolean).map((amount) => `${amount} per ${window} (${behavior})`);
+}

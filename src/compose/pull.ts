@@ -1,0 +1,65 @@
+import type { InfraRole } from "#compiler/plan";
+import { UserError } from "#diagnostics/user-error";
+import { DRIVERS } from "#drivers/drivers";
+import { readText } from "#files/read";
+import type { Pod, Service } from "#pod/pod";
+import { buildServices, imageCompose } from "./build.ts";
+import { docker, showDocker } from "./docker.ts";
+import { inspectImages } from "./images.ts";
+import { progress } from "./progress.ts";
+import { buildRoleImage, roleImage } from "./role-images.ts";
+
+/** The name by which a Clawfile starts from a runner, and the pinned public image that it stands for. */
+interface RunnerBase {
+  alias: string;
+  image: string;
+}
+
+/** Pulls or builds whichever of the services' images are absent, and touches no other. */
+export async function provideMissingImages(pod: Pod): Promise<void> {
+  const active = pod.services.filter((service) => service.active);
+  const present = await inspectImages(active.map(({ image }) => image));
+  const missing = active.filter(({ image }) => !present.has(image));
+  await pullServices(pod, missing);
+
+  const bases = runnerBases(missing);
+  const presentBases = await inspectImages(bases.map(({ alias }) => alias));
+  await pullRunnerBases(bases.filter(({ alias }) => !presentBases.has(alias)));
+  await buildServices(
+    pod,
+    missing.filter(({ build }) => build),
+  );
+}
+
+/** Pulls those of `services` whose image the pod does not build. */
+export async function pullServices(pod: Pod, services: Service[]): Promise<void> {
+  const built = new Set(pod.services.filter(({ build }) => build).map(({ image }) => image));
+  const pulled = services.filter(({ image }) => !built.has(image));
+  if (pulled.length === 0) return;
+  progress(`pulling ${[...new Set(pulled.map(({ image }) => image))].join(", ")}`);
+  await imageCompose(pod).run(["pull", ...pulled.map(({ name }) => name)]);
+}
+
+export async function provideRoleImages(roles: InfraRole[]): Promise<void> {
+  const present = await inspectImages(roles.map(roleImage));
+  for (const role of new Set(roles)) if (!present.has(roleImage(role))) await buildRoleImage(role);
+}
+
+/** The runners that the services' build files start `FROM`. */
+export function runnerBases(services: Service[]): RunnerBase[] {
+  const texts = services.map(({ build }) => (build && readText(build.file)) ?? "");
+  return [...DRIVERS.values()].flatMap(({ type, image }) => {
+    const from = new RegExp(`^\\s*FROM\\s+(--\\S+\\s+)*${type}(:latest)?(\\s|$)`, "im");
+    return image && texts.some((text) => from.test(text)) ? { alias: `${type}:latest`, image } : [];
+  });
+}
+
+export async function pullRunnerBases(bases: RunnerBase[]): Promise<void> {
+  for (const { alias, image } of bases) {
+    progress(`pulling ${image} as ${alias}`);
+    if ((await showDocker(["pull", image])) !== 0) {
+      throw new UserError(`could not pull ${image}`, `give an image of your own the tag ${alias}, or try again`);
+    }
+    await docker(["tag", image, alias]);
+  }
+}

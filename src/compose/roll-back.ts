@@ -1,0 +1,80 @@
+import { messageOf } from "#text/errors";
+import { Compose } from "./compose-command.ts";
+import { type Container, isRunning, projectContainers } from "./containers.ts";
+import { docker, tryDocker } from "./docker.ts";
+import { applyChanges, reversed } from "./host-files.ts";
+import { inspectImages } from "./images.ts";
+import { handOver, takenBack } from "./ownership.ts";
+import { progress } from "./progress.ts";
+import type { ResolvedPod } from "./resolved.ts";
+import type { Rollout } from "./rollout.ts";
+import { ailment, VerificationFailure } from "./verify.ts";
+
+const LAST_LINES = "15";
+
+/** Undoes an `up` that failed with `cause`. A container that failed verification is stopped, old or new. */
+export async function rollBack(rollout: Rollout, cause: unknown): Promise<void> {
+  const { found } = rollout;
+  const condemned = new Set((cause instanceof VerificationFailure ? cause.containers : []).map(({ id }) => id));
+  const survivors = found.containers.filter((container) => isRunning(container) && !condemned.has(container.id));
+  try {
+    const current = await projectContainers(found.resolved.name);
+    const strangers = current.filter(({ id }) => !survivors.some((survivor) => survivor.id === id));
+    if (strangers.length > 0) await docker(["stop", ...strangers.map(({ id }) => id)]);
+    for (const container of strangers) {
+      if (condemned.has(container.id) || hasFailed(container)) await showLastWords(container);
+    }
+    // With nothing to go back to, the new files and the stopped containers stay, for `claw logs` to read.
+    if (found.containers.some(isRunning)) await restore(rollout, survivors, strangers);
+  } catch (error) {
+    progress(`could not put the pod back as it was: ${messageOf(error)}`);
+  }
+}
+
+function hasFailed(container: Container): boolean {
+  return container.state !== "created" && ailment(container) !== undefined;
+}
+
+async function showLastWords({ id, service }: Container): Promise<void> {
+  const { stdout, stderr } = await tryDocker(["logs", "--tail", LAST_LINES, id]);
+  // An agent wrote this, and must not be able to drive the operator's terminal with it.
+  const words = Bun.stripANSI(stdout + stderr)
+    .replace(/[^\P{Cc}\n\t]/gu, "")
+    .trim();
+  if (words) progress(`the last output of ${service}:\n${words.replace(/^/gm, "  | ")}`);
+}
+
+async function restore(rollout: Rollout, survivors: Container[], strangers: Container[]): Promise<void> {
+  const { layout, found, files, handovers } = rollout;
+  const { folder } = layout.pod;
+  progress("putting the pod back as it was");
+  applyChanges(folder, reversed(files));
+  await handOver(folder, found, takenBack(handovers));
+
+  const made = strangers.filter(({ id }) => !found.containers.some((earlier) => earlier.id === id));
+  if (made.length > 0) await docker(["rm", ...made.map(({ id }) => id)]);
+
+  const running = new Set((await projectContainers(found.resolved.name)).filter(isRunning).map(({ id }) => id));
+  const lost = survivors.filter(({ id }) => !running.has(id));
+  if (lost.length === 0) return;
+  const compose = new Compose(folder, found.applied && (await withImagesOf(lost, found.applied.resolved)));
+  await compose.run([
+    "up",
+    "--detach",
+    "--no-deps",
+    "--no-build",
+    "--pull",
+    "never",
+    ...lost.map(({ service }) => service),
+  ]);
+}
+
+/** A tag may have moved on to the very image that failed. */
+async function withImagesOf(containers: Container[], resolved: ResolvedPod): Promise<ResolvedPod> {
+  const images = await inspectImages(containers.map(({ image }) => image));
+  const services = { ...resolved.services };
+  for (const { service, image, imageId } of containers) {
+    if (images.get(image)?.id !== imageId) services[service] = { ...services[service], image: imageId };
+  }
+  return { ...resolved, services };
+}

@@ -1,0 +1,60 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { POD_FOLDERS } from "#contracts/paths";
+import { UserError } from "#diagnostics/user-error";
+import type { Layout } from "./compose-file.ts";
+import { deploymentFiles } from "./deployment.ts";
+import { recordOfInputs } from "./generated.ts";
+import { closeFolders, type FileChange, fileChanges, makeFolder } from "./host-files.ts";
+import type { DockerImages } from "./images.ts";
+import { type Handover, neededHandovers } from "./ownership.ts";
+import { containerChanges, type Survey, survey } from "./survey.ts";
+import type { LastingTokens } from "./tokens.ts";
+
+/** All that one `up` will change, worked out before any of it is. */
+export interface Rollout {
+  layout: Layout;
+  found: Survey;
+  files: FileChange[];
+  handovers: Handover[];
+  /** Running containers hold on to folders that the operator has deleted. */
+  lostRuntimeFolder: boolean;
+}
+
+export async function prepareRollout(layout: Layout, images: DockerImages, tokens: LastingTokens): Promise<Rollout> {
+  const { pod, plan } = layout;
+  const found = await survey(layout, images);
+  refuseMissingImages(layout, found);
+
+  const hadRuntimeFolder = existsSync(join(pod.folder, POD_FOLDERS.runtime));
+  for (const path of [POD_FOLDERS.runtime, ...plan.folders.map((folder) => folder.path)]) makeFolder(pod.folder, path);
+  closeFolders(pod.folder);
+  const handovers = await neededHandovers(layout, found, images);
+
+  const inputs = recordOfInputs(pod.folder, { project: found.resolved.name, pod: pod.name }, [...pod.inputs.keys()]);
+  const files = fileChanges(pod.folder, [tokens.file(), images.file(), inputs, ...deploymentFiles(layout)]);
+  return { layout, found, files, handovers, lostRuntimeFolder: !hadRuntimeFolder && found.containers.length > 0 };
+}
+
+function refuseMissingImages({ pod }: Layout, { resolved, images }: Survey): void {
+  const missing = Object.values(resolved.services).filter(({ image }) => !images.has(image));
+  if (missing.length === 0) return;
+  const commands = new Set(missing.map(({ build }) => (build ? "`claw build`" : "`claw pull`")));
+  throw new UserError(
+    `${pod.name} needs images that are not here: ${[...new Set(missing.map(({ image }) => image))].join(", ")}`,
+    `run ${[...commands].join(" and ")}, or \`claw up --fix -d\``,
+  );
+}
+
+/** Whether the very containers that the last `up` verified are running, and are what is wanted now. */
+export function leavesContainersAlone({ layout, found, handovers, lostRuntimeFolder }: Rollout): boolean {
+  const { applied, resolved, containers } = found;
+  return (
+    Bun.deepEquals(applied?.resolved, resolved) &&
+    Bun.deepEquals(applied?.containerIds.toSorted(), containers.map(({ id }) => id).sort()) &&
+    containers.every(({ health }) => health?.status !== "starting") &&
+    containerChanges(layout, found).length === 0 &&
+    handovers.length === 0 &&
+    !lostRuntimeFolder
+  );
+}

@@ -1,0 +1,115 @@
+import { join } from "node:path";
+import type { PlannedFile, Workload } from "#compiler/plan";
+import type { JsonObject } from "#contracts/json";
+import { POD_FOLDERS } from "#contracts/paths";
+import type { Service } from "#pod/pod";
+import { buildKey } from "./build.ts";
+import { literal } from "./compose-command.ts";
+import { confinementKeys } from "./confinement.ts";
+import { digest } from "./digest.ts";
+import { appended, longForm, withoutUndefined, withValues } from "./merging.ts";
+import { mountKeys } from "./mounts.ts";
+import { infraUser, roleImage } from "./role-images.ts";
+
+/** Secrets are named by `file` in anything that is written down, and `inline` in what is only piped to Compose. */
+export type SecretDelivery = "file" | "inline";
+
+export interface Surroundings {
+  /** The service as the operator wrote it; empty for infra that we add. */
+  written: JsonObject;
+  declared: Service | undefined;
+  networks: string[];
+  /** The files that it reads. */
+  files: PlannedFile[];
+  /** Every service's workloads. */
+  replicas: Map<string, Workload[]>;
+  secrets: SecretDelivery;
+}
+
+export const FILES_LABEL = "claw.files";
+
+/** One workload as a Compose service: our defaults, then what the operator wrote, then what must hold. */
+export function composeService(workload: Workload, surroundings: Surroundings): JsonObject {
+  const { written } = surroundings;
+  return {
+    image: undefined,
+    ...withoutUndefined(defaultKeys(workload)),
+    ...written,
+    ...withoutUndefined({
+      ...imageKeys(workload, surroundings),
+      labels: withValues(written.labels, { ...workload.labels, ...filesLabel(surroundings.files) }),
+      ...environmentKeys(workload, surroundings),
+      ...mountKeys(workload, written),
+      ...(workload.confinement && confinementKeys(workload.confinement, written)),
+      networks: networks(workload, surroundings),
+      depends_on: dependencies(workload, surroundings),
+    }),
+  };
+}
+
+export function secretsPath({ name }: Workload): string {
+  return join(POD_FOLDERS.runtime, ".secrets", `${name}.env`);
+}
+
+function defaultKeys({ kind, user, entrypoint, command, health }: Workload): JsonObject {
+  const { uid, gid } = infraUser();
+  return {
+    user: kind === "infra" ? `${uid}:${gid}` : user && literal(user),
+    entrypoint: entrypoint?.map(literal),
+    command: command?.map(literal),
+    restart: { agent: "on-failure", infra: "unless-stopped", service: undefined }[kind],
+    // The proxy takes up to ten seconds to finish the turns in flight.
+    stop_grace_period: kind === "infra" ? "15s" : undefined,
+    healthcheck: health && {
+      test: ["CMD", ...health.command.map(literal)],
+      // The first check waits a whole interval, and agents wait for infra's.
+      interval: kind === "infra" ? "2s" : "5s",
+      timeout: "10s",
+      retries: 5,
+      start_period: `${health.startSeconds}s`,
+    },
+  };
+}
+
+function imageKeys({ image }: Workload, { written, declared }: Surroundings): JsonObject {
+  if ("role" in image) return { image: roleImage(image.role) };
+  return { image: written.image ?? literal(image.ref), build: declared && buildKey(written.build, declared) };
+}
+
+/** Compose recreates a container whose labels change, and so one whose files do. */
+function filesLabel(files: PlannedFile[]): Record<string, string> {
+  const readAtStart = files.filter((file) => !file.live);
+  if (readAtStart.length === 0) return {};
+  return { [FILES_LABEL]: digest(readAtStart.flatMap((file) => [file.path, file.content, `${file.executable}`])) };
+}
+
+function environmentKeys(workload: Workload, { written, secrets }: Surroundings): JsonObject {
+  if (secrets === "inline") {
+    return { environment: withValues(written.environment, { ...workload.environment, ...workload.secrets }) };
+  }
+  const names = Object.keys(workload.secrets);
+  return {
+    // A variable in `environment` would beat the one in our file.
+    environment: withValues(written.environment, workload.environment, names),
+    env_file: appended(written.env_file, names.length > 0 ? [`./${secretsPath(workload)}`] : []),
+  };
+}
+
+function networks({ kind, aliases }: Workload, { written, networks: granted }: Surroundings): unknown {
+  if (granted.length === 0 || written.network_mode) return undefined;
+  // Naming any network takes a service off `default`. An agent belongs off it: all else in the pod is there.
+  const own = longForm(written.networks ?? (kind === "service" ? ["default"] : []), {});
+  const joined = granted.map((name) => [
+    name,
+    withoutUndefined({ ...own[name], aliases: appended(own[name]?.aliases, aliases) }),
+  ]);
+  return { ...own, ...Object.fromEntries(joined) };
+}
+
+function dependencies({ after }: Workload, { written, replicas }: Surroundings): unknown {
+  const own = Object.entries(longForm(written.depends_on, { condition: "service_started" })).flatMap(
+    ([service, settings]) => (replicas.get(service) ?? [{ name: service }]).map(({ name }) => [name, settings]),
+  );
+  const all = [...after.map((name) => [name, { condition: "service_healthy" }]), ...own];
+  return all.length > 0 ? Object.fromEntries(all) : undefined;
+}

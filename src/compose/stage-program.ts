@@ -1,0 +1,23 @@
+import { cpSync } from "node:fs";
+import { basename, join } from "node:path";
+import { UserError } from "#diagnostics/user-error";
+
+/** Fills `root` with all that an image from `scratch` needs to run a compiled program as `/<its name>`. */
+export async function stageProgram(binary: string, root: string): Promise<void> {
+  cpSync(binary, join(root, basename(binary)), { dereference: true });
+  for (const library of librariesOf(binary)) cpSync(library, join(root, library), { dereference: true });
+  // The operator's umask must not decide whether the image's user can run it.
+  await Bun.$`chmod -R a+rX ${root}`;
+}
+
+/** The loader and the C libraries that a binary links. */
+function librariesOf(binary: string): string[] {
+  const listing = Bun.which("ldd") ? Bun.spawnSync(["ldd", binary]) : undefined;
+  if (!listing?.success) {
+    throw new UserError(
+      `cannot list the libraries of ${binary}`,
+      "infra images are built on Linux, where `ldd` does that",
+    );
+  }
+  return listing.stdout.toString().match(/(?<=\s)\/\S+(?= \(0x)/g) ?? [];
+}

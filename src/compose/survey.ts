@@ -1,0 +1,82 @@
+import type { ImageInfo } from "#compiler/sources";
+import type { JsonObject } from "#contracts/json";
+import { UserError } from "#diagnostics/user-error";
+import { type Applied, appliedFile } from "./applied.ts";
+import type { Layout } from "./compose-file.ts";
+import { type Container, isRunning, originOf, projectContainers, refuseAnotherFolders } from "./containers.ts";
+import type { DockerImages } from "./images.ts";
+import { type ResolvedPod, resolvePod } from "./resolved.ts";
+import { roleImage } from "./role-images.ts";
+import { FILES_LABEL } from "./service.ts";
+
+/** What is wanted beside what is there, before anything is changed. */
+export interface Survey {
+  resolved: ResolvedPod;
+  /** By ref. An absent image has no entry. */
+  images: Map<string, ImageInfo>;
+  containers: Container[];
+  applied: Applied | undefined;
+}
+
+export interface ContainerChange {
+  service: string;
+  action: "create" | "restart" | "start" | "remove";
+  /** For a restart, the settings that differ. */
+  reasons: string[];
+}
+
+export async function survey(layout: Layout, source: DockerImages): Promise<Survey> {
+  const { folder } = layout.pod;
+  const applied = appliedFile.read(folder);
+  const refs = layout.plan.workloads.map(({ image }) => ("role" in image ? roleImage(image.role) : image.ref));
+  // Each question to Docker is slow, and the project nearly always keeps its name.
+  const [resolved, images, known] = await Promise.all([
+    resolvePod(layout),
+    source.inspect(refs),
+    applied && projectContainers(applied.resolved.name),
+  ]);
+  const keepsName = known && applied?.resolved.name === resolved.name;
+  if (!keepsName && known?.some((container) => originOf(container) === folder)) {
+    throw new UserError(
+      `the pod is running as the Compose project "${applied?.resolved.name}", and would now be "${resolved.name}"`,
+      "run `claw down` first",
+    );
+  }
+  const containers = keepsName ? known : await projectContainers(resolved.name);
+  refuseAnotherFolders(containers, folder, resolved.name);
+  return { resolved, images, containers, applied };
+}
+
+/** What bringing the pod up will do to each container that it does not leave alone. */
+export function containerChanges(
+  { plan }: Layout,
+  { resolved, images, containers, applied }: Survey,
+): ContainerChange[] {
+  const planned = new Set(plan.workloads.map(({ name }) => name));
+  const byService = new Map(containers.map((container) => [container.service, container]));
+  const wanted = Object.entries(resolved.services).flatMap(([service, settings]): ContainerChange[] => {
+    const container = byService.get(service);
+    if (!container) return [{ service, action: "create", reasons: [] }];
+    const reasons = new Set(differingKeys(applied?.resolved.services[service] ?? {}, settings));
+    if (images.get(settings.image)?.id !== container.imageId) reasons.add("image");
+    if (reasons.size > 0) return [{ service, action: "restart", reasons: [...reasons] }];
+    return isRunning(container) ? [] : [{ service, action: "start", reasons: [] }];
+  });
+  const unwanted = [...byService.keys()].filter((service) => !planned.has(service));
+  return [...wanted, ...unwanted.map((service): ContainerChange => ({ service, action: "remove", reasons: [] }))];
+}
+
+/** Compose recreates a container for a change in any key but these. */
+const HARMLESS_KEYS = new Set(["build", "depends_on", "profiles", "pull_policy", "scale"]);
+
+function differingKeys(before: JsonObject, after: JsonObject): string[] {
+  const keys = new Set([...Object.keys(before), ...Object.keys(after)]);
+  return [...keys.difference(HARMLESS_KEYS)]
+    .filter((key) => !Bun.deepEquals(before[key], after[key]))
+    .map((key) => (key === "labels" && onlyFilesDiffer(before, after) ? "files" : key));
+}
+
+function onlyFilesDiffer(before: JsonObject, after: JsonObject): boolean {
+  const others = ({ labels }: JsonObject): JsonObject => ({ ...(labels as JsonObject), [FILES_LABEL]: "" });
+  return Bun.deepEquals(others(before), others(after));
+}

@@ -1,0 +1,26 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { COMPOSE_FILE } from "#contracts/paths";
+import { UserError } from "#diagnostics/user-error";
+import { Compose } from "./compose-command.ts";
+import { podContainers } from "./containers.ts";
+import { showDocker } from "./docker.ts";
+import { generatedFile } from "./generated.ts";
+import { lockPod } from "./lock.ts";
+
+/** Goes by the project's name where it can, so that no mistake in any file stands between an operator and a stop. */
+export async function takeDown(folder: string, { volumes }: { volumes: boolean }): Promise<void> {
+  const project = generatedFile.read(folder)?.project;
+  if (!project && !existsSync(join(folder, COMPOSE_FILE))) {
+    throw new UserError(`no pod has been brought up in ${folder}`, "name the pod with -f");
+  }
+  using _lock = await lockPod(folder);
+  const down = ["down", "--remove-orphans", ...(volumes ? ["--volumes"] : [])];
+  if (!project) return await new Compose(folder).run(down);
+
+  // This refuses a project of the same name that another folder has brought up since.
+  await podContainers(folder, project);
+  if ((await showDocker(["compose", "--project-name", project, ...down])) !== 0) {
+    throw new UserError("`docker compose down` failed", "Docker gives its reason above");
+  }
+}
