@@ -1,20 +1,20 @@
 import { PROXY_SERVICE } from "#contracts/paths";
-import { appliedFile } from "./applied.ts";
-import { Compose } from "./compose-command.ts";
-import type { Layout } from "./compose-file.ts";
-import type { Container } from "./containers.ts";
 import { GENERATION_FILE } from "./deployment.ts";
-import { docker, linesOf, tryDocker } from "./docker.ts";
-import { applyChanges, type FileChange, writeHostFile } from "./host-files.ts";
+import type { Layout } from "./document/compose-file.ts";
+import { Compose } from "./engine/compose-command.ts";
+import type { Container } from "./engine/containers.ts";
+import { docker, linesOf, tryDocker } from "./engine/docker.ts";
+import { appliedFile } from "./host/applied.ts";
+import { applyChanges, type FileChange, writeHostFile } from "./host/host-files.ts";
+import type { LastingTokens } from "./host/tokens.ts";
 import type { DockerImages } from "./images.ts";
-import { catchInterruption } from "./interruption.ts";
-import { handOver } from "./ownership.ts";
-import { powersOf } from "./powers.ts";
-import { rollBack } from "./roll-back.ts";
-import { leavesContainersAlone, prepareRollout, type Rollout } from "./rollout.ts";
-import type { Survey } from "./survey.ts";
-import type { LastingTokens } from "./tokens.ts";
-import { verify, verifyStarted } from "./verify.ts";
+import { catchInterruption } from "./rollout/interruption.ts";
+import { handOver } from "./rollout/ownership.ts";
+import { powersOf } from "./rollout/powers.ts";
+import { rollBack } from "./rollout/roll-back.ts";
+import { leavesContainersAlone, prepareRollout, type Rollout } from "./rollout/rollout.ts";
+import type { Survey } from "./rollout/survey.ts";
+import { verify, verifyStarted } from "./rollout/verify.ts";
 
 /** Makes the pod run as laid out, or else leaves it as it was. The caller holds the pod's lock. */
 export async function bringUp(layout: Layout, images: DockerImages, tokens: LastingTokens): Promise<void> {

@@ -9,8 +9,8 @@ import { UserError } from "#diagnostics/user-error";
 import { writeAtomically } from "#files/atomic";
 import { readText } from "#files/read";
 import type { Pod, Service } from "#pod/pod";
-import { Compose, literal } from "./compose-command.ts";
-import { showDocker } from "./docker.ts";
+import { Compose, literal } from "./engine/compose-command.ts";
+import { showDocker } from "./engine/docker.ts";
 import { progress } from "./progress.ts";
 
 /** Builds through Compose, so that every `build:` key means what it means there. */

@@ -2,13 +2,13 @@ import { join } from "node:path";
 import type { Plan, PlannedFile, Workload } from "#compiler/plan";
 import { COMPOSE_FILE, POD_FOLDERS, PROXY_SERVICE } from "#contracts/paths";
 import type { Pod } from "#pod/pod";
-import { toYaml } from "./compose-command.ts";
-import { composeDocument, type Layout } from "./compose-file.ts";
-import { digest } from "./digest.ts";
-import type { HostFile } from "./host-files.ts";
-import { networksOf } from "./networks.ts";
-import { secretsPath } from "./service.ts";
-import { chooseSubnets, subnetsFile } from "./subnets.ts";
+import { composeDocument, type Layout } from "./document/compose-file.ts";
+import { secretsPath } from "./document/service.ts";
+import { toYaml } from "./engine/compose-command.ts";
+import { digest } from "./host/digest.ts";
+import type { HostFile } from "./host/host-files.ts";
+import { networksOf } from "./networks/networks.ts";
+import { chooseSubnets, subnetsFile } from "./networks/subnets.ts";
 
 /** Written after the proxy's other files. Once the proxy has seen its text, it has seen them all. */
 export const GENERATION_FILE = join(POD_FOLDERS.runtime, "context", ".generation");

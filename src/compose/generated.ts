@@ -2,9 +2,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import Type from "typebox";
-import { digest } from "./digest.ts";
-import type { HostFile } from "./host-files.ts";
-import { stateFile } from "./state.ts";
+import { digest } from "./host/digest.ts";
+import type { HostFile } from "./host/host-files.ts";
+import { stateFile } from "./host/state.ts";
 
 export const generatedFile = stateFile(
   "generated.json",

@@ -1,6 +1,6 @@
-import { appliedFile } from "./applied.ts";
-import { type Container, podContainers } from "./containers.ts";
-import { ailment } from "./verify.ts";
+import { type Container, podContainers } from "./engine/containers.ts";
+import { appliedFile } from "./host/applied.ts";
+import { ailment } from "./rollout/verify.ts";
 
 export interface Health {
   service: string;

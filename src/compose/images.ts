@@ -5,9 +5,9 @@ import Type from "typebox";
 import type { ImageInfo, ImageSource } from "#compiler/sources";
 import { UserError } from "#diagnostics/user-error";
 import { readText } from "#files/read";
-import { docker, dockerFailure, engineAnswers, linesOf, tryDocker } from "./docker.ts";
-import type { HostFile } from "./host-files.ts";
-import { stateFile } from "./state.ts";
+import { docker, dockerFailure, engineAnswers, linesOf, tryDocker } from "./engine/docker.ts";
+import type { HostFile } from "./host/host-files.ts";
+import { stateFile } from "./host/state.ts";
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 

@@ -4,10 +4,10 @@ import { DRIVERS } from "#drivers/drivers";
 import { readText } from "#files/read";
 import type { Pod, Service } from "#pod/pod";
 import { buildServices, imageCompose } from "./build.ts";
-import { docker, showDocker } from "./docker.ts";
+import { docker, showDocker } from "./engine/docker.ts";
+import { buildRoleImage, roleImage } from "./engine/role-images.ts";
 import { inspectImages } from "./images.ts";
 import { progress } from "./progress.ts";
-import { buildRoleImage, roleImage } from "./role-images.ts";
 
 /** The name by which a Clawfile starts from a runner, and the pinned public image that it stands for. */
 interface RunnerBase {

@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { COMPOSE_FILE } from "#contracts/paths";
 import { UserError } from "#diagnostics/user-error";
-import { Compose } from "./compose-command.ts";
-import { podContainers } from "./containers.ts";
-import { showDocker } from "./docker.ts";
+import { Compose } from "./engine/compose-command.ts";
+import { podContainers } from "./engine/containers.ts";
+import { showDocker } from "./engine/docker.ts";
 import { generatedFile } from "./generated.ts";
-import { lockPod } from "./lock.ts";
+import { lockPod } from "./host/lock.ts";
 
 /** Goes by the project's name where it can, so that no mistake in any file stands between an operator and a stop. */
 export async function takeDown(folder: string, { volumes }: { volumes: boolean }): Promise<void> {

@@ -12,7 +12,7 @@ export const compose = passesThrough(
     },
     async run({ rawArgs }) {
       const { currentPod, generatedPod } = await import("../pod-location.ts");
-      const { Compose } = await import("#compose/compose-command");
+      const { Compose } = await import("#compose/engine/compose-command");
       const { file, words } = withoutFileFlag(rawArgs);
       try {
         currentPod(file);

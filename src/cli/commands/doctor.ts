@@ -16,7 +16,7 @@ export const doctor = defineCommand({
   meta: { name: "doctor", description: "Check that Docker, buildx and Compose work" },
   args: jsonFlag,
   async run({ args }) {
-    const { hasDocker, tryDocker } = await import("#compose/docker");
+    const { hasDocker, tryDocker } = await import("#compose/engine/docker");
     const rows = await Promise.all(
       CHECKS.map(async ({ check, args: words, remedy }) => {
         const outcome = hasDocker() ? await tryDocker(words) : undefined;

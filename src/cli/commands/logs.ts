@@ -11,8 +11,8 @@ export const logs = defineCommand({
   },
   async run({ args }) {
     const { currentPod } = await import("../pod-location.ts");
-    const { Compose } = await import("#compose/compose-command");
-    const { podContainers } = await import("#compose/containers");
+    const { Compose } = await import("#compose/engine/compose-command");
+    const { podContainers } = await import("#compose/engine/containers");
     const { folder, project } = currentPod(args.file);
     const containers = await podContainers(folder, project);
     // The name of a service with a `count` stands for all of its replicas.

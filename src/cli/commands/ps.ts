@@ -7,7 +7,7 @@ export const ps = defineCommand({
   args: { ...fileFlag, ...jsonFlag },
   async run({ args }) {
     const { currentPod } = await import("../pod-location.ts");
-    const { podContainers } = await import("#compose/containers");
+    const { podContainers } = await import("#compose/engine/containers");
     const { folder, project } = currentPod(args.file);
     const rows = (await podContainers(folder, project)).map(({ id, service, labels, state, health, image, ports }) => ({
       service,

@@ -16,7 +16,7 @@ export const pull = defineCommand({
   async run({ args }) {
     const { existsSync } = await import("node:fs");
     const { provideRoleImages, pullRunnerBases, pullServices, runnerBases } = await import("#compose/pull");
-    const { installedRoles } = await import("#compose/role-images");
+    const { installedRoles } = await import("#compose/engine/role-images");
     const { locatePod } = await import("../pod-location.ts");
     const { podFrom } = await import("../compiling.ts");
     const named = podFileOf(args);

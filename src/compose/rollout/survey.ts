@@ -1,13 +1,13 @@
 import type { ImageInfo } from "#compiler/sources";
 import type { JsonObject } from "#contracts/json";
 import { UserError } from "#diagnostics/user-error";
-import { type Applied, appliedFile } from "./applied.ts";
-import type { Layout } from "./compose-file.ts";
-import { type Container, isRunning, originOf, projectContainers, refuseAnotherFolders } from "./containers.ts";
-import type { DockerImages } from "./images.ts";
+import type { Layout } from "../document/compose-file.ts";
+import { FILES_LABEL } from "../document/service.ts";
+import { type Container, isRunning, originOf, projectContainers, refuseAnotherFolders } from "../engine/containers.ts";
+import { roleImage } from "../engine/role-images.ts";
+import { type Applied, appliedFile } from "../host/applied.ts";
+import type { DockerImages } from "../images.ts";
 import { type ResolvedPod, resolvePod } from "./resolved.ts";
-import { roleImage } from "./role-images.ts";
-import { FILES_LABEL } from "./service.ts";
 
 /** What is wanted beside what is there, before anything is changed. */
 export interface Survey {

@@ -1,6 +1,6 @@
 import type { JsonObject } from "#contracts/json";
-import { Compose, type ComposeDocument } from "./compose-command.ts";
-import { composeDocument, type Layout } from "./compose-file.ts";
+import { composeDocument, type Layout } from "../document/compose-file.ts";
+import { Compose, type ComposeDocument } from "../engine/compose-command.ts";
 
 export interface ResolvedService extends JsonObject {
   image: string;

@@ -1,11 +1,11 @@
 import { messageOf } from "#text/errors";
-import { Compose } from "./compose-command.ts";
-import { type Container, isRunning, projectContainers } from "./containers.ts";
-import { docker, tryDocker } from "./docker.ts";
-import { applyChanges, reversed } from "./host-files.ts";
-import { inspectImages } from "./images.ts";
+import { Compose } from "../engine/compose-command.ts";
+import { type Container, isRunning, projectContainers } from "../engine/containers.ts";
+import { docker, tryDocker } from "../engine/docker.ts";
+import { applyChanges, reversed } from "../host/host-files.ts";
+import { inspectImages } from "../images.ts";
+import { progress } from "../progress.ts";
 import { handOver, takenBack } from "./ownership.ts";
-import { progress } from "./progress.ts";
 import type { ResolvedPod } from "./resolved.ts";
 import type { Rollout } from "./rollout.ts";
 import { ailment, VerificationFailure } from "./verify.ts";

@@ -1,10 +1,10 @@
 import type { Plan, Workload } from "#compiler/plan";
 import { isObject, type JsonObject } from "#contracts/json";
 import type { Pod } from "#pod/pod";
-import type { ComposeDocument } from "./compose-command.ts";
-import type { Network } from "./networks.ts";
+import type { ComposeDocument } from "../engine/compose-command.ts";
+import type { Network } from "../networks/networks.ts";
+import type { Subnets } from "../networks/subnets.ts";
 import { composeService, type SecretDelivery } from "./service.ts";
-import type { Subnets } from "./subnets.ts";
 
 export interface Layout {
   pod: Pod;

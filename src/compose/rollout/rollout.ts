@@ -2,14 +2,14 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { POD_FOLDERS } from "#contracts/paths";
 import { UserError } from "#diagnostics/user-error";
-import type { Layout } from "./compose-file.ts";
-import { deploymentFiles } from "./deployment.ts";
-import { recordOfInputs } from "./generated.ts";
-import { closeFolders, type FileChange, fileChanges, makeFolder } from "./host-files.ts";
-import type { DockerImages } from "./images.ts";
+import { deploymentFiles } from "../deployment.ts";
+import type { Layout } from "../document/compose-file.ts";
+import { recordOfInputs } from "../generated.ts";
+import { closeFolders, type FileChange, fileChanges, makeFolder } from "../host/host-files.ts";
+import type { LastingTokens } from "../host/tokens.ts";
+import type { DockerImages } from "../images.ts";
 import { type Handover, neededHandovers } from "./ownership.ts";
 import { containerChanges, type Survey, survey } from "./survey.ts";
-import type { LastingTokens } from "./tokens.ts";
 
 /** All that one `up` will change, worked out before any of it is. */
 export interface Rollout {

@@ -3,13 +3,13 @@ import type { PlannedFile, Workload } from "#compiler/plan";
 import type { JsonObject } from "#contracts/json";
 import { POD_FOLDERS } from "#contracts/paths";
 import type { Service } from "#pod/pod";
-import { buildKey } from "./build.ts";
-import { literal } from "./compose-command.ts";
+import { buildKey } from "../build.ts";
+import { literal } from "../engine/compose-command.ts";
+import { infraUser, roleImage } from "../engine/role-images.ts";
+import { digest } from "../host/digest.ts";
 import { confinementKeys } from "./confinement.ts";
-import { digest } from "./digest.ts";
 import { appended, longForm, withoutUndefined, withValues } from "./merging.ts";
 import { mountKeys } from "./mounts.ts";
-import { infraUser, roleImage } from "./role-images.ts";
 
 /** Secrets are named by `file` in anything that is written down, and `inline` in what is only piped to Compose. */
 export type SecretDelivery = "file" | "inline";

@@ -1,7 +1,7 @@
 import type { Plan, Workload } from "#compiler/plan";
 import { UserError } from "#diagnostics/user-error";
-import { type Container, isRunning, projectContainers } from "./containers.ts";
-import { progress } from "./progress.ts";
+import { type Container, isRunning, projectContainers } from "../engine/containers.ts";
+import { progress } from "../progress.ts";
 import type { ResolvedPod } from "./resolved.ts";
 import type { Survey } from "./survey.ts";
 

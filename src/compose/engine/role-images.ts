@@ -5,8 +5,8 @@ import { dirname, join } from "node:path";
 import type { InfraRole } from "#compiler/plan";
 import { VERSION } from "#contracts/version";
 import { UserError } from "#diagnostics/user-error";
+import { progress } from "../progress.ts";
 import { docker } from "./docker.ts";
-import { progress } from "./progress.ts";
 import { stageProgram } from "./stage-program.ts";
 
 export type Role = InfraRole | "claw-reown";

@@ -1,6 +1,6 @@
 import Type, { type Static } from "typebox";
-import { Powers } from "./powers.ts";
-import type { ResolvedPod } from "./resolved.ts";
+import { Powers } from "../rollout/powers.ts";
+import type { ResolvedPod } from "../rollout/resolved.ts";
 import { stateFile } from "./state.ts";
 
 /** What the last `up` that succeeded left running: what `plan` compares with, and what a failed `up` goes back to. */

@@ -2,7 +2,7 @@ import { Database } from "bun:sqlite";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { POD_FOLDERS } from "#contracts/paths";
-import { progress } from "./progress.ts";
+import { progress } from "../progress.ts";
 
 /**
  * Waits until no other `claw` is changing this pod, and keeps them out until disposed.

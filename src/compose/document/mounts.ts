@@ -1,6 +1,6 @@
 import type { Mount, Workload } from "#compiler/plan";
 import { isObject, type JsonObject } from "#contracts/json";
-import { literal } from "./compose-command.ts";
+import { literal } from "../engine/compose-command.ts";
 import { appended } from "./merging.ts";
 
 const ENGINE_SOCKET = "/var/run/docker.sock";

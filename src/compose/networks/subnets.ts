@@ -3,10 +3,10 @@ import { networkInterfaces } from "node:os";
 import Type, { type Static } from "typebox";
 import { UserError } from "#diagnostics/user-error";
 import { readText } from "#files/read";
-import { docker, engineAnswers, linesOf, tryDocker } from "./docker.ts";
+import { docker, engineAnswers, linesOf, tryDocker } from "../engine/docker.ts";
+import { stateFile } from "../host/state.ts";
 import type { Network } from "./networks.ts";
 import { contains, formatRange, overlap, parseRange, type Range, split } from "./ranges.ts";
-import { stateFile } from "./state.ts";
 
 const Subnets = Type.Object({
   version: Type.Literal(1),
