@@ -25,6 +25,9 @@ export const PROXY_FOLDERS = {
   governance: "/claw/governance",
 } as const;
 
+/** Where every agent finds its own lasting notes, whatever its runner. */
+export const MEMORY_FOLDER = "/claw/memory";
+
 export const PROXY_SERVICE = "cllama";
 export const PROXY_PORT = 8080;
 export const PROXY_ADMIN_PORT = 8081;

@@ -16,6 +16,8 @@ export interface Diagnostic {
   hint: string;
   /** The line may hold a secret, so it is not shown. */
   sensitive?: boolean;
+  /** On a warning: the files may be right, but nothing starts while it stands. */
+  blocking?: boolean;
 }
 
 export function isError(diagnostic: Diagnostic): boolean {
@@ -49,4 +51,9 @@ export function inOrder(diagnostics: Diagnostic[]): Diagnostic[] {
     if (one.file !== other.file) return one.file < other.file ? -1 : 1;
     return one.line - other.line || one.column - other.column;
   });
+}
+
+/** What cannot be known or enforced here and now: a warning in `claw check`, and an error in `claw up`. */
+export function blocking(diagnostic: Diagnostic): Diagnostic {
+  return { ...diagnostic, severity: "warning", blocking: true };
 }

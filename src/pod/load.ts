@@ -61,7 +61,8 @@ function readPod(file: string, document: Tree, project: Project): Pod | undefine
     key.startsWith("x-") ? section : interpolateTree(section, variables, report),
   );
   const name = text(child(podBlock, "pod")) ?? text(child(resolved, "name")) ?? basename(folder);
-  const around = { ...project, podName: name, podBlock, resolved, envFiles: new Set([join(folder, ".env")]) };
+  const envFiles = new Set([join(folder, ".env")]);
+  const around = { ...project, podName: name, podBlock, resolved, envFiles, buildFiles: new SourceFiles(report) };
 
   return {
     name,
@@ -71,7 +72,7 @@ function readPod(file: string, document: Tree, project: Project): Pod | undefine
     resolved,
     services: [...entries(services)].map(([serviceName, service]) => readService(serviceName, service, around)),
     inputs: files.texts,
-    envFiles: [...around.envFiles],
+    envFiles: [...envFiles],
     variables,
     block: plain(podBlock) as PodBlock,
     locate: (...path) => locate(podBlock, ...path),

@@ -8,7 +8,7 @@ import type { Project } from "./flatten.ts";
 import { hostPathsOf, inlineSecretsOf, onHost } from "./host-paths.ts";
 import type { Build, Service } from "./pod.ts";
 import { REMOTE } from "./rebase.ts";
-import { shown } from "./source-files.ts";
+import { type SourceFiles, shown } from "./source-files.ts";
 import { child, items, locate, oneOrMany, pairs, plain, type Tree, text } from "./tree.ts";
 
 /** What all the services of a pod are read against. */
@@ -18,6 +18,8 @@ export interface Surroundings extends Project {
   /** The Compose document with its variables resolved. */
   resolved: Tree;
   envFiles: Set<string>;
+  /** Kept apart from the inputs: editing a Dockerfile does not make a running pod stale. */
+  buildFiles: SourceFiles;
 }
 
 export function readService(name: string, written: Tree, around: Surroundings): Service {
@@ -45,7 +47,7 @@ export function readService(name: string, written: Tree, around: Surroundings): 
   };
 }
 
-function readBuild(build: Tree | undefined, { folder, files }: Surroundings): Build | undefined {
+function readBuild(build: Tree | undefined, { folder, buildFiles }: Surroundings): Build | undefined {
   if (!build || build.value === null) return undefined;
   const written = text(child(build, "context") ?? build) ?? ".";
   const settings = build.value instanceof Map ? (plain(build) as JsonObject) : { context: written };
@@ -60,7 +62,7 @@ function readBuild(build: Tree | undefined, { folder, files }: Surroundings): Bu
   }
   const context = onHost(written, folder);
   // A pod may be deployed with its images and without their sources.
-  const read = (file: string): string | undefined => files.read(file, build.at, { optional: true });
+  const read = (file: string): string | undefined => buildFiles.read(file, build.at, { optional: true });
   return { context, ...findBuildFile(context, text(child(build, "dockerfile")), read), remote: false, settings };
 }
 

@@ -1,5 +1,5 @@
 import { sdkAddresses, sdkCredentials } from "#contracts/sdk-environment";
-import type { Driver } from "../driver.ts";
+import type { Driver, RunnerAgent, RunnerProblem } from "../driver.ts";
 
 const paths = {
   contract: "/claw/AGENTS.md",
@@ -15,14 +15,49 @@ export const generic: Driver = {
   capabilities: [],
   paths,
   scratch: ["/tmp"],
-  problems: () => [],
-  setUp: ({ proxy, models: [primary], contract, infrastructureMap }) => ({
+  problems: (agent) => [...unknownSettings(agent), ...unenforcedRouting(agent)],
+  setUp: ({ id, proxy, models: [primary], contract, infrastructureMap, webhooks }) => ({
     files: { [paths.contract]: contract, [paths.infrastructureMap]: infrastructureMap },
     environment: {
+      CLAW_ID: id,
       CLAW_CONTRACT: paths.contract,
       ...(primary && { CLAW_MODEL: primary.ref }),
       ...(proxy && sdkAddresses(proxy.url)),
     },
-    secrets: proxy ? sdkCredentials(proxy.token) : {},
+    secrets: {
+      ...(proxy && sdkCredentials(proxy.token)),
+      ...Object.fromEntries(webhooks.map(({ name, token }) => [webhookVariable(name), token])),
+    },
   }),
 };
+
+function webhookVariable(name: string): string {
+  return `CLAW_WEBHOOK_${name.toUpperCase().replace(/\W/g, "_")}_TOKEN`;
+}
+
+function unknownSettings({ settings }: RunnerAgent): RunnerProblem[] {
+  const isWakeCommand = (path: string[], value: unknown): boolean =>
+    path.join(".") === "wake.command" &&
+    Array.isArray(value) &&
+    value.length > 0 &&
+    value.every((word) => typeof word === "string");
+  return settings
+    .filter(({ path, value }) => !isWakeCommand(path, value))
+    .map(({ path }) => ({
+      code: "unsupported-by-runner",
+      about: `CONFIGURE ${path.join(".")}`,
+      message: `a generic agent has no config in which to set ${path.join(".")} to that`,
+      hint: 'its one setting is `wake.command ["program", "argument"]`; use `ENV` for the rest',
+    }));
+}
+
+function unenforcedRouting({ platforms }: RunnerAgent): RunnerProblem[] {
+  return platforms
+    .filter(({ routing }) => routing.dm || Object.keys(routing.guilds).length > 0)
+    .map(({ name }) => ({
+      code: "unsupported-by-runner",
+      about: "surfaces",
+      message: `nothing would hold a generic agent to these ${name} rules`,
+      hint: `write plain \`channel://${name}\`, and filter in its own program`,
+    }));
+}

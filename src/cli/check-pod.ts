@@ -1,0 +1,29 @@
+import { compilePod } from "#compiler/compile-pod";
+import { imagesIfEngine } from "#compose/images";
+import { type Diagnostic, inOrder, isError } from "#diagnostics/diagnostic";
+import { diagnosticsAsJson, renderDiagnostics } from "#diagnostics/render";
+import { loadPod } from "#pod/load";
+import { locatePod } from "./pod-location.ts";
+
+/** Prints a pod's problems, and says whether it is free of errors. Nothing is written. */
+export async function checkPod(flag: string | undefined, asJson: boolean): Promise<boolean> {
+  const { file, folder } = locatePod(flag);
+  const { draft, diagnostics: loading } = loadPod(file, process.env);
+  const compiled =
+    draft &&
+    (await compilePod(draft, { images: await imagesIfEngine(folder), tokens: () => "0".repeat(48), strict: false }));
+  const diagnostics = inOrder([...loading, ...(compiled?.diagnostics ?? [])]);
+
+  if (asJson) console.log(diagnosticsAsJson(diagnostics));
+  else if (diagnostics.length > 0) console.log(`${renderDiagnostics(diagnostics)}\n\n${tally(diagnostics)}`);
+  else console.log(`${file}: no problems`);
+  return !diagnostics.some(isError);
+}
+
+function tally(diagnostics: Diagnostic[]): string {
+  const errors = diagnostics.filter(isError).length;
+  const blocking = diagnostics.filter((diagnostic) => diagnostic.blocking).length;
+  const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+  const summary = `${counted(errors, "error")}, ${counted(diagnostics.length - errors, "warning")}`;
+  return blocking > 0 ? `${summary} (${blocking} would stop \`claw up\`)` : summary;
+}

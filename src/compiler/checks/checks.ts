@@ -1,0 +1,39 @@
+import type { Diagnostic } from "#diagnostics/diagnostic";
+import type { Fleet } from "../fleet.ts";
+import {
+  budgetsAreSound,
+  cappedModelsArePriced,
+  contextBlocksFit,
+  governanceNeedsProxy,
+  toolPoliciesAreSound,
+} from "./governance.ts";
+import { channelsHaveReaders, handlesAreDistinct } from "./handles.ts";
+import { agentsHoldNoKeys } from "./keys.ts";
+import { mountPointsAreFree, mountsExposeNothing } from "./mounts.ts";
+import { namesAreUsable } from "./names.ts";
+import { nothingUnbuiltIsNeeded } from "./not-built-yet.ts";
+import { grantsCanBeWired, nothingGovernedIsInReach } from "./reach.ts";
+import { contractsAreWhole, imagesAreGoverned, runnersCanComply } from "./runners.ts";
+
+type Check = (fleet: Fleet) => Iterable<Diagnostic>;
+
+/** Each does no I/O and gives every problem that it finds. Their order does not matter. */
+export const CHECKS: Check[] = [
+  namesAreUsable,
+  imagesAreGoverned,
+  contractsAreWhole,
+  runnersCanComply,
+  governanceNeedsProxy,
+  budgetsAreSound,
+  cappedModelsArePriced,
+  toolPoliciesAreSound,
+  contextBlocksFit,
+  handlesAreDistinct,
+  channelsHaveReaders,
+  agentsHoldNoKeys,
+  mountsExposeNothing,
+  mountPointsAreFree,
+  grantsCanBeWired,
+  nothingGovernedIsInReach,
+  nothingUnbuiltIsNeeded,
+];

@@ -1,0 +1,94 @@
+// Credential starvation: an agent behind the proxy holds no key with which to go around it.
+import { PROVIDER_KEY_VARIABLES } from "#contracts/providers";
+import type { Diagnostic, Placed } from "#diagnostics/diagnostic";
+import { entries, items, type Tree } from "#pod/tree";
+import type { Agent, Fleet } from "../fleet.ts";
+
+const ANY_KEY = /(?:^|_)API_KEY(?:_\d+)?$/i;
+const OTHER_PROVIDER_KEY = /^(?:PROVIDER_API_KEY|ANTHROPIC_AUTH_TOKEN$|CLAUDE_CODE_OAUTH_TOKEN$)/;
+const SECRET_NAME = /(?:KEY|TOKEN|SECRET|PASSWORD)(?:_\d+)?$/i;
+// A shorter value is a placeholder, and would match by chance.
+const SHORTEST_SECRET = 8;
+
+export function* agentsHoldNoKeys(fleet: Fleet): Iterable<Diagnostic> {
+  const held = secretsOfProxy(fleet);
+  for (const agent of fleet.agents.filter(({ proxied }) => proxied)) {
+    const byName = [...keysByName(agent)];
+    yield* byName;
+    const reported = new Set(byName.map(({ at }) => at));
+    for (const { value: text, at } of textsHandedTo(agent)) {
+      const [name] = held.find(([, secret]) => text.includes(secret)) ?? [];
+      if (!name || reported.has(at)) continue;
+      const message = `this hands "${agent.name}" the proxy's ${name}`;
+      yield { code: "agent-holds-key", at, message, hint: "keep that value in `cllama-env` alone", sensitive: true };
+    }
+  }
+}
+
+/** The names and values of the secrets in `cllama-env`. */
+export function secretsOfProxy({ proxy }: Fleet): [name: string, value: string][] {
+  const all = [...(proxy ?? [])].map(([name, { value }]): [string, string] => [name, value.trim()]);
+  return all.filter(([name, value]) => SECRET_NAME.test(name) && value.length >= SHORTEST_SECRET);
+}
+
+function* keysByName({ name: agent, service, image }: Agent): Iterable<Diagnostic> {
+  const allowed = service.block["allow-keys"] ?? [];
+  for (const [index, name] of allowed.entries()) {
+    if (!isProviderKey(name)) continue;
+    const message = `${name} is a model provider's key, and cannot be allowed`;
+    yield {
+      code: "agent-holds-key",
+      at: service.locate("allow-keys", index),
+      message,
+      hint: "move it to `cllama-env`",
+    };
+  }
+
+  const sources = { environment: service.environment, image: image.environment };
+  for (const [source, variables] of Object.entries(sources)) {
+    // A bare name has no value now, but takes the host's whenever that has one.
+    for (const [name, { value, at }] of variables) {
+      const isForbidden = isProviderKey(name) || (ANY_KEY.test(name) && !allowed.includes(name));
+      if (!isForbidden || value === "") continue;
+      const otherwise = isProviderKey(name) ? "" : `; if it is not for a model provider, add \`allow-keys: [${name}]\``;
+      const hint = `move it ${source === "image" ? "out of the image, " : ""}to \`x-claw.cllama-env\`${otherwise}`;
+      yield {
+        code: "agent-holds-key",
+        at,
+        message: `"${agent}" is behind the proxy, and has ${name} in its ${source}`,
+        hint,
+        sensitive: true,
+      };
+    }
+  }
+}
+
+function isProviderKey(name: string): boolean {
+  const upper = name.toUpperCase();
+  return (
+    PROVIDER_KEY_VARIABLES.has(upper) ||
+    PROVIDER_KEY_VARIABLES.has(upper.replace(/_\d+$/, "")) ||
+    OTHER_PROVIDER_KEY.test(upper)
+  );
+}
+
+function* textsHandedTo({ service, image, documents, invocations, handles }: Agent): Iterable<Placed<string>> {
+  for (const { value = "", at } of [...service.environment.values(), ...image.environment.values()])
+    yield { value, at };
+  for (const [key, value] of entries(service.compose)) if (key !== "environment") yield* stringsIn(value);
+  yield* service.inlineSecrets;
+  for (const { label, value } of image.settings) yield { value, at: image.locate(label) };
+  for (const { message, at } of invocations) yield { value: message, at };
+  yield { value: JSON.stringify(handles), at: service.locate("handles") };
+
+  if (documents.contract) yield documents.contract;
+  for (const { text, at } of documents.includes) yield { value: text, at };
+  for (const { value, at } of documents.skills) yield { value: value.text, at };
+  for (const bytes of Object.values(documents.persona ?? {}))
+    yield { value: new TextDecoder().decode(bytes), at: service.locate("persona") };
+}
+
+function* stringsIn(tree: Tree): Iterable<Placed<string>> {
+  if (typeof tree.value === "string") yield { value: tree.value, at: tree.at };
+  for (const member of [...items(tree), ...entries(tree).values()]) yield* stringsIn(member);
+}

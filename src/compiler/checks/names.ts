@@ -1,0 +1,71 @@
+import { AGENT_ID } from "#contracts/agent-files";
+import { API_SERVICE, WALL_SERVICE } from "#contracts/fleet";
+import { PROXY_SERVICE } from "#contracts/paths";
+import type { Diagnostic } from "#diagnostics/diagnostic";
+import { child } from "#pod/tree";
+import type { Agent, Fleet } from "../fleet.ts";
+
+export function* namesAreUsable({ facts, agents, proxy, principals }: Fleet): Iterable<Diagnostic> {
+  const reserved = [
+    WALL_SERVICE,
+    ...(proxy ? [PROXY_SERVICE, "cllama-passthrough"] : []),
+    ...(principals ? [API_SERVICE] : []),
+  ];
+  for (const name of reserved) {
+    const at = facts.services.get(name)?.service.at;
+    if (at)
+      yield {
+        code: "reserved-name",
+        at,
+        message: `"${name}" is the name of a service that claw adds`,
+        hint: "rename yours",
+      };
+  }
+
+  // Ids name folders, and some file systems ignore letter case.
+  const owners = new Map([...facts.services.keys()].map((name) => [name.toLowerCase(), name]));
+  for (const agent of agents) {
+    const { name, ids, service } = agent;
+    if (!ids.every((id) => AGENT_ID.test(id))) {
+      const hint = "use up to 128 letters, digits, `_`, `-` and `.`, and start with a letter or a digit";
+      yield { code: "bad-name", at: service.at, message: `"${name}" cannot be an agent's id`, hint };
+    }
+    for (const id of ids) {
+      const owner = owners.get(id.toLowerCase()) ?? name;
+      if (owner !== name)
+        yield {
+          code: "duplicate-id",
+          at: service.at,
+          message: `the id "${id}" clashes with the service "${owner}"`,
+          hint: "rename one of the two",
+        };
+    }
+    yield* replicasAreDistinct(agent);
+  }
+}
+
+function* replicasAreDistinct({ name, ids, service, handles }: Agent): Iterable<Diagnostic> {
+  const { compose } = service;
+  const scale = child(compose, "scale") ?? child(compose, "deploy", "replicas");
+  if (scale && Number(scale.value) > 1) {
+    const hint = "use `x-claw.count`, which gives each replica its own token, budget and history";
+    yield { code: "shared-identity", at: scale.at, message: `the copies of "${name}" would share one identity`, hint };
+  }
+  if (ids.length === 1) return;
+  const shared = [
+    ...Object.keys(handles).map((platform) => ({
+      what: `${platform} handle`,
+      at: service.locate("handles", platform),
+    })),
+    { what: "container_name", at: child(compose, "container_name")?.at },
+  ];
+  for (const { what, at } of shared) {
+    if (at)
+      yield {
+        code: "shared-identity",
+        at,
+        message: `the ${ids.length} replicas of "${name}" cannot share one ${what}`,
+        hint: "remove it, or make each a service of its own",
+      };
+  }
+}

@@ -1,0 +1,29 @@
+import { blocking, type Diagnostic, type Place } from "#diagnostics/diagnostic";
+import { DRIVERS, RUNNER_TYPES } from "#drivers/drivers";
+import type { Fleet } from "../fleet.ts";
+
+/** Features that compile but that nothing enforces yet, each with the places where a pod uses it. */
+const NOT_BUILT: Record<string, (fleet: Fleet) => Place[]> = {
+  "this runner": ({ agents }) =>
+    agents
+      .filter(({ type = "" }) => RUNNER_TYPES.includes(type) && !DRIVERS.has(type))
+      .map(({ image }) => image.locate("claw.type")),
+  "claw-api, which a master needs,": ({ pod }) => (pod.block.master ? [pod.locate("master")] : []),
+  "the scheduler": ({ agents }) => agents.flatMap(({ invocations }) => invocations.slice(0, 1).map(({ at }) => at)),
+  "claw-wall, which reads Discord channels,": ({ agents }) =>
+    agents
+      .filter(({ channels }) => channels.length > 0)
+      .map(({ service }) => service.locate("handles", "discord", "guilds")),
+  "the MCP stdio bridge": ({ pod }) =>
+    pod.services.filter(({ block }) => block["mcp-stdio"]).map(({ locate }) => locate("mcp-stdio")),
+  "an egress list": ({ agents }) =>
+    agents.flatMap(({ surfaces }) => surfaces.filter(({ scheme }) => scheme === "egress").map(({ at }) => at)),
+};
+
+export function* nothingUnbuiltIsNeeded(fleet: Fleet): Iterable<Diagnostic> {
+  for (const [feature, uses] of Object.entries(NOT_BUILT)) {
+    const hint = "remove it to start the pod: what cannot be enforced does not start";
+    for (const at of uses(fleet))
+      yield blocking({ code: "not-supported-yet", at, message: `${feature} is not supported yet`, hint });
+  }
+}

@@ -1,0 +1,38 @@
+import { type Diagnostic, inOrder, isError, type Report } from "#diagnostics/diagnostic";
+import type { Pod } from "#pod/pod";
+import { CHECKS } from "./checks/checks.ts";
+import { emitPlan } from "./emit/emit-plan.ts";
+import { gatherFacts } from "./gather/gather-facts.ts";
+import type { Plan } from "./plan.ts";
+import { resolveFleet } from "./resolve/resolve-fleet.ts";
+import type { ImageSource, TokenSource } from "./sources.ts";
+
+export interface CompileOptions {
+  /** Without it, and for an absent image, the file under `build:` stands in for the image. */
+  images?: ImageSource;
+  tokens: TokenSource;
+  /** Whether the plan is to be run. If so, what cannot be known or enforced is an error. */
+  strict: boolean;
+}
+
+export interface Compiled {
+  /** Only when there is no error. */
+  plan?: Plan;
+  diagnostics: Diagnostic[];
+  /** Services whose descriptor lacked something that an agent asked for. A fresh one may have it. */
+  undescribed: string[];
+}
+
+/** Gathers facts, resolves them into a fleet, checks it, and emits its plan. Only the first step does I/O. */
+export async function compilePod(pod: Pod, { images, tokens, strict }: CompileOptions): Promise<Compiled> {
+  const found: Diagnostic[] = [];
+  const report: Report = (diagnostic) =>
+    found.push(strict && diagnostic.blocking ? { ...diagnostic, severity: "error" } : diagnostic);
+
+  const facts = await gatherFacts(pod, images, strict, report);
+  const fleet = resolveFleet(pod, facts, tokens, report);
+  for (const check of CHECKS) for (const diagnostic of check(fleet)) report(diagnostic);
+
+  const plan = found.some(isError) ? undefined : emitPlan(fleet);
+  return { plan, diagnostics: inOrder(found), undescribed: [...fleet.undescribed] };
+}

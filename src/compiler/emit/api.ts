@@ -1,0 +1,85 @@
+import { API_SERVICE, type PrincipalsFile, type ScheduleEntry, type ScheduleFile } from "#contracts/fleet";
+import { POD_FOLDERS, PROXY_ADMIN_PORT, PROXY_FOLDERS, PROXY_SERVICE } from "#contracts/paths";
+import type { Agent, Fleet } from "../fleet.ts";
+import { infraWorkload, json, type Part, type PartFile, readOnly, variablesFrom, writable } from "./part.ts";
+import { adminToken, CONTEXT_FOLDER } from "./proxy.ts";
+
+const FOLDER = `${POD_FOLDERS.runtime}/${API_SERVICE}`;
+const MOUNTED = "/claw/api";
+
+export function emitApi(fleet: Fleet): Part[] {
+  const { pod, agents, principals, proxy } = fleet;
+  if (!principals) return [];
+  const contents = {
+    "pod-manifest.json": podManifest(fleet),
+    "principals.json": {
+      version: 1,
+      principals: principals.map(({ principal }) => principal),
+    } satisfies PrincipalsFile,
+    "schedule.json": { version: 1, pod: pod.name, invocations: agents.flatMap(scheduleOf) } satisfies ScheduleFile,
+  };
+  const files = Object.entries(contents).map(
+    ([file, content]): PartFile => ({
+      path: `${FOLDER}/${file}`,
+      content: json(content),
+      class: file === "principals.json" ? "secret" : "config",
+      live: false,
+    }),
+  );
+  const workload: Part["workload"] = {
+    ...infraWorkload(API_SERVICE, "governance-api", fleet),
+    environment: {
+      CLAW_POD: pod.name,
+      CLAW_API_MANIFEST: `${MOUNTED}/pod-manifest.json`,
+      CLAW_API_PRINCIPALS: `${MOUNTED}/principals.json`,
+      CLAW_API_SCHEDULE_MANIFEST: `${MOUNTED}/schedule.json`,
+      CLAW_GOVERNANCE_DIR: PROXY_FOLDERS.governance,
+      ...(proxy && {
+        CLAW_CONTEXT_ROOT: PROXY_FOLDERS.context,
+        CLAW_CLLAMA_API_URL: `http://${PROXY_SERVICE}:${PROXY_ADMIN_PORT}`,
+      }),
+    },
+    secrets: { ...variablesFrom("CLAW_ALERT_", fleet), ...(proxy && { CLAW_CLLAMA_API_TOKEN: adminToken(fleet) }) },
+    mounts: [
+      readOnly(FOLDER, MOUNTED),
+      writable(POD_FOLDERS.governance, PROXY_FOLDERS.governance),
+      ...(proxy ? [readOnly(CONTEXT_FOLDER, PROXY_FOLDERS.context)] : []),
+    ],
+    engineAccess: true,
+  };
+  return [{ workload, files, folders: [POD_FOLDERS.governance] }];
+}
+
+function scheduleOf({ name: service, ids, timezone, invocations }: Agent): ScheduleEntry[] {
+  return ids.flatMap((agent_id) =>
+    invocations.map(({ origin, schedule, message, name, to, when }) => {
+      const id = Bun.SHA256.hash([agent_id, origin, schedule.trim(), message.trim()].join("|"), "hex").slice(0, 12);
+      return { id, service, agent_id, schedule, timezone, message, name, to, when };
+    }),
+  );
+}
+
+function podManifest({ pod, agents, proxy }: Fleet): object {
+  const described = agents.map(({ name, service, type, ids, models, handles, surfaces, skills, proxied }) => [
+    name,
+    {
+      imageRef: service.image,
+      clawType: type,
+      count: ids.length,
+      models: Object.fromEntries(models.map(({ slot, ref }) => [slot, ref])),
+      handles,
+      surfaces: surfaces.map(({ scheme, target, writable }) => ({ scheme, target, writable })),
+      skills: skills.map(({ file }) => file),
+      cllama: proxied ? ["passthrough"] : [],
+    },
+  ]);
+  return {
+    version: 1,
+    podName: pod.name,
+    services: Object.fromEntries([
+      ...pod.services.map(({ name, image }) => [name, { imageRef: image, count: 1 }]),
+      ...described,
+    ]),
+    proxies: proxy ? [{ proxyType: "passthrough", serviceName: PROXY_SERVICE }] : [],
+  };
+}

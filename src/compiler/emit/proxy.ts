@@ -1,0 +1,64 @@
+import { POD_FOLDERS, PROXY_FOLDERS, PROXY_SERVICE } from "#contracts/paths";
+import type { Fleet } from "../fleet.ts";
+import { contextFiles } from "./context-files.ts";
+import { infraWorkload, type Part, type PartFile, readOnly, writable } from "./part.ts";
+
+export const CONTEXT_FOLDER = `${POD_FOLDERS.runtime}/context`;
+
+export function emitProxy(fleet: Fleet): Part[] {
+  const { pod, proxy } = fleet;
+  if (!proxy) return [];
+  const base = infraWorkload(PROXY_SERVICE, "proxy", fleet);
+  const environment = {
+    CLAW_POD: pod.name,
+    CLAW_CONTEXT_ROOT: PROXY_FOLDERS.context,
+    CLAW_AUTH_DIR: PROXY_FOLDERS.auth,
+    CLAW_SESSION_HISTORY_DIR: PROXY_FOLDERS.history,
+    CLAW_GOVERNANCE_DIR: PROXY_FOLDERS.governance,
+  };
+  const { "alert-webhooks": webhooks, "alert-mentions": mentions } = pod.block;
+  const secrets = {
+    ...Object.fromEntries(
+      [...proxy].filter(([name]) => !(name in environment)).map(([name, { value }]) => [name, value]),
+    ),
+    ...(webhooks && { CLLAMA_ALERT_WEBHOOKS: webhooks.join(",") }),
+    ...(mentions && { CLLAMA_ALERT_MENTIONS: mentions.join(",") }),
+    CLLAMA_UI_TOKEN: adminToken(fleet),
+  };
+  const mounts = [
+    readOnly(CONTEXT_FOLDER, PROXY_FOLDERS.context),
+    writable(POD_FOLDERS.auth, PROXY_FOLDERS.auth),
+    writable(POD_FOLDERS.history, PROXY_FOLDERS.history),
+    readOnly(POD_FOLDERS.governance, PROXY_FOLDERS.governance),
+  ];
+  const labels = { ...base.labels, "claw.proxy.type": "passthrough" };
+  // With no claw-api to write overrides, the folder must still be there to mount.
+  const folders = [POD_FOLDERS.auth, POD_FOLDERS.history, ...(fleet.principals ? [] : [POD_FOLDERS.governance])];
+  return [
+    {
+      workload: { ...base, aliases: ["cllama-passthrough"], labels, environment, secrets, mounts },
+      files: filesOf(fleet),
+      folders,
+    },
+  ];
+}
+
+export function adminToken({ proxy, tokens }: Fleet): string {
+  return proxy?.get("CLLAMA_UI_TOKEN")?.value || tokens("cllama-admin");
+}
+
+function filesOf(fleet: Fleet): PartFile[] {
+  const replicas = fleet.agents
+    .filter(({ proxied }) => proxied)
+    .flatMap((agent) => agent.ids.map((id) => ({ agent, id })));
+  return replicas.flatMap(({ agent, id }) =>
+    Object.entries(contextFiles(agent, id, fleet)).map(
+      ([file, content]): PartFile => ({
+        path: `${CONTEXT_FOLDER}/${id}/${file}`,
+        content,
+        class: file.endsWith(".md") ? "config" : "secret",
+        live: true,
+      }),
+    ),
+  );
+}

@@ -1,0 +1,70 @@
+import { WALL_SERVICE } from "#contracts/fleet";
+import { POD_FOLDERS } from "#contracts/paths";
+import type { Fleet } from "../fleet.ts";
+import { urlOf } from "../resolve/resolving.ts";
+import { infraWorkload, json, type Part, readOnly, variablesFrom } from "./part.ts";
+import { channelMemoryToken } from "./services.ts";
+
+const FOLDER = `${POD_FOLDERS.runtime}/${WALL_SERVICE}`;
+const MOUNTED = "/etc/claw-wall";
+
+export function emitWall(fleet: Fleet): Part[] {
+  const listeners = fleet.agents.filter(({ channels }) => channels.length > 0);
+  if (listeners.length === 0) return [];
+  const buffers = listeners.map(({ service }) => service.block.context?.channel?.buffer ?? 5000);
+  const allowed = Object.fromEntries(listeners.flatMap(({ ids, channels }) => ids.map((id) => [id, channels])));
+  const workload: Part["workload"] = {
+    ...infraWorkload(WALL_SERVICE, "conversation-wall", fleet),
+    environment: { CLAW_WALL_AGENT_CHANNELS_FILE: `${MOUNTED}/agent-channels.json` },
+    secrets: {
+      CLAW_WALL_LIMIT: String(Math.max(...buffers)),
+      ...variablesFrom("CLAW_WALL_", fleet),
+      CLAW_WALL_TOKENS: [...channelTokens(fleet)].map((pair) => pair.join(":")).join(","),
+      CLAW_WALL_TOOL_TOKEN: fleet.tokens(WALL_SERVICE),
+      ...channelMemoryVariables(fleet),
+    },
+    mounts: [readOnly(FOLDER, MOUNTED)],
+  };
+  return [
+    {
+      workload,
+      files: [
+        {
+          path: `${FOLDER}/agent-channels.json`,
+          content: json({ version: 1, agents: allowed }),
+          class: "config",
+          live: false,
+        },
+      ],
+    },
+  ];
+}
+
+/** The bot token that reads each consumed channel: the master's if it is there, else that of the first agent by name. */
+export function channelTokens({ pod, agents }: Fleet): Map<string, string> {
+  const consumed = new Set(agents.flatMap(({ channels }) => channels));
+  const rank = (name: string): string => (name === pod.block.master ? "" : name);
+  const tokens = new Map<string, string>();
+  for (const { environment, handles } of agents.toSorted((one, other) =>
+    rank(one.name) < rank(other.name) ? -1 : 1,
+  )) {
+    const token = environment.DISCORD_BOT_TOKEN;
+    for (const { id } of handles.discord?.guilds.flatMap(({ channels }) => channels) ?? []) {
+      if (token && consumed.has(id) && !tokens.has(id)) tokens.set(id, token);
+    }
+  }
+  return tokens;
+}
+
+function channelMemoryVariables(fleet: Fleet): Record<string, string> {
+  const service = fleet.facts.services.get(fleet.pod.block["channel-memory"]?.service ?? "")?.service;
+  if (!service) return {};
+  const url = urlOf(service);
+  return {
+    CLAW_WALL_CHANNEL_MEMORY_INGEST_URL: `${url}/ingest`,
+    CLAW_WALL_CHANNEL_MEMORY_DIGEST_URL: `${url}/digest`,
+    CLAW_WALL_CHANNEL_MEMORY_SEARCH_URL: `${url}/search`,
+    CLAW_WALL_CHANNEL_MEMORY_SOURCE_URL: `${url}/source-messages`,
+    CLAW_WALL_CHANNEL_MEMORY_TOKEN: channelMemoryToken(service, fleet),
+  };
+}

@@ -1,0 +1,66 @@
+// What the compiler has read: everything after the gathering step works on these alone.
+import type { ImageFacts } from "#clawfile/labels";
+import type { Descriptor } from "#contracts/descriptor";
+import type { Place, Placed } from "#diagnostics/diagnostic";
+import type { Service } from "#pod/pod";
+import type { Path } from "#pod/tree";
+import type { ImageInfo } from "./sources.ts";
+
+export interface Facts {
+  /** By name, in the pod file's order. */
+  services: ReadonlyMap<string, ServiceFacts>;
+  /** The real path of each `host://` target. */
+  realPaths: ReadonlyMap<string, string>;
+  /** The real paths of all the contracts, skills, personas and descriptors that were read. */
+  sources: string[];
+}
+
+export interface ServiceFacts {
+  service: Service;
+  image: KnownImage;
+  /** `unknown` when it may be in an image that is absent; `faulty` when its faults are already reported. */
+  description: Description | "none" | "unknown" | "faulty";
+  /** Agents only. */
+  documents?: Documents;
+}
+
+/** An image as the engine has it, or else as its build file foretells it. */
+export interface KnownImage extends ImageFacts {
+  info?: ImageInfo;
+  environment: Map<string, Placed<string>>;
+  /** The directive that sets a label if its file is at hand, and otherwise the service's `image`. */
+  locate(label: string): Place;
+  /** The service's manual, from its descriptor's `skill` or else its `claw.skill.emit`. */
+  manual?: Skill;
+  /** `PRIVILEGE runtime`, as `uid:gid` where the image tells. */
+  runtimeUser?: string;
+}
+
+export interface Description {
+  descriptor: Descriptor;
+  locate(...path: Path): Place;
+}
+
+export interface Documents {
+  contract?: Placed<string>;
+  includes: Include[];
+  /** The pod's over the image's. */
+  skills: Placed<Skill>[];
+  persona?: Record<string, Uint8Array>;
+}
+
+export interface Include {
+  id: string;
+  mode: "enforce" | "guide" | "reference";
+  description?: string;
+  extension: string;
+  text: string;
+  at: Place;
+}
+
+export interface Skill {
+  /** Its name in the skill folder. */
+  file: string;
+  text: string;
+  description?: string;
+}

@@ -1,0 +1,73 @@
+// A pod with its images, defaults and descriptors applied, and its shorthand expanded. Checks and emitters read this.
+import type { Setting } from "#clawfile/setting";
+import type { Surface } from "#clawfile/surface";
+import type { Feed, ManagedTool, MemoryManifest, ModelSlot } from "#contracts/agent-files";
+import type { ChannelRouting, Handle } from "#contracts/chat";
+import type { Principal, ScheduleEntry } from "#contracts/fleet";
+import type { Place, Placed } from "#diagnostics/diagnostic";
+import type { Driver } from "#drivers/driver";
+import type { Pod, Service } from "#pod/pod";
+import type { Documents, Facts, KnownImage, Skill } from "./facts.ts";
+import type { Grant } from "./plan.ts";
+import type { TokenSource } from "./sources.ts";
+
+export interface Fleet {
+  pod: Pod;
+  facts: Facts;
+  tokens: TokenSource;
+  agents: Agent[];
+  /** Every agent's identity, by platform. */
+  handles: ReadonlyMap<string, { service: string; handle: Handle }[]>;
+  /** The pooled `cllama-env`. Absent when no agent is behind the proxy. */
+  proxy?: Map<string, Placed<string>>;
+  /** Absent when the pod needs no claw-api. */
+  principals?: HeldPrincipal[];
+  /** By service name, not yet by replica. */
+  grants: Grant[];
+  undescribed: ReadonlySet<string>;
+}
+
+export interface Agent {
+  name: string;
+  /** One for each replica. */
+  ids: string[];
+  service: Service;
+  image: KnownImage;
+  /** Absent when the image is, and nothing else says. */
+  type?: string;
+  /** The generic one stands in for a runner that has none. */
+  driver: Driver;
+  proxied: boolean;
+  timezone: string;
+  environment: Record<string, string>;
+  models: ModelSlot[];
+  settings: Setting[];
+  surfaces: PlacedSurface[];
+  handles: Record<string, Handle>;
+  /** By each platform that is turned on. */
+  routing: Record<string, ChannelRouting>;
+  /** The Discord channels that claw-wall reads for it. */
+  channels: string[];
+  invocations: Invocation[];
+  documents: Documents;
+  skills: Skill[];
+  /** In these three, `{claw_id}` still stands for the replica's id. */
+  tools: ManagedTool[];
+  feeds: Feed[];
+  memory?: MemoryManifest;
+}
+
+export interface PlacedSurface extends Surface {
+  at: Place;
+}
+
+export interface Invocation extends Pick<ScheduleEntry, "schedule" | "message" | "name" | "to" | "when"> {
+  origin: "pod" | "image";
+  at: Place;
+}
+
+export interface HeldPrincipal {
+  principal: Principal;
+  /** The service that is given its token. */
+  holder?: string;
+}

@@ -1,0 +1,65 @@
+import { parseSurface, type Surface } from "#clawfile/surface";
+import type { Report } from "#diagnostics/diagnostic";
+import type { Pod, Service } from "#pod/pod";
+import { realPath, SourceFiles } from "#pod/source-files";
+import type { Facts, KnownImage, ServiceFacts } from "../facts.ts";
+import type { ImageSource } from "../sources.ts";
+import { readDescription, readManual } from "./descriptors.ts";
+import { readDocuments } from "./documents.ts";
+import type { Gathering } from "./gathering.ts";
+import { readImages } from "./images.ts";
+
+/** Reads all that the compiler needs beyond the pod file: images, descriptors, contracts, skills and personas. */
+export async function gatherFacts(
+  pod: Pod,
+  images: ImageSource | undefined,
+  strict: boolean,
+  report: Report,
+): Promise<Facts> {
+  const gathering: Gathering = { pod, images, strict, files: new SourceFiles(report), personas: new Map(), report };
+  const known = await readImages(gathering);
+  const surfaces = [...known].flatMap(([service, image]) => surfacesOf(service, image));
+  const surfaced = new Set(surfaces.filter(({ scheme }) => scheme === "service").map(({ target }) => target));
+  const isSubscribedTo = subscriptionsIn(pod);
+
+  const services = new Map<string, ServiceFacts>();
+  for (const [service, image] of known) {
+    // Looking inside an image is slow, so it is done only for a service that says, or is asked for, something.
+    const isSurface = surfaced.has(service.name);
+    const declares = image.descriptorPath || service.block["describe-file"] || service.block["mcp-stdio"];
+    const description =
+      isSurface || declares || isSubscribedTo(service) ? await readDescription(service, image, gathering) : "none";
+    const manual = isSurface ? await readManual(service, image, description, gathering) : undefined;
+    const documents = service.isAgent ? await readDocuments(service, image, gathering) : undefined;
+    services.set(service.name, { service, image: { ...image, manual }, description, documents });
+  }
+
+  const hostTargets = surfaces.filter(({ scheme }) => scheme === "host").map(({ target }) => target);
+  return {
+    services,
+    realPaths: new Map(hostTargets.map((target) => [target, realPath(target)])),
+    sources: [...gathering.files.texts.keys(), ...gathering.personas.keys()].filter((source) => source.startsWith("/")),
+  };
+}
+
+/** Faulty ones are reported when surfaces are resolved. */
+function surfacesOf({ isAgent, block }: Service, image: KnownImage): Surface[] {
+  if (!isAgent) return [];
+  const written = [...image.surfaces.map(({ value }) => value), ...(block.surfaces ?? [])];
+  const parsed = written.filter((entry) => typeof entry === "string").map(parseSurface);
+  return parsed.filter((surface) => "scheme" in surface);
+}
+
+function subscriptionsIn({ services }: Pod): (service: Service) => boolean {
+  const feeds = services.flatMap(({ block }) => block.feeds ?? []);
+  // A feed that is asked for by name may be in any descriptor.
+  if (feeds.some((feed) => typeof feed === "string")) return () => true;
+  const names = new Set([
+    ...feeds.map((feed) => (typeof feed === "string" ? undefined : feed.source)),
+    ...services
+      .flatMap(({ block }) => block.tools ?? [])
+      .map((entry) => (typeof entry === "string" ? entry : entry.service)),
+    ...services.map(({ block }) => block.memory?.service),
+  ]);
+  return ({ name }) => names.has(name);
+}

@@ -1,0 +1,35 @@
+import { resolve } from "node:path";
+import type { Placed, Report } from "#diagnostics/diagnostic";
+import type { Pod } from "#pod/pod";
+import { isWithin, realPath, type SourceFiles } from "#pod/source-files";
+import type { ImageSource } from "../sources.ts";
+
+export interface Gathering {
+  pod: Pod;
+  images?: ImageSource;
+  strict: boolean;
+  files: SourceFiles;
+  /** By real path or OCI reference, so that a shared persona is read once. */
+  personas: Map<string, Record<string, Uint8Array> | undefined>;
+  report: Report;
+}
+
+/**
+ * The real path of something that is to be copied to an agent. An image names such paths too, so they may lead
+ * neither out of the pod's folder nor to its secrets.
+ */
+export function confine({ value: written, at }: Placed<string>, { pod, report }: Gathering): string | undefined {
+  const path = realPath(resolve(pod.folder, written));
+  if (!isWithin(pod.folder, path)) {
+    const hint = "move it into the pod's folder; `..` and symlinks cannot lead out";
+    report({ code: "path-escapes", at, message: `"${written}" is outside the pod's folder`, hint });
+    return undefined;
+  }
+  const isState = path.startsWith(resolve(pod.folder, ".claw-"));
+  if (isState || pod.envFiles.some((file) => isWithin(path, file) || realPath(file) === path)) {
+    const message = `"${written}" would hand an agent the pod's secrets or records`;
+    report({ code: "forbidden-path", at, message, hint: "name a file or folder of its own" });
+    return undefined;
+  }
+  return path;
+}

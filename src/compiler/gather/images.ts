@@ -1,0 +1,97 @@
+import { readLabels } from "#clawfile/labels";
+import { parseClawfile } from "#clawfile/parse";
+import { type PredictedImage, predictImage } from "#clawfile/predict";
+import { blocking, type Placed } from "#diagnostics/diagnostic";
+import type { Service } from "#pod/pod";
+import { shown } from "#pod/source-files";
+import { locate } from "#pod/tree";
+import type { KnownImage } from "../facts.ts";
+import type { ImageInfo } from "../sources.ts";
+import type { Gathering } from "./gathering.ts";
+
+const UNPRIVILEGED = "1000:1000";
+
+export async function readImages(gathering: Gathering): Promise<Map<Service, KnownImage>> {
+  const { pod, images } = gathering;
+  const present = await images?.inspect([...new Set(pod.services.map(({ image }) => image))]);
+  const predictions = new Map<string, PredictedImage | undefined>();
+  const known = new Map<Service, KnownImage>();
+
+  for (const service of pod.services) {
+    const info = present?.get(service.image);
+    const file = service.build?.file ?? "";
+    if (file && !predictions.has(file)) predictions.set(file, predict(service, info !== undefined, gathering));
+    const image = describeImage(service, info, predictions.get(file));
+    if (service.isAgent) reportIfAbsent(service, image, gathering);
+    known.set(service, { ...image, runtimeUser: await runtimeUserOf(image, gathering) });
+  }
+  return known;
+}
+
+function predict(
+  { build, compose }: Service,
+  isBuilt: boolean,
+  { files, report }: Gathering,
+): PredictedImage | undefined {
+  const text = build && files.read(build.file, locate(compose, "build"), { optional: isBuilt });
+  if (!build || text === undefined) return undefined;
+  const clawfile = parseClawfile(text, shown(build.file));
+  // A plain Dockerfile may use another syntax, and is Docker's to judge.
+  if (build.isClawfile) clawfile.diagnostics.forEach(report);
+  return predictImage(clawfile, shown(build.file));
+}
+
+function describeImage({ compose }: Service, info?: ImageInfo, predicted?: PredictedImage): KnownImage {
+  const at = locate(compose, "image");
+  const placed = (values: Record<string, string>, sources?: Map<string, Placed<string>>): Map<string, Placed<string>> =>
+    new Map(Object.entries(values).map(([name, value]) => [name, { value, at: sources?.get(name)?.at ?? at }]));
+  const labels =
+    info?.labels ?? Object.fromEntries([...(predicted?.labels ?? [])].map(([key, { value }]) => [key, value]));
+  return {
+    ...readLabels(labels),
+    info,
+    environment: info ? placed(info.environment, predicted?.environment) : (predicted?.environment ?? new Map()),
+    locate: (label) => predicted?.labels.get(label)?.at ?? at,
+  };
+}
+
+function reportIfAbsent(
+  { name, image: ref, build, active, compose }: Service,
+  image: KnownImage,
+  { strict, report }: Gathering,
+): void {
+  // Before it is built, its Clawfile tells enough to check the pod, though not what its base image holds.
+  if (image.info || (image.type && !(strict && active))) return;
+  report(
+    blocking({
+      code: "image-unavailable",
+      at: locate(compose, "image"),
+      message: `the image ${ref} is not here, so "${name}" cannot be fully checked`,
+      hint: `run \`claw ${build ? "build" : "pull"}\`, or \`claw up --fix\``,
+    }),
+  );
+}
+
+/** Folders are owned by number, so a user's name is looked up in the image. */
+async function runtimeUserOf(image: KnownImage, { images, report }: Gathering): Promise<string | undefined> {
+  const written = image.privileges.runtime;
+  if (written === "root") return "0:0";
+  if (!written || /^\d+(:\d+)?$/.test(written) || !image.info) return written;
+
+  const [name, group = ""] = written.split(":");
+  const passwd = (await images?.readFile(image.info, "/etc/passwd")) ?? "";
+  const [, , uid, gid] =
+    passwd
+      .split("\n")
+      .map((line) => line.split(":"))
+      .find(([user, , id]) => user === name || id === name) ?? [];
+  if (uid) return `${uid}:${group || gid}`;
+  report({
+    severity: "warning",
+    code: "unknown-user",
+    at: image.locate("claw.privilege.runtime"),
+    message: `the image has no user "${name}", so the agent runs as ${UNPRIVILEGED}`,
+    hint: `add \`RUN useradd ${name}\`, or give a number`,
+  });
+  return UNPRIVILEGED;
+}

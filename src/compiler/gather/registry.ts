@@ -1,0 +1,102 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { isObject, type JsonObject, parseObject, textOf } from "#contracts/json";
+import { UserError } from "#diagnostics/user-error";
+import { readText } from "#files/read";
+import type { Variables } from "#pod/variables";
+
+const REFERENCE =
+  /^(?:oci:\/\/)?(?<host>localhost(?::\d+)?|[\w-]+(?:\.[\w-]+)+(?::\d+)?|[\w-]+:\d+)\/(?<name>[a-z0-9][a-z0-9._/-]*)(?::(?<tag>\w[\w.-]*))?(?:@(?<digest>sha256:[0-9a-f]{64}))?$/;
+const LOOPBACK = /^(?:localhost|127(?:\.\d+){3})(?::|$)/;
+const MANIFEST_TYPES =
+  "application/vnd.oci.image.manifest.v1+json, application/vnd.docker.distribution.manifest.v2+json";
+const MAX_MANIFEST_BYTES = 4 * 1024 * 1024;
+const TIMEOUT_MS = 60_000;
+
+/** One repository of an OCI registry, read anonymously or with the credentials that `docker login` stored. */
+export class Repository {
+  readonly #url: string;
+  readonly #version: string;
+  readonly #basic: string | undefined;
+  #authorization: string | undefined;
+
+  constructor(ref: string, variables: Variables) {
+    const { host, name, tag = "latest", digest } = REFERENCE.exec(ref)?.groups ?? {};
+    if (!host)
+      throw new UserError(
+        "it is neither a folder nor an OCI reference",
+        "write ./folder, or registry.example/name:tag",
+      );
+    const isHub = host === "docker.io";
+    this.#url = `${LOOPBACK.test(host) ? "http" : "https"}://${isHub ? "registry-1.docker.io" : host}/v2/${name}`;
+    this.#version = digest ?? tag;
+    this.#basic = storedLogin(isHub ? "https://index.docker.io/v1/" : host, variables);
+  }
+
+  async manifest(): Promise<JsonObject | undefined> {
+    return parseObject(new TextDecoder().decode(await this.#get("manifests", this.#version, MAX_MANIFEST_BYTES)));
+  }
+
+  blob(digest: string, size: number): Promise<Uint8Array> {
+    return this.#get("blobs", digest, size);
+  }
+
+  async #get(kind: "manifests" | "blobs", version: string, limit: number): Promise<Uint8Array> {
+    const url = `${this.#url}/${kind}/${version}`;
+    let response = await request(url, this.#authorization);
+    if (response.status === 401) {
+      this.#authorization = await this.#answer(response.headers.get("www-authenticate") ?? "");
+      response = await request(url, this.#authorization);
+    }
+    const bytes = await bodyOf(response, limit);
+    if (version.startsWith("sha256:") && version !== `sha256:${Bun.SHA256.hash(bytes, "hex")}`) {
+      throw new UserError(`what the registry sent does not match ${version}`, "push the persona again");
+    }
+    return bytes;
+  }
+
+  async #answer(challenge: string): Promise<string | undefined> {
+    if (!/^bearer /i.test(challenge)) return this.#basic;
+    const { realm = "", ...query } = Object.fromEntries(
+      [...challenge.matchAll(/(\w+)="([^"]*)"/g)].map((match) => match.slice(1)),
+    );
+    if (new URL(realm).protocol !== new URL(this.#url).protocol)
+      throw new Error("the registry asks for a login in the clear");
+    const response = await request(`${realm}?${new URLSearchParams(query)}`, this.#basic);
+    const grant = parseObject(new TextDecoder().decode(await bodyOf(response, MAX_MANIFEST_BYTES)));
+    return `Bearer ${textOf(grant?.token ?? grant?.access_token)}`;
+  }
+}
+
+function request(url: string, authorization?: string): Promise<Response> {
+  const headers = { accept: MANIFEST_TYPES, ...(authorization && { authorization }) };
+  return fetch(url, { headers, signal: AbortSignal.timeout(TIMEOUT_MS) });
+}
+
+async function bodyOf(response: Response, limit: number): Promise<Uint8Array> {
+  if (!response.ok) throw new Error(`the registry answered ${response.status}`);
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of response.body ?? []) {
+    size += chunk.length;
+    if (size > limit) throw new Error("the registry sent more than it should");
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+function storedLogin(server: string, variables: Variables): string | undefined {
+  const config = parseObject(
+    readText(join(variables.get("DOCKER_CONFIG") ?? join(homedir(), ".docker"), "config.json")) ?? "",
+  );
+  const field = (section: unknown, key: string): unknown => (isObject(section) ? section[key] : undefined);
+  const helper = textOf(field(config?.credHelpers, server) ?? config?.credsStore);
+  const program = helper && Bun.which(`docker-credential-${helper}`, { PATH: variables.get("PATH") });
+  const stored = program
+    ? parseObject(Bun.spawnSync([program, "get"], { stdin: Buffer.from(server) }).stdout.toString())
+    : undefined;
+  const encoded = stored
+    ? Buffer.from(`${stored.Username}:${stored.Secret}`).toString("base64")
+    : field(field(config?.auths, server), "auth");
+  return encoded ? `Basic ${encoded}` : undefined;
+}

@@ -1,0 +1,49 @@
+import { API_SERVICE, WALL_SERVICE } from "#contracts/fleet";
+import { PROXY_SERVICE } from "#contracts/paths";
+import { KNOWN_PROVIDERS, splitRef } from "#contracts/providers";
+import type { Agent, Fleet } from "../fleet.ts";
+import type { Grant } from "../plan.ts";
+
+type Resolved = Omit<Fleet, "grants">;
+
+/** Who may open connections to whom. A tool, a feed or a memory is the proxy's to call, not the agent's. */
+export function grantsOf(fleet: Resolved): Grant[] {
+  const grants = [...fleet.agents.flatMap((agent) => [...agentGrants(agent)]), ...infraGrants(fleet)];
+  return [...new Map(grants.map((grant) => [`${grant.from} ${grant.to} ${grant.reason}`, grant])).values()];
+}
+
+function* agentGrants({ name, proxied, surfaces, tools, feeds, memory }: Agent): Iterable<Grant> {
+  if (proxied) yield { from: name, to: PROXY_SERVICE, reason: "model" };
+  for (const { scheme, target } of surfaces)
+    if (scheme === "service") yield { from: name, to: target, reason: "surface" };
+  for (const { execution } of tools) yield { from: PROXY_SERVICE, to: execution.service, reason: "tools" };
+  for (const { source } of feeds) yield { from: PROXY_SERVICE, to: source, reason: "feed" };
+  if (memory) {
+    yield { from: PROXY_SERVICE, to: memory.service, reason: "memory" };
+    yield { from: memory.service, to: PROXY_SERVICE, reason: "history" };
+  }
+}
+
+function* infraGrants(fleet: Resolved): Iterable<Grant> {
+  const { pod, agents, proxy, principals } = fleet;
+  for (const host of upstreamHosts(fleet))
+    if (fleet.facts.services.has(host)) yield { from: PROXY_SERVICE, to: host, reason: "model" };
+  for (const { holder } of principals ?? []) if (holder) yield { from: holder, to: API_SERVICE, reason: "principal" };
+  if (principals && proxy) yield { from: API_SERVICE, to: PROXY_SERVICE, reason: "context" };
+
+  const channelMemory = pod.block["channel-memory"]?.service;
+  if (channelMemory && agents.some(({ channels }) => channels.length > 0))
+    yield { from: WALL_SERVICE, to: channelMemory, reason: "memory" };
+}
+
+/** The hosts that the proxy is set up to call. One may be a service of the pod: a local model, or a policy hook. */
+function upstreamHosts({ agents, proxy }: Resolved): string[] {
+  if (!proxy) return [];
+  const models = agents.filter(({ proxied }) => proxied).flatMap(({ models }) => models);
+  const providers = new Set(models.map(({ ref }) => KNOWN_PROVIDERS.get(splitRef(ref)?.provider ?? "")));
+  const defaults = [...providers].flatMap((known) =>
+    known && !proxy.has(known.baseUrlVariable) ? [known.baseUrl] : [],
+  );
+  const configured = [...proxy].filter(([name]) => name.endsWith("_URL")).map(([, { value }]) => value);
+  return [...defaults, ...configured].flatMap((url) => URL.parse(url)?.hostname ?? []);
+}

@@ -1,0 +1,55 @@
+import type { Placed, Report } from "#diagnostics/diagnostic";
+import type { Pod } from "#pod/pod";
+import type { Facts } from "../facts.ts";
+import type { Agent, Fleet } from "../fleet.ts";
+import type { TokenSource } from "../sources.ts";
+import { resolveAgent } from "./agent.ts";
+import { feedRegistry } from "./feeds.ts";
+import { grantsOf } from "./grants.ts";
+import { resolvePrincipals } from "./principals.ts";
+import { findService, type Resolving } from "./resolving.ts";
+
+export function resolveFleet(pod: Pod, facts: Facts, tokens: TokenSource, report: Report): Fleet {
+  const undescribed = new Set<string>();
+  const base = { pod, facts, tokens, undescribed, report };
+  const resolving: Resolving = { ...base, principals: resolvePrincipals(base) };
+  const channelMemory = pod.block["channel-memory"];
+  if (channelMemory) findService(channelMemory.service, pod.locate("channel-memory", "service"), resolving);
+
+  const registry = feedRegistry(resolving);
+  const agents = [...facts.services.values()]
+    .filter(({ service }) => service.isAgent)
+    .map((agent) => resolveAgent(agent, registry, resolving));
+  const handles = agents.flatMap(({ name, handles }) =>
+    Object.entries(handles).map(([platform, handle]) => ({ platform, service: name, handle })),
+  );
+  const fleet = {
+    pod,
+    facts,
+    tokens,
+    agents,
+    handles: Map.groupBy(handles, ({ platform }) => platform),
+    proxy: agents.some(({ proxied }) => proxied) ? poolProxyEnvironment(agents, report) : undefined,
+    principals: resolving.principals,
+    undescribed,
+  };
+  return { ...fleet, grants: grantsOf(fleet) };
+}
+
+/** There is one proxy, so it takes the `cllama-env` of all agents. The first value of a name wins. */
+function poolProxyEnvironment(agents: Agent[], report: Report): Map<string, Placed<string>> {
+  const pooled = new Map<string, Placed<string>>();
+  for (const { service } of agents) {
+    for (const [name, value] of Object.entries(service.block["cllama-env"] ?? {})) {
+      const at = service.locate("cllama-env", name);
+      const first = pooled.get(name);
+      if (!first) pooled.set(name, { value, at });
+      else if (first.value !== value) {
+        const message = `the pod has one proxy, and it takes ${name} from line ${first.at.line}`;
+        const hint = "set it once, under the pod's `cllama-defaults.env`";
+        report({ severity: "warning", code: "conflicting-proxy-env", at, message, hint, sensitive: true });
+      }
+    }
+  }
+  return pooled;
+}
