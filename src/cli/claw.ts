@@ -1,6 +1,7 @@
 import { defineCommand } from "citty";
 import { VERSION } from "#contracts/version";
 import { build } from "./commands/build.ts";
+import { check } from "./commands/check.ts";
 import { compose } from "./commands/compose.ts";
 import { doctor } from "./commands/doctor.ts";
 import { down } from "./commands/down.ts";
@@ -15,6 +16,7 @@ export const claw = defineCommand({
   meta: { name: "claw", version: VERSION, description: "Run AI agents that cannot be trusted" },
   subCommands: {
     doctor,
+    check,
     build,
     inspect,
     pull,
