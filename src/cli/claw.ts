@@ -3,13 +3,16 @@ import { VERSION } from "#contracts/version";
 import { build } from "./commands/build.ts";
 import { check } from "./commands/check.ts";
 import { compose } from "./commands/compose.ts";
+import { config } from "./commands/config.ts";
 import { doctor } from "./commands/doctor.ts";
 import { down } from "./commands/down.ts";
 import { health } from "./commands/health.ts";
 import { inspect } from "./commands/inspect.ts";
 import { logs } from "./commands/logs.ts";
+import { plan } from "./commands/plan.ts";
 import { ps } from "./commands/ps.ts";
 import { pull } from "./commands/pull.ts";
+import { up } from "./commands/up.ts";
 
 // Commands import their heavy modules as they run, which keeps `claw --help` instant.
 export const claw = defineCommand({
@@ -20,6 +23,9 @@ export const claw = defineCommand({
     build,
     inspect,
     pull,
+    config,
+    plan,
+    up,
     down,
     ps,
     health,

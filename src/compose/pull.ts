@@ -9,6 +9,8 @@ import { buildRoleImage, roleImage } from "./engine/role-images.ts";
 import { inspectImages } from "./images.ts";
 import { progress } from "./progress.ts";
 
+const FROM_LATEST = /^[ \t]*FROM\s+(?:--\S+\s+)*([\w-]+)(?::latest)?(?=\s|$)/gim;
+
 /** The name by which a Clawfile starts from a runner, and the pinned public image that it stands for. */
 interface RunnerBase {
   alias: string;
@@ -48,10 +50,10 @@ export async function provideRoleImages(roles: InfraRole[]): Promise<void> {
 /** The runners that the services' build files start `FROM`. */
 export function runnerBases(services: Service[]): RunnerBase[] {
   const texts = services.map(({ build }) => (build && readText(build.file)) ?? "");
-  return [...DRIVERS.values()].flatMap(({ type, image }) => {
-    const from = new RegExp(`^\\s*FROM\\s+(--\\S+\\s+)*${type}(:latest)?(\\s|$)`, "im");
-    return image && texts.some((text) => from.test(text)) ? { alias: `${type}:latest`, image } : [];
-  });
+  const parents = new Set(texts.flatMap((text) => Array.from(text.matchAll(FROM_LATEST), ([, name]) => name)));
+  return [...DRIVERS.values()].flatMap(({ type, image }) =>
+    image && parents.has(type) ? { alias: `${type}:latest`, image } : [],
+  );
 }
 
 export async function pullRunnerBases(bases: RunnerBase[]): Promise<void> {

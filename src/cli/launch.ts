@@ -1,0 +1,58 @@
+import { type Compiled, compilePod } from "#compiler/compile-pod";
+import { bringUp } from "#compose/bring-up";
+import { layOut } from "#compose/deployment";
+import { Compose } from "#compose/engine/compose-command";
+import { lockPod } from "#compose/host/lock";
+import { type LastingTokens, lastingTokens } from "#compose/host/tokens";
+import { DockerImages } from "#compose/images";
+import { provideMissingImages, provideRoleImages } from "#compose/pull";
+import { refreshDescriptor } from "#compose/runtime-descriptor";
+import { UserError } from "#diagnostics/user-error";
+import type { Pod } from "#pod/pod";
+import { planFrom, podFrom } from "./compiling.ts";
+
+export interface LaunchOptions {
+  detach: boolean;
+  fix: boolean;
+}
+
+/** `claw up` */
+export async function launch(file: string, { detach, fix }: LaunchOptions): Promise<void> {
+  const pod = podFrom(file);
+  if (!detach && pod.services.some((service) => service.isAgent && service.active)) {
+    throw new UserError("a pod with agents must be started with -d", "run `claw up -d`, then `claw logs --follow`");
+  }
+  await deploy(pod, fix);
+  console.log("[claw] pod is up");
+  if (!detach) process.exitCode = await new Compose(pod.folder).passThrough(["up", "--no-recreate"]);
+}
+
+async function deploy(pod: Pod, fix: boolean): Promise<void> {
+  using _lock = await lockPod(pod.folder);
+  const { compilation, images, tokens } = fix ? await compileFixing(pod) : await compile(pod);
+  const plan = planFrom(compilation);
+  if (fix) await provideRoleImages(plan.workloads.flatMap(({ image }) => ("role" in image ? image.role : [])));
+  await bringUp(await layOut(pod, plan), images, tokens);
+}
+
+interface Attempt {
+  compilation: Compiled;
+  images: DockerImages;
+  tokens: LastingTokens;
+}
+
+async function compile(pod: Pod): Promise<Attempt> {
+  const images = new DockerImages(pod.folder);
+  const tokens = lastingTokens(pod.folder);
+  return { compilation: await compilePod(pod, { images, tokens: tokens.source, strict: true }), images, tokens };
+}
+
+/** A subscription can fail only because the service that we build has outgrown the descriptor that we know. */
+async function compileFixing(pod: Pod): Promise<Attempt> {
+  await provideMissingImages(pod);
+  const first = await compile(pod);
+  const outdated = pod.services.filter(({ name, build }) => build && first.compilation.undescribed.includes(name));
+  if (outdated.length === 0) return first;
+  for (const service of outdated) await refreshDescriptor(pod, service);
+  return compile(pod);
+}

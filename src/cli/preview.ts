@@ -1,0 +1,61 @@
+// What `up` would do. Nothing here writes a file or touches a running container.
+import { compilePod } from "#compiler/compile-pod";
+import type { ImageSource } from "#compiler/sources";
+import { composeFileText, deploymentFiles, layOut } from "#compose/deployment";
+import type { Layout } from "#compose/document/compose-file";
+import { fileChanges } from "#compose/host/host-files";
+import { lastingTokens } from "#compose/host/tokens";
+import { DockerImages, imagesIfEngine } from "#compose/images";
+import { type PowerChange, powerChanges, powersOf } from "#compose/rollout/powers";
+import { type ContainerChange, containerChanges, survey } from "#compose/rollout/survey";
+import { formatTable } from "#text/table";
+import { planFrom, podFrom } from "./compiling.ts";
+import { locatePod } from "./pod-location.ts";
+
+export interface Forecast {
+  powers: PowerChange[];
+  containers: ContainerChange[];
+  /** Files that would reach a running container without a restart. */
+  liveFiles: string[];
+}
+
+export async function composeFileOf(flag?: string): Promise<string> {
+  const { file, folder } = locatePod(flag);
+  return composeFileText(await layoutOf(file, await imagesIfEngine(folder)));
+}
+
+export async function forecastOf(flag?: string): Promise<Forecast> {
+  const { file, folder } = locatePod(flag);
+  const images = new DockerImages(folder);
+  const layout = await layoutOf(file, images);
+  const found = await survey(layout, images);
+  const containers = containerChanges(layout, found);
+
+  const starting = new Set(containers.map(({ service }) => service));
+  const live = new Set(
+    layout.plan.files.filter((one) => one.live && !starting.has(one.reader)).map(({ path }) => path),
+  );
+  return {
+    powers: powerChanges(found.applied?.powers ?? {}, powersOf(layout.plan, found.resolved)),
+    containers,
+    liveFiles: fileChanges(folder, deploymentFiles(layout)).flatMap(({ path }) => (live.has(path) ? path : [])),
+  };
+}
+
+export function formatForecast({ powers, containers, liveFiles }: Forecast): string {
+  const powerRows = powers.map(({ agent, change, kind, what }) => [agent, change, kind, what]);
+  const containerRows = containers.map(({ service, action, reasons }) => [service, action, reasons.join(", ")]);
+  return [
+    powers.length > 0
+      ? formatTable(["AGENT", "CHANGE", "KIND", "WHAT"], powerRows)
+      : "No agent gains or loses anything.",
+    containers.length > 0 ? formatTable(["SERVICE", "ACTION", "CHANGED"], containerRows) : "No container restarts.",
+    ...(liveFiles.length > 0 ? [["Updated in place:", ...liveFiles].join("\n  ")] : []),
+  ].join("\n\n");
+}
+
+async function layoutOf(file: string, images: ImageSource | undefined): Promise<Layout> {
+  const pod = podFrom(file);
+  const compilation = await compilePod(pod, { images, tokens: lastingTokens(pod.folder).source, strict: false });
+  return layOut(pod, planFrom(compilation));
+}
