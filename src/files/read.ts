@@ -20,7 +20,15 @@ export function readText(path: string): string | undefined {
 
 /** A JSON file checked against its schema; undefined if there is no such file. Errors name the file. */
 export function readJson<Schema extends TSchema>(schema: Schema, path: string): Static<Schema> | undefined {
-  const text = readText(path);
+  return parseJson(schema, path, readText(path));
+}
+
+/** The same, for a file that was already read. */
+export function parseJson<Schema extends TSchema>(
+  schema: Schema,
+  path: string,
+  text?: string,
+): Static<Schema> | undefined {
   if (text === undefined) return undefined;
   let value: unknown;
   try {

@@ -1,0 +1,3 @@
+import { main } from "#proxy/main";
+
+await main(process.argv.slice(2));

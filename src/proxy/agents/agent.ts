@@ -1,0 +1,40 @@
+import { join } from "node:path";
+import { AuditWriter } from "#history/audit-writer";
+import { HistoryWriter } from "#history/history-writer";
+import { Ledger } from "../budget/ledger.ts";
+import { Overlay } from "../context/overlay.ts";
+import type { Settings } from "../settings.ts";
+import type { AgentConfig } from "./agent-config.ts";
+
+/** An agent's state in the proxy. All state belongs to one agent, so a large fleet can be split between proxies. */
+export class Agent {
+  readonly id: string;
+  /** Replaced when a file changes. A turn keeps the one that it started with. */
+  config: AgentConfig;
+  /** Its folder of records; undefined when history is off. */
+  readonly folder: string | undefined;
+  /** Where what was added to its conversations is kept; undefined to keep that in memory. */
+  readonly contextFolder: string | undefined;
+  readonly audit: AuditWriter;
+  readonly history: HistoryWriter | undefined;
+  readonly overlay: Overlay;
+  private openedLedger: Ledger | undefined;
+
+  constructor(id: string, config: AgentConfig, settings: Settings, print: (line: string) => void) {
+    const { historyRoot, contextLedgerRoot, retention } = settings;
+    this.id = id;
+    this.config = config;
+    this.folder = historyRoot && join(historyRoot, id);
+    this.contextFolder = contextLedgerRoot && join(contextLedgerRoot, id);
+    this.audit = new AuditWriter({ agentId: id, folder: this.folder, retention, print });
+    this.history = this.folder ? new HistoryWriter(this.folder, retention) : undefined;
+    this.overlay = new Overlay(this.contextFolder);
+  }
+
+  /** Throws for as long as the stored ledger cannot be read. */
+  get ledger(): Ledger {
+    const { budget } = this.config;
+    this.openedLedger ??= Ledger.open(this.folder, budget instanceof Error ? undefined : budget?.windowMs);
+    return this.openedLedger;
+  }
+}

@@ -1,0 +1,134 @@
+import { extractUsage, findProvider, type Usage } from "@pydantic/genai-prices";
+import { type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { objectOf } from "../dialects/content.ts";
+import type { Assembler, Dialect } from "../dialects/dialect.ts";
+import type { ModelRequest } from "../request/model-request.ts";
+import type { Candidate } from "../routing/candidates.ts";
+import type { Turn } from "../turn/turn.ts";
+import { toNanos } from "./timeline.ts";
+
+/** One upstream call. */
+export interface Call {
+  candidate: Candidate;
+  request: ModelRequest;
+  bytes: number;
+  startedAt: number;
+}
+
+/** What a call used. `input` includes the cached tokens, and `output` the reasoning. */
+export interface Charge {
+  input: number;
+  output: number;
+  cached: number;
+  cacheWrite: number;
+  /** Undefined if the model has no price. */
+  nanos: number | undefined;
+  isEstimate: boolean;
+}
+
+// Estimates lean high, so that hanging up is never the cheaper way.
+const BYTES_PER_TOKEN = 3;
+const UNSEEN_TOKENS_PER_SECOND = 100;
+/** For a request that sets no limit, or a model whose window is unknown. */
+const LARGEST_OUTPUT = 128_000;
+const LARGEST_INPUT = 1_000_000;
+
+const USAGE_FORMATS = {
+  openai: findProvider({ providerId: "openai" }),
+  anthropic: findProvider({ providerId: "anthropic" }),
+};
+
+export function chargeFor({ dialect, endpoint }: Turn, call: Call, reply: JsonObject): Charge {
+  if (endpoint.kind === "count") return { ...priced(call, {}, false), nanos: 0 };
+  const isEmbedding = endpoint.kind === "embeddings";
+  const usage = usageIn(reply, dialect, isEmbedding ? "embeddings" : dialect.replies.usageFlavor);
+  if (!usage) {
+    const written = isEmbedding ? 0 : JSON.stringify(dialect.replies.messagesOf(reply)).length;
+    return priced(call, { input_tokens: likelyInput(call), output_tokens: Math.ceil(written / BYTES_PER_TOKEN) }, true);
+  }
+  const charge = priced(call, usage, false, textOf(reply.service_tier));
+  const billed = call.candidate.provider.name === "openrouter" ? billedByOpenRouter(objectOf(reply.usage)) : undefined;
+  return billed === undefined ? charge : { ...charge, nanos: toNanos(billed) };
+}
+
+/** For a call that was cut off. The model may have been reasoning unseen for as long as it ran. */
+export function chargeForUnfinished(turn: Turn, call: Call, partial: Assembler | undefined): Charge {
+  const { dialect, endpoint } = turn;
+  if (endpoint.kind === "count") return chargeFor(turn, call, {});
+  const known = partial && usageIn(partial.reply(), dialect, dialect.replies.usageFlavor);
+  const seconds = (performance.now() - call.startedAt) / 1000;
+  const likely = Math.ceil(Math.max((partial?.characters ?? 0) / BYTES_PER_TOKEN, seconds * UNSEEN_TOKENS_PER_SECOND));
+  const output_tokens = Math.max(known?.output_tokens ?? 0, Math.min(likely, outputLimit(turn, call)));
+  return priced(call, { input_tokens: likelyInput(call), ...known, output_tokens }, true);
+}
+
+/** The most that a call could cost: a token per byte, all written to the cache, and all the output that it allows. */
+export function mostItCouldCost(turn: Turn, call: Call): number {
+  const { price } = call.candidate;
+  if (!price) return 0;
+  const window = price.contextWindow ?? LARGEST_INPUT;
+  const input_tokens = readsMoreThanSent(turn, call) ? window : Math.min(call.bytes, Math.max(window, LARGEST_INPUT));
+  const usage = { input_tokens, cache_write_tokens: input_tokens, cache_write_1h_tokens: input_tokens };
+  return toNanos(
+    price.of({ ...usage, output_tokens: outputLimit(turn, call) }, textOf(call.request.get("service_tier"))),
+  );
+}
+
+function usageIn(reply: JsonObject, { apiFormat }: Dialect, flavor: string): Usage | undefined {
+  const format = USAGE_FORMATS[apiFormat];
+  if (!reply.usage || !format) return undefined;
+  try {
+    const { usage } = extractUsage(format, reply, flavor);
+    // Google and xAI leave reasoning out of the completion count, but not out of the total or the bill.
+    const beyondInput = Number(objectOf(reply.usage).total_tokens) - (usage.input_tokens ?? 0);
+    if (beyondInput > (usage.output_tokens ?? 0)) usage.output_tokens = beyondInput;
+    return usage;
+  } catch {
+    return undefined;
+  }
+}
+
+function priced({ candidate: { price } }: Call, usage: Usage, isEstimate: boolean, serviceTier?: string): Charge {
+  const {
+    input_tokens: input = 0,
+    output_tokens: output = 0,
+    cache_read_tokens: cached = 0,
+    cache_write_tokens: cacheWrite = 0,
+  } = usage;
+  try {
+    return { input, output, cached, cacheWrite, nanos: price && toNanos(price.of(usage, serviceTier)), isEstimate };
+  } catch {
+    // Counts that contradict each other, such as more cached tokens than input, are all charged at the plain rate.
+    const plain = price?.of({ input_tokens: input + cached + cacheWrite, output_tokens: output }) ?? 0;
+    return { input, output, cached, cacheWrite, nanos: toNanos(plain), isEstimate: true };
+  }
+}
+
+/** With the operator's own vendor key, `cost` is only OpenRouter's fee. */
+function billedByOpenRouter({ cost, is_byok, cost_details }: JsonObject): number | undefined {
+  // A cost with more digits than a double holds is kept as its source text.
+  const numberOf = (value: unknown): number => Number(objectOf(value).rawJSON ?? value ?? Number.NaN);
+  const total = numberOf(cost) + (is_byok ? numberOf(objectOf(cost_details).upstream_inference_cost ?? 0) : 0);
+  return total >= 0 ? total : undefined;
+}
+
+function likelyInput({ bytes, candidate }: Call): number {
+  return Math.min(Math.ceil(bytes / BYTES_PER_TOKEN), candidate.price?.contextWindow ?? LARGEST_INPUT);
+}
+
+function outputLimit({ dialect, endpoint }: Turn, { request }: Call): number {
+  if (endpoint.kind !== "conversation") return 0;
+  const limits = dialect.requests.outputLimitFields
+    .map((field) => Number(request.get(field)))
+    .filter((limit) => limit > 0);
+  const choices = Math.min(Math.max(Number(request.get("n")) || 1, 1), 128);
+  return Math.ceil(Math.min(limits.length > 0 ? Math.max(...limits) : LARGEST_OUTPUT, LARGEST_INPUT) * choices);
+}
+
+function readsMoreThanSent({ dialect }: Turn, { request }: Call): boolean {
+  const { hosted, stored, runnerTools } = dialect.requests.powers;
+  return (
+    [...hosted, ...stored].some((field) => request.get(field)) ||
+    objectsIn(request.get("tools")).some(({ type }) => type !== undefined && !runnerTools.test(textOf(type)))
+  );
+}

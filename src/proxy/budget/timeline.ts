@@ -1,0 +1,76 @@
+/** Money is counted in whole billionths of a dollar: ten charges of $0.10 must reach a cap of $1. */
+export interface Amount {
+  nanos: number;
+  requests: number;
+  /** Requests whose cost is unknown. */
+  unpriced: number;
+}
+
+export const toNanos = (usd: number): number => Math.round(usd * 1e9);
+export const toUsd = (nanos: number): number => nanos / 1e9;
+
+type Point = Amount & { at: number };
+
+const ORIGIN: Point = { at: 0, nanos: 0, requests: 0, unpriced: 0 };
+/** Charges are merged with those within a thousandth of their age, so any window is exact to a thousandth. */
+const RESOLUTION = 1 / 1000;
+const COMPACT_AFTER = 32_768;
+
+/** Charges over time. The sum over any recent window takes one binary search, however many there have been. */
+export class Timeline {
+  /** Running totals. */
+  private points: Point[] = [];
+
+  add(at: number, { nanos, requests, unpriced }: Amount): void {
+    const last = this.points.at(-1) ?? ORIGIN;
+    this.points.push({
+      at: Math.max(at, last.at),
+      nanos: last.nanos + nanos,
+      requests: last.requests + requests,
+      unpriced: last.unpriced + unpriced,
+    });
+    if (this.points.length > COMPACT_AFTER) this.compact(at);
+  }
+
+  /** The sum of the charges made after `time`. */
+  since(time: number): Amount {
+    return difference(this.points.at(-1) ?? ORIGIN, this.points[this.firstIndex(({ at }) => at > time) - 1] ?? ORIGIN);
+  }
+
+  /** The time of the charge that has to leave a window before what remains in it is under `cap`. */
+  lastOver(measure: "nanos" | "requests", cap: number): number {
+    const total = (this.points.at(-1) ?? ORIGIN)[measure];
+    return this.points[this.firstIndex((point) => total - point[measure] < cap)]?.at ?? 0;
+  }
+
+  /** Merges each charge into the next where they are close, so that it counts slightly longer, and returns them all. */
+  compact(now: number): Point[] {
+    let groupStart: number | undefined;
+    this.points = this.points.filter((point, index, all) => {
+      groupStart ??= point.at;
+      const next = all[index + 1];
+      if (next && next.at - groupStart <= (now - next.at) * RESOLUTION) return false;
+      groupStart = undefined;
+      return true;
+    });
+    return this.points.map((point, index, all) => ({ at: point.at, ...difference(point, all[index - 1] ?? ORIGIN) }));
+  }
+
+  private firstIndex(isPast: (point: Point) => boolean): number {
+    let [low, high] = [0, this.points.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (isPast(this.points[middle] as Point)) high = middle;
+      else low = middle + 1;
+    }
+    return low;
+  }
+}
+
+function difference(later: Amount, earlier: Amount): Amount {
+  return {
+    nanos: later.nanos - earlier.nanos,
+    requests: later.requests - earlier.requests,
+    unpriced: later.unpriced - earlier.unpriced,
+  };
+}

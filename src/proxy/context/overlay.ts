@@ -1,0 +1,139 @@
+import { join } from "node:path";
+import { type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { Journal } from "#files/journal";
+import { messageOf } from "#text/errors";
+import { objectOf } from "../dialects/content.ts";
+import { Message, type Role } from "../request/message.ts";
+
+/** What we added to one turn of a conversation. */
+export interface Addition {
+  /** The conversation up to the reply. */
+  key: number;
+  /** The identity of the reply that it led to; 0 if that said nothing, or never came. */
+  reply: number;
+  /** When a turn that has not finished last ran a tool. */
+  unfinishedAt?: number;
+  context?: Message;
+  /** A hash of each section of context that the model has, by section, as of this turn. */
+  sections?: Record<string, string>;
+  hidden: Message[];
+}
+
+const MAX_KEYS = 2048;
+const MAX_BYTES = 16 * 1024 * 1024;
+/** Conversations that begin alike are told apart by the reply. */
+const MAX_VARIANTS = 8;
+
+/**
+ * One agent's additions, kept across restarts so that they can be replayed byte for byte. Losing one costs a cache miss
+ * or a forgotten tool result, so trouble with the disk is logged and fails no turn.
+ */
+export class Overlay {
+  /** Least recently used first. */
+  private readonly byKey = new Map<number, Addition[]>();
+  private readonly journal: Journal | undefined;
+  private bytes = 0;
+
+  constructor(folder: string | undefined) {
+    const snapshot = (): string[] => [...this.byKey.values()].flat().map(serialize);
+    this.journal = folder ? new Journal(join(folder, "overlay.jsonl"), 1, snapshot) : undefined;
+    this.persist(() => this.journal?.read()?.forEach((record) => void this.remember(deserialize(record))));
+  }
+
+  /** Oldest first. */
+  at(key: number): Addition[] | undefined {
+    return this.byKey.get(key);
+  }
+
+  /** Marks a conversation's additions as in use. */
+  touch(additions: Addition[]): void {
+    for (const { key } of additions) {
+      const variants = this.byKey.get(key);
+      if (variants && this.byKey.delete(key)) this.byKey.set(key, variants);
+    }
+  }
+
+  /** Replaces the addition with the same key and reply, and any unfinished one at that key. */
+  save(addition: Addition): void {
+    this.remember(addition);
+    this.persist(() => this.journal?.append(serialize(addition)));
+  }
+
+  /** Drops the context of these additions, or of all, from memory and from disk. Hidden rounds stay. */
+  dropContext(additions: Addition[] = [...this.byKey.values()].flat()): void {
+    for (const addition of additions) {
+      this.bytes -= addition.context?.bytes.length ?? 0;
+      addition.context = undefined;
+      addition.sections = undefined;
+    }
+    this.persist(() => this.journal?.rewrite());
+  }
+
+  private remember(addition: Addition): void {
+    const others = this.take(addition.key).filter(
+      ({ reply, unfinishedAt }) => reply !== addition.reply && !unfinishedAt,
+    );
+    const variants = [...others, addition].slice(-MAX_VARIANTS);
+    this.byKey.set(addition.key, variants);
+    this.bytes += sizeOf(variants);
+    if (this.byKey.size > MAX_KEYS || this.bytes > MAX_BYTES) this.shrink(addition.key);
+  }
+
+  /** Frees a quarter at once, since finding a map's first key gets slower with each one deleted before it. */
+  private shrink(newest: number): void {
+    for (const key of this.byKey.keys()) {
+      if (key === newest || (this.byKey.size <= MAX_KEYS * 0.75 && this.bytes <= MAX_BYTES * 0.75)) return;
+      this.take(key);
+    }
+  }
+
+  private take(key: number): Addition[] {
+    const variants = this.byKey.get(key) ?? [];
+    this.byKey.delete(key);
+    this.bytes -= sizeOf(variants);
+    return variants;
+  }
+
+  private persist(act: () => void): void {
+    try {
+      act();
+    } catch (error) {
+      console.error(`added context will not outlast this process: ${messageOf(error)}`);
+    }
+  }
+}
+
+function sizeOf(additions: Addition[]): number {
+  let bytes = 0;
+  for (const { context, hidden } of additions) {
+    bytes += context?.bytes.length ?? 0;
+    for (const message of hidden) bytes += message.bytes.length;
+  }
+  return bytes;
+}
+
+/** Messages are stored as text, so that they come back as the very same bytes. */
+function serialize({ key, reply, unfinishedAt, context, sections, hidden }: Addition): string {
+  const stored = ({ role, bytes }: Message): JsonObject => ({ role, json: bytes.toString() });
+  return JSON.stringify({
+    key,
+    reply,
+    unfinishedAt,
+    sections,
+    context: context && stored(context),
+    hidden: hidden.map(stored),
+  });
+}
+
+function deserialize(record: JsonObject): Addition {
+  const message = ({ role, json }: JsonObject): Message =>
+    new Message(Buffer.from(textOf(json)), { role: role as Role, text: "" });
+  const context = record.context ? message(objectOf(record.context)) : undefined;
+  return {
+    ...(record as Partial<Addition>),
+    key: Number(record.key),
+    reply: Number(record.reply),
+    context,
+    hidden: objectsIn(record.hidden).map(message),
+  };
+}

@@ -1,0 +1,32 @@
+import type { Turn } from "../turn/turn.ts";
+import type { Section } from "./section.ts";
+
+const latest = new Map<string, { minute: number; sections: Section[] }>();
+
+/** `Current time: 2026-08-03 2:05 PM EDT (America/New_York)` */
+export function timeLine({ config, proxy }: Turn): Section[] {
+  const zones = [config.metadata.timezone, proxy.settings.timezone];
+  const minute = Math.floor(Date.now() / 60_000);
+  const known = latest.get(zones.join());
+  if (known?.minute === minute) return known.sections;
+  const sections = [{ name: "time", text: `Current time: ${describe(minute * 60_000, zones.find(isZone) ?? "UTC")}` }];
+  latest.set(zones.join(), { minute, sections });
+  return sections;
+}
+
+function describe(time: number, timeZone: string): string {
+  const options = { year: "numeric", month: "2-digit", day: "2-digit", hour: "numeric", minute: "2-digit" } as const;
+  const parts = new Intl.DateTimeFormat("en-US", { ...options, timeZone, timeZoneName: "short" }).formatToParts(time);
+  const { year, month, day, hour, minute, dayPeriod, timeZoneName } = Object.fromEntries(
+    parts.map((part) => [part.type, part.value]),
+  );
+  return `${year}-${month}-${day} ${hour}:${minute} ${dayPeriod} ${timeZoneName}${timeZoneName === timeZone ? "" : ` (${timeZone})`}`;
+}
+
+function isZone(timeZone: string | undefined): boolean {
+  try {
+    return Boolean(timeZone && new Intl.DateTimeFormat("en-US", { timeZone }));
+  } catch {
+    return false;
+  }
+}

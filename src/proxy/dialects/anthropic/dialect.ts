@@ -1,0 +1,17 @@
+import type { Dialect } from "../dialect.ts";
+import { errorBody } from "../error-body.ts";
+import { AnthropicAssembler } from "./assembler.ts";
+import { AnthropicRelay } from "./relay.ts";
+import { replies } from "./replies.ts";
+import { requests } from "./requests.ts";
+
+/** Anthropic messages. */
+export const anthropic: Dialect = {
+  name: "anthropic",
+  apiFormat: "anthropic",
+  requests,
+  replies,
+  assembler: () => new AnthropicAssembler(),
+  relay: (options) => new AnthropicRelay(options),
+  errorBody: (error) => ({ type: "error", ...errorBody(error) }),
+};

@@ -1,0 +1,84 @@
+import { type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { beforeFirstCall, failureOf, sumOf, textIn, withoutLeading } from "../content.ts";
+import type { ReplyFormat } from "../dialect.ts";
+
+/** Tool-use blocks whose streamed input was not JSON. A block has no field that could say so. */
+export const brokenCalls = new WeakSet<JsonObject>();
+
+export const isCall = (block: JsonObject): boolean => block.type === "tool_use";
+const blocksOf = (message: JsonObject): JsonObject[] => objectsIn(message.content);
+const isEmptyText = (block: JsonObject): boolean => block.type === "text" && textOf(block.text).trim() === "";
+
+export const replies: ReplyFormat = {
+  usageFlavor: "default",
+  failureIn: (data) => (data.type === "error" || data.error ? failureOf(data.error) : undefined),
+  isFinished: (reply) => Array.isArray(reply.content),
+  messagesOf: (reply) => [{ role: "assistant", content: reply.content }],
+
+  callsIn(reply) {
+    const blocks = blocksOf(reply);
+    const cutOff = reply.stop_reason === "max_tokens" ? blocks.at(-1) : undefined;
+    return blocks.filter(isCall).map((source) => ({
+      id: textOf(source.id),
+      name: textOf(source.name),
+      arguments: source === cutOff || brokenCalls.has(source) ? undefined : JSON.stringify(source.input ?? {}),
+      source,
+    }));
+  },
+
+  hiddenRound(reply, results) {
+    const answered = new Set(results.map(({ call }) => call.source));
+    // The API writes empty text blocks, and refuses them.
+    const content = blocksOf(reply).filter((block) => (isCall(block) ? answered.has(block) : !isEmptyText(block)));
+    const answers = results.map(({ call, content, isError }) => ({
+      type: "tool_result",
+      tool_use_id: call.id,
+      content,
+      ...(isError && { is_error: true }),
+    }));
+    return [
+      { role: "assistant", content },
+      { role: "user", content: answers },
+    ];
+  },
+
+  join: (hidden, last) => ({
+    ...last,
+    content: [...hidden.flatMap((reply) => beforeFirstCall(blocksOf(reply), isCall)), ...blocksOf(last)],
+    usage: sumOf([...hidden, last].map((reply) => reply.usage)),
+  }),
+
+  silence: (reply) => ({ ...reply, content: [], stop_reason: "end_turn", usage: {} }),
+
+  unjoin(messages, hiddenMessages) {
+    const shown = hiddenMessages
+      .filter(({ role }) => role === "assistant")
+      .flatMap((message) => beforeFirstCall(blocksOf(message), isCall));
+    return messages.flatMap((message) => {
+      const given = typeof message.content === "string" ? [{ type: "text", text: message.content }] : blocksOf(message);
+      const content = withoutLeading(splitJoinedText(given, shown), shown, markOf);
+      if (content.length === 0) return [];
+      const isUnchanged = content.length === given.length && content[0] === given[0];
+      return [isUnchanged ? message : { ...message, content }];
+    });
+  },
+};
+
+function markOf(block: JsonObject): string {
+  return textOf(block.signature ?? block.data ?? block.id ?? block.tool_use_id ?? block.text).trim();
+}
+
+/** A runner that keeps only a reply's text has run the rounds' blocks together. This parts them again. */
+function splitJoinedText(blocks: JsonObject[], shown: JsonObject[]): JsonObject[] {
+  const [first, ...others] = blocks;
+  const parts: JsonObject[] = [];
+  let rest = textIn([first]).trim();
+  for (const text of shown.map((block) => textOf(block.text).trim())) {
+    if (!text || !rest.startsWith(text) || (rest === text && parts.length === 0)) continue;
+    parts.push({ type: "text", text });
+    rest = rest.slice(text.length).trim();
+  }
+  return parts.length > 0
+    ? [...parts, { ...first, text: rest }, ...others].filter((block) => !isEmptyText(block))
+    : blocks;
+}

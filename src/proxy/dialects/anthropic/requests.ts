@@ -1,0 +1,40 @@
+import { type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { objectOf, textIn } from "../content.ts";
+import type { RequestFormat } from "../dialect.ts";
+import { GATEWAY_REROUTES } from "../powers.ts";
+
+const userMessage = (text: string): JsonObject => ({ role: "user", content: [{ type: "text", text }] });
+
+export const requests: RequestFormat = {
+  listKey: "messages",
+  systemField: "system",
+  outputLimitFields: ["max_tokens"],
+  // After the user's message is after the last cache mark, where changing text costs the cache nothing.
+  contextLeads: false,
+  powers: {
+    reroute: GATEWAY_REROUTES,
+    unmetered: ["background"],
+    hosted: ["mcp_servers"],
+    stored: ["container"],
+    reroutingTools: /^advisor_/,
+    runnerTools: /^(custom$|bash_|text_editor_|computer_|memory_|tool_search_tool_)/,
+  },
+
+  gistOf({ role, content }) {
+    const blocks = objectsIn(content);
+    const text = textIn(content);
+    if (role === "system") return { role, text };
+    if (role !== "assistant")
+      return { role: blocks.some(({ type }) => type === "tool_result") ? "tool" : "user", text };
+    return { role, text, callIds: blocks.filter(({ type }) => type === "tool_use").map(({ id }) => textOf(id)) };
+  },
+
+  normalize() {},
+  contextMessage: userMessage,
+  userMessage,
+
+  toolDefinition: (name, { description, inputSchema }) => ({ name, description, input_schema: inputSchema }),
+  named: (tool) => tool,
+  toolChoice: (type, earlier) =>
+    type === "none" ? { type } : { type, disable_parallel_tool_use: objectOf(earlier).disable_parallel_tool_use },
+};

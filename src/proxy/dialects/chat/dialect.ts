@@ -1,0 +1,17 @@
+import type { Dialect } from "../dialect.ts";
+import { errorBody } from "../error-body.ts";
+import { ChatAssembler } from "./assembler.ts";
+import { ChatRelay } from "./relay.ts";
+import { replies } from "./replies.ts";
+import { requests } from "./requests.ts";
+
+/** OpenAI chat completions, as OpenAI and the many compatible providers speak it. */
+export const chat: Dialect = {
+  name: "openai",
+  apiFormat: "openai",
+  requests,
+  replies,
+  assembler: () => new ChatAssembler(),
+  relay: (options) => new ChatRelay(options),
+  errorBody,
+};

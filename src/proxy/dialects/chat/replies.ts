@@ -1,0 +1,87 @@
+import { type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { argumentsOf, failureOf, objectOf, sumOf, textIn, withoutLeading } from "../content.ts";
+import type { ReplyFormat } from "../dialect.ts";
+
+/** Stands between the texts of two rounds. */
+export const ROUND_BREAK = "\n\n";
+const REASONING_FIELDS = ["reasoning_content", "reasoning"];
+
+export const choiceOf = (reply: JsonObject): JsonObject => objectsIn(reply.choices)[0] ?? {};
+export const messageIn = (reply: JsonObject): JsonObject => objectOf(choiceOf(reply).message);
+
+export const replies: ReplyFormat = {
+  usageFlavor: "chat",
+
+  failureIn(data) {
+    if (data.error) return failureOf(data.error);
+    // OpenRouter reports a failure in mid-answer on the choice.
+    const choice: JsonObject | undefined = Array.isArray(data.choices) ? data.choices[0] : undefined;
+    return choice?.finish_reason === "error" || choice?.error ? failureOf(choice.error) : undefined;
+  },
+
+  isFinished: (reply) => objectsIn(reply.choices).length > 0,
+  messagesOf: (reply) => [{ role: "assistant", ...messageIn(reply) }],
+
+  callsIn(reply) {
+    const calls = objectsIn(messageIn(reply).tool_calls);
+    const wasCutOff = choiceOf(reply).finish_reason === "length";
+    return calls.map((source, index) => {
+      const { name, arguments: given = "" } = objectOf(source.function);
+      const text = typeof given === "string" ? given : JSON.stringify(given ?? {});
+      // Gemini leaves ids empty, yet a result has to name its call.
+      const id = textOf(source.id) || `call_${crypto.randomUUID().slice(-12)}`;
+      return { id, name: textOf(name), arguments: argumentsOf(text, wasCutOff && index === calls.length - 1), source };
+    });
+  },
+
+  hiddenRound(reply, results) {
+    const tool_calls = results.map(({ call: { id, source, arguments: text = "{}" } }) =>
+      source.custom
+        ? source
+        : { type: "function", ...source, id, function: { ...objectOf(source.function), arguments: text } },
+    );
+    const answers = results.map(({ call, content }) => ({ role: "tool", tool_call_id: call.id, content }));
+    return [{ role: "assistant", ...messageIn(reply), tool_calls }, ...answers];
+  },
+
+  join(hidden, last) {
+    const texts = [...hidden, last].map((reply) => textIn(messageIn(reply).content)).filter(Boolean);
+    const message = { ...messageIn(last), ...(texts.length > 0 && { content: texts.join(ROUND_BREAK) }) };
+    const usage = sumOf([...hidden, last].map((reply) => reply.usage));
+    return { ...last, choices: [{ ...choiceOf(last), message }], usage };
+  },
+
+  silence: (reply) => ({
+    ...reply,
+    choices: [{ index: 0, message: { role: "assistant", content: "" }, finish_reason: "stop" }],
+    usage: {},
+  }),
+
+  unjoin(messages, hiddenMessages) {
+    const shown = hiddenMessages.filter((message) => message.role === "assistant");
+    return messages.flatMap((message) => {
+      const own = withoutShown(message, shown);
+      return textIn(own.content) === "" && objectsIn(own.tool_calls).length === 0 ? [] : [own];
+    });
+  },
+};
+
+function withoutShown(message: JsonObject, shown: JsonObject[]): JsonObject {
+  const changes: JsonObject = {};
+  for (const field of ["content", ...REASONING_FIELDS]) {
+    const whole = textIn(message[field]);
+    const own = shown.reduce((rest, earlier) => withoutOpening(rest, textIn(earlier[field]).trim()), whole);
+    if (own !== whole) changes[field] = own || (field === "content" ? null : undefined);
+  }
+  const details = objectsIn(message.reasoning_details);
+  const shownDetails = shown.flatMap((earlier) => objectsIn(earlier.reasoning_details));
+  const ownDetails = withoutLeading(details, shownDetails, (detail) =>
+    textOf(detail.signature || detail.data || detail.text),
+  );
+  if (ownDetails.length < details.length) changes.reasoning_details = ownDetails;
+  return Object.keys(changes).length > 0 ? { ...message, ...changes } : message;
+}
+
+function withoutOpening(text: string, opening: string): string {
+  return opening && text.trimStart().startsWith(opening) ? text.trimStart().slice(opening.length).trimStart() : text;
+}

@@ -1,0 +1,65 @@
+import { isObject, objectsIn, textOf } from "#contracts/json";
+import type { Role } from "../../request/message.ts";
+import { Field } from "../../request/model-request.ts";
+import { objectOf, textIn } from "../content.ts";
+import type { RequestFormat } from "../dialect.ts";
+import { GATEWAY_REROUTES } from "../powers.ts";
+
+const ROLES = new Map<unknown, Role>([
+  ["system", "system"],
+  ["developer", "system"],
+  ["assistant", "assistant"],
+  ["tool", "tool"],
+  ["function", "tool"],
+]);
+
+const WITH_USAGE = Field.of({ include_usage: true });
+
+export const requests: RequestFormat = {
+  listKey: "messages",
+  outputLimitFields: ["max_completion_tokens", "max_tokens"],
+  contextLeads: true,
+  powers: {
+    reroute: GATEWAY_REROUTES,
+    unmetered: ["background", "deferred"],
+    hosted: ["web_search_options", "search_parameters", "plugins"],
+    stored: ["extra_body.google.cached_content"],
+    reroutingTools: /^openrouter:(advisor|fusion|subagent|image_generation)/,
+    runnerTools: /^(function|custom)$/,
+  },
+
+  gistOf: (message) => ({
+    role: ROLES.get(message.role) ?? "user",
+    text: textIn(message.content),
+    callIds: objectsIn(message.tool_calls).map((call) => textOf(call.id)),
+  }),
+
+  normalize(request) {
+    if (request.get("stream") !== true) return;
+    // Without this a stream reports no usage, and would cost nothing.
+    const options = request.get("stream_options");
+    request.fields.set(
+      "stream_options",
+      isObject(options) ? Field.of({ ...options, include_usage: true }) : WITH_USAGE,
+    );
+  },
+
+  contextMessage: (content) => ({ role: "system", content }),
+  userMessage: (content) => ({ role: "user", content }),
+
+  toolDefinition: (name, { description, inputSchema }) => ({
+    type: "function",
+    function: { name, description, parameters: inputSchema },
+  }),
+  named: (tool) => objectOf(tool.function ?? tool.custom),
+  toolChoice: (mode) => mode,
+
+  modernizeTools(request) {
+    const functions = objectsIn(request.get("functions")).map((legacy) => ({ type: "function", function: legacy }));
+    if (functions.length > 0) request.set("tools", [...objectsIn(request.get("tools")), ...functions]);
+    const choice = request.get("function_call");
+    if (choice) request.set("tool_choice", isObject(choice) ? { type: "function", function: choice } : choice);
+    request.fields.delete("functions");
+    request.fields.delete("function_call");
+  },
+};

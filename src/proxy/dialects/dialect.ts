@@ -1,0 +1,120 @@
+// A dialect says where things sit in a request and what a reply's parts and events mean. It decides nothing.
+import type { ManagedTool } from "#contracts/agent-files";
+import type { JsonObject } from "#contracts/json";
+import type { ProxyError } from "../proxy-error.ts";
+import { Message } from "../request/message.ts";
+import type { ModelRequest } from "../request/model-request.ts";
+import type { ListFormat } from "../request/parse-request.ts";
+import type { Powers } from "./powers.ts";
+
+export interface Dialect {
+  name: "openai" | "anthropic" | "responses";
+  /** The providers that speak it. */
+  apiFormat: "openai" | "anthropic";
+  requests: RequestFormat;
+  replies: ReplyFormat;
+  assembler(): Assembler;
+  relay(options: RelayOptions): StreamRelay;
+  errorBody(error: ProxyError): JsonObject;
+}
+
+export interface RequestFormat extends ListFormat {
+  powers: Powers;
+  /** The top-level field that holds the system prompt, if it is not a message. */
+  systemField?: string;
+  outputLimitFields: string[];
+  /** Brings a request into the one shape that later stages expect. */
+  normalize(request: ModelRequest): void;
+  contextMessage(text: string): JsonObject;
+  /** Whether context goes before a user's message rather than after it. */
+  contextLeads: boolean;
+  userMessage(text: string): JsonObject;
+  toolDefinition(name: string, tool: ManagedTool): JsonObject;
+  /** The object that carries `name`, in a tool definition or a tool choice. */
+  named(tool: JsonObject): JsonObject;
+  toolChoice(mode: "auto" | "none", earlier: unknown): unknown;
+  /** Restates tools that the runner offered in an older form, so that ours can join them. */
+  modernizeTools?(request: ModelRequest): void;
+}
+
+/** Replies are in the dialect's unstreamed shape, however they arrived. */
+export interface ReplyFormat {
+  /** The name by which the price library knows this usage format. */
+  usageFlavor: string;
+  /** What went wrong, if a reply or a stream event behind status 200 is really a failure. */
+  failureIn(data: JsonObject): Failure | undefined;
+  isFinished(reply: JsonObject): boolean;
+  /** The reply as messages of the next request. */
+  messagesOf(reply: JsonObject): JsonObject[];
+  callsIn(reply: JsonObject): ToolCall[];
+  /** The reply, whole but for calls that have no result, followed by the results. */
+  hiddenRound(reply: JsonObject, results: ToolResult[]): JsonObject[];
+  /** What the client is shown of the hidden replies, then all of the last. */
+  join(hidden: JsonObject[], last: JsonObject): JsonObject;
+  /** A finished reply that says nothing, in the envelope of `reply`. */
+  silence(reply: JsonObject): JsonObject;
+  /** Undoes `join` on the runner's copy of a reply. It returns the same object for a message that needs no change. */
+  unjoin(messages: JsonObject[], hiddenMessages: JsonObject[]): JsonObject[];
+}
+
+export interface Failure {
+  type: string;
+  message: string;
+}
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** JSON text; undefined if the model was cut off while writing it. */
+  arguments: string | undefined;
+  /** The part of the reply that holds the call. */
+  source: JsonObject;
+}
+
+export interface ToolResult {
+  call: ToolCall;
+  content: string;
+  isError: boolean;
+}
+
+export interface StreamEvent {
+  name: string | undefined;
+  text: string;
+  data: JsonObject;
+}
+
+/** Builds one reply from its events. */
+export interface Assembler {
+  /** Whether the dialect's own last event has come. */
+  readonly hasEnded: boolean;
+  /** Characters that the model has written, for an estimate if usage never comes. */
+  readonly characters: number;
+  add(data: JsonObject): void;
+  reply(): JsonObject;
+  /** Whether the reply is all there, now that the stream has stopped with or without its last event. */
+  isWhole(sawEnd: boolean): boolean;
+}
+
+export interface RelayOptions {
+  /** As the agent sent it. */
+  request: ModelRequest;
+  /** Whether there may be several rounds. Tool calls are then held until it is known whose they are. */
+  isMediated: boolean;
+}
+
+/** Turns the events of one or more rounds into one valid stream. Each method returns the text to send. */
+export interface StreamRelay {
+  /** Forgets what it held of the round before. */
+  startRound(): void;
+  /** Holds back whatever would tell the client that the turn is over. */
+  pass(event: StreamEvent): string;
+  /** The rest of the stream, given the joined reply. */
+  close(reply: JsonObject): string;
+  /** A data event, since clients do not count a comment as a sign of life. */
+  keepAlive(): string;
+  fail(error: ProxyError): string;
+}
+
+export function toMessage(value: JsonObject, { requests }: Dialect): Message {
+  return new Message(Buffer.from(JSON.stringify(value)), requests.gistOf(value));
+}

@@ -1,0 +1,17 @@
+import type { Dialect } from "../dialect.ts";
+import { errorBody } from "../error-body.ts";
+import { ResponsesAssembler } from "./assembler.ts";
+import { ResponsesRelay } from "./relay.ts";
+import { replies } from "./replies.ts";
+import { requests } from "./requests.ts";
+
+/** OpenAI's Responses API. */
+export const responses: Dialect = {
+  name: "responses",
+  apiFormat: "openai",
+  requests,
+  replies,
+  assembler: () => new ResponsesAssembler(),
+  relay: (options) => new ResponsesRelay(options),
+  errorBody,
+};

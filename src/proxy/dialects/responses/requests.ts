@@ -1,0 +1,54 @@
+import { type JsonObject, textOf } from "#contracts/json";
+import { type Gist, Message } from "../../request/message.ts";
+import { textIn } from "../content.ts";
+import type { RequestFormat } from "../dialect.ts";
+import { GATEWAY_REROUTES } from "../powers.ts";
+
+const userMessage = (content: string): JsonObject => ({ type: "message", role: "user", content });
+
+function gistOf({ type, role, content, call_id }: JsonObject): Gist {
+  if (role === "user" || role === "assistant") return { role, text: textIn(content) };
+  if (role !== undefined) return { role: "system", text: "" };
+  if (/_(output|response)$/.test(textOf(type))) return { role: "tool", text: "" };
+  // Calls, reasoning and references to either are all the model's own.
+  return { role: "assistant", text: "", callIds: [textOf(call_id)] };
+}
+
+export const requests: RequestFormat = {
+  listKey: "input",
+  systemField: "instructions",
+  outputLimitFields: ["max_output_tokens"],
+  contextLeads: true,
+  powers: {
+    reroute: GATEWAY_REROUTES,
+    unmetered: ["background"],
+    hosted: ["plugins", "search_parameters"],
+    stored: ["previous_response_id", "conversation", "prompt"],
+    reroutingTools: /^(image_generation$|openrouter:(advisor|fusion|subagent|image_generation))/,
+    runnerTools: /^(function|custom|namespace|local_shell|apply_patch|computer|computer_use_preview|tool_search)$/,
+  },
+  gistOf,
+
+  normalize(request) {
+    const input = request.get("input") ?? undefined;
+    if (request.listKey || (input !== undefined && typeof input !== "string")) return;
+    const messages = input === undefined ? [] : [userMessage(input)];
+    request.fields.delete("input");
+    request.listKey = "input";
+    request.messages = messages.map((message) => new Message(Buffer.from(JSON.stringify(message)), gistOf(message)));
+  },
+
+  contextMessage: (content) => ({ type: "message", role: "developer", content }),
+  userMessage,
+
+  // Strict is the default here, and would refuse any schema with an optional property.
+  toolDefinition: (name, { description, inputSchema }) => ({
+    type: "function",
+    name,
+    description,
+    parameters: inputSchema,
+    strict: false,
+  }),
+  named: (tool) => tool,
+  toolChoice: (mode) => mode,
+};

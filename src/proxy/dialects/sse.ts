@@ -1,0 +1,11 @@
+import type { JsonObject } from "#contracts/json";
+
+export function frame(text: string, name?: string): string {
+  const data = text.includes("\n") ? text.replaceAll("\n", "\ndata: ") : text;
+  return name ? `event: ${name}\ndata: ${data}\n\n` : `data: ${data}\n\n`;
+}
+
+/** An event named after its `type`, as Anthropic and the Responses API send them. */
+export function typedFrame(data: JsonObject): string {
+  return frame(JSON.stringify(data), String(data.type));
+}

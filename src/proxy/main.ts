@@ -1,0 +1,66 @@
+import { join } from "node:path";
+import { VERSION } from "#contracts/version";
+import { readText } from "#files/read";
+import { isHealthy } from "#serving/healthcheck";
+import { stopOnSignal } from "#serving/listen";
+import { BatchedOutput } from "#serving/output";
+import { messageOf } from "#text/errors";
+import { FILES_STAY_FRESH_MS } from "./agents/agents.ts";
+import { readSettings } from "./settings.ts";
+import { startProxy } from "./start-proxy.ts";
+
+const GENERATION_WAIT_MS = 10_000;
+
+const USAGE = `cllama ${VERSION}: the proxy between agents and model providers. It is set up by environment variables.
+
+  cllama                          serve
+  cllama -healthcheck             exit 0 if the proxy on LISTEN_ADDR answers
+  cllama -await-generation TEXT   exit 0 once the proxy serves the agent files marked TEXT
+  cllama -version`;
+
+export async function main([flag, value = ""]: string[]): Promise<void> {
+  try {
+    switch (flag?.replace(/^--?/, "")) {
+      case undefined:
+        return serve();
+      case "healthcheck":
+        return exit(await isHealthy(readSettings(process.env).listen, "/health"));
+      case "await-generation":
+        return exit(await awaitGeneration(value));
+      case "version":
+        return console.log(VERSION);
+      case "help":
+      case "h":
+        return console.log(USAGE);
+      default:
+        throw new Error(`unknown argument "${flag}"\n\n${USAGE}`);
+    }
+  } catch (error) {
+    console.error(`cllama: ${messageOf(error)}`);
+    exit(false);
+  }
+}
+
+function serve(): void {
+  const stdout = new BatchedOutput();
+  const proxy = startProxy(process.env, (line) => stdout.write(line));
+  console.error(`cllama ${VERSION} listening on ${proxy.url}`);
+  stopOnSignal(async () => {
+    await proxy.stop();
+    await stdout.flush();
+  });
+}
+
+/** `claw up` writes the mark last. Once it shows through the mount, whatever the proxy had cached is soon stale. */
+async function awaitGeneration(mark: string): Promise<boolean> {
+  const path = join(readSettings(process.env).contextRoot, ".generation");
+  for (const deadline = performance.now() + GENERATION_WAIT_MS; readText(path)?.trim() !== mark; await Bun.sleep(20)) {
+    if (performance.now() > deadline) return false;
+  }
+  await Bun.sleep(FILES_STAY_FRESH_MS);
+  return true;
+}
+
+function exit(isSuccess: boolean): never {
+  process.exit(isSuccess ? 0 : 1);
+}

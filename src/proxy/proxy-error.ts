@@ -1,0 +1,30 @@
+import type { JsonObject } from "#contracts/json";
+
+export interface ErrorExtras {
+  headers?: Record<string, string>;
+  /** The error's `type`, where the dialect's usual one for the status will not do. */
+  type?: string;
+  /** Further top-level fields of the body. */
+  fields?: JsonObject;
+}
+
+/** An expected failure. It is rendered in one place, in the caller's dialect. */
+export class ProxyError extends Error {
+  readonly status: number;
+  readonly code: string;
+  readonly extras: ErrorExtras;
+
+  constructor(status: number, code: string, message: string, extras: ErrorExtras = {}) {
+    super(message);
+    this.status = status;
+    this.code = code;
+    this.extras = extras;
+  }
+}
+
+/** Tells the official SDKs that asking again at once cannot help. */
+export const DO_NOT_RETRY = { "x-should-retry": "false" };
+
+export function badRequest(code: string, message: string): ProxyError {
+  return new ProxyError(400, code, message);
+}

@@ -1,0 +1,15 @@
+import type { AuditWriter } from "#history/audit-writer";
+import type { Agents } from "./agents/agents.ts";
+import type { Providers } from "./providers/providers.ts";
+import type { RecentRequests } from "./request/recent-requests.ts";
+import type { Settings } from "./settings.ts";
+
+/** What all turns share. */
+export interface ProxyState {
+  settings: Settings;
+  agents: Agents;
+  providers: Providers;
+  recentRequests: RecentRequests;
+  /** For events that belong to no agent. */
+  audit: AuditWriter;
+}

@@ -1,0 +1,58 @@
+import { Piece, type PieceDocument } from "#json/piece";
+import type { Message } from "./message.ts";
+
+const COMMA = Buffer.from(",");
+
+/** A top-level field: its bytes, and what they mean. */
+export class Field extends Piece {
+  readonly value: unknown;
+
+  constructor(bytes: Buffer, value: unknown) {
+    super(bytes);
+    this.value = value;
+  }
+
+  static of(value: unknown): Field {
+    return new Field(Buffer.from(JSON.stringify(value)), value);
+  }
+}
+
+/** A request as the pieces that the agent wrote. An edit swaps pieces, so all others go out byte for byte. */
+export class ModelRequest implements PieceDocument {
+  readonly fields: Map<string, Field>;
+  /** The field that holds `messages`; undefined if the request has no such list. */
+  listKey: string | undefined;
+  messages: readonly Message[];
+
+  constructor(fields: Map<string, Field>, listKey: string | undefined, messages: readonly Message[]) {
+    this.fields = fields;
+    this.listKey = listKey;
+    this.messages = messages;
+  }
+
+  get(key: string): unknown {
+    return this.fields.get(key)?.value;
+  }
+
+  set(key: string, value: unknown): void {
+    this.fields.set(key, Field.of(value));
+  }
+
+  copy(): ModelRequest {
+    return new ModelRequest(new Map(this.fields), this.listKey, this.messages);
+  }
+
+  toBytes(): Buffer {
+    const parts: Buffer[] = [];
+    const opening = (key: string, suffix = ""): Buffer =>
+      Buffer.from(`${parts.length > 0 ? "," : "{"}${JSON.stringify(key)}:${suffix}`);
+    for (const [key, field] of this.fields) parts.push(opening(key), field.bytes);
+    if (this.listKey) {
+      parts.push(opening(this.listKey, "["));
+      for (const message of this.messages) parts.push(message.bytes, COMMA);
+      if (this.messages.length > 0) parts.pop();
+    }
+    parts.push(Buffer.from(this.listKey ? "]}" : parts.length > 0 ? "}" : "{}"));
+    return Buffer.concat(parts);
+  }
+}

@@ -1,0 +1,40 @@
+import { setImmediate } from "node:timers/promises";
+import { parseTime } from "#contracts/duration";
+import { DEFAULT_PAGE, LARGEST_PAGE, readHistory } from "#history/history-reader";
+import { isSameSecret } from "#serving/bearer";
+import type { Agent } from "../agents/agent.ts";
+import { tokenOf } from "../agents/agents.ts";
+import type { ProxyState } from "../proxy-state.ts";
+
+const refuse = (status: number, message: string): Response => new Response(`${message}\n`, { status });
+
+/** `/history` is the caller's own; `/history/<id>` also opens to the admin token and the agent's memory service. */
+export function serveHistory(proxy: ProxyState, headers: Headers, id: string, query: URLSearchParams): Response {
+  const token = tokenOf(headers);
+  if (!token) return refuse(401, "send a bearer token");
+  const agent = proxy.agents.find(id || token.slice(0, token.indexOf(":")));
+  if (!agent && id) return refuse(404, "no such agent");
+  if (!agent || !mayRead(token, agent, proxy.settings.adminToken))
+    return refuse(403, "this token does not open that history");
+  if (!agent.folder) return refuse(404, "history is off: CLAW_SESSION_HISTORY_DIR is not set");
+
+  const after = parseTime(query.get("after") ?? "");
+  if (query.get("after") && after === undefined)
+    return refuse(400, "after must be an RFC 3339 time, such as 2027-01-31T09:00:00Z");
+  const limit = Number(query.get("limit") || DEFAULT_PAGE);
+  if (!Number.isInteger(limit) || limit < 1) return refuse(400, "limit must be a whole number above 0");
+  const lines = page(agent.folder, after, Math.min(limit, LARGEST_PAGE));
+  return new Response(lines, { headers: { "content-type": "application/x-ndjson" } });
+}
+
+function mayRead(token: string, { id, config }: Agent, adminToken: string): boolean {
+  return [`${id}:${config.secret}`, adminToken, ...config.historyTokens].some((known) => isSameSecret(token, known));
+}
+
+async function* page(folder: string, after: number | undefined, limit: number): AsyncGenerator<Buffer> {
+  for (const turn of readHistory(folder, { after }).take(limit)) {
+    yield Buffer.from(`${turn.entry()}\n`);
+    // A page can be a gigabyte, and other agents' streams must go on meanwhile.
+    await setImmediate();
+  }
+}

@@ -1,0 +1,49 @@
+import { anthropic } from "../dialects/anthropic/dialect.ts";
+import { chat } from "../dialects/chat/dialect.ts";
+import { ProxyError } from "../proxy-error.ts";
+import type { ProxyState } from "../proxy-state.ts";
+import { ENDPOINTS } from "../routing/endpoints.ts";
+import { serveTurn } from "../turn/serve-turn.ts";
+import { errorResponse } from "./error-response.ts";
+import { serveHistory } from "./history.ts";
+import { serveModels } from "./models.ts";
+import { auditStranger } from "./strangers.ts";
+
+/** The port that agents reach. Only what is listed here is served: no other path is passed to a provider. */
+export function route(proxy: ProxyState, request: Request): Response | Promise<Response> {
+  const { method, url, headers } = request;
+  const queryAt = url.indexOf("?");
+  const path = url.slice(url.indexOf("/", "http://".length), queryAt < 0 ? undefined : queryAt);
+  const query = queryAt < 0 ? "" : url.slice(queryAt);
+  const endpoint = ENDPOINTS.get(path);
+  try {
+    if (endpoint && method === "POST")
+      return serveTurn(proxy, proxy.agents.authenticate(headers), endpoint, request, forProvider(query));
+    if (endpoint) throw new ProxyError(405, "method_not_allowed", `${path} takes POST`, { headers: { allow: "POST" } });
+    if (method === "GET") {
+      if (path === "/health") return Response.json({ ok: true });
+      if (isUnder(path, "/v1/models")) return serveModels(proxy.agents.authenticate(headers), rest(path, "/v1/models"));
+      if (isUnder(path, "/history"))
+        return serveHistory(proxy, headers, rest(path, "/history"), new URLSearchParams(query));
+    }
+    throw new ProxyError(
+      404,
+      "not_found",
+      `no such route; the proxy serves ${[...ENDPOINTS.keys(), "/v1/models"].join(", ")}`,
+    );
+  } catch (error) {
+    if (!(error instanceof ProxyError)) throw error;
+    if (error.status === 401 || error.status === 403) auditStranger(proxy, headers, error);
+    return errorResponse(error, endpoint?.dialect ?? (headers.has("anthropic-version") ? anthropic : chat));
+  }
+}
+
+const isUnder = (path: string, root: string): boolean => path === root || path.startsWith(`${root}/`);
+const rest = (path: string, root: string): string => path.slice(root.length + 1).replaceAll(/%2f/gi, "/");
+
+/** Some gateways take the model, or a key, from the query. */
+function forProvider(query: string): string {
+  if (query === "") return "";
+  const kept = [...new URLSearchParams(query)].filter(([name]) => !/model|preset|key/i.test(name));
+  return kept.length > 0 ? `?${new URLSearchParams(kept)}` : "";
+}

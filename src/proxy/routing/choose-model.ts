@@ -1,0 +1,58 @@
+import type { ModelSlot } from "#contracts/agent-files";
+import { KNOWN_PROVIDERS, splitRef } from "#contracts/providers";
+import { badRequest, DO_NOT_RETRY, ProxyError } from "../proxy-error.ts";
+import type { Stage, Turn } from "../turn/turn.ts";
+import { candidateFor, targetOf } from "./candidates.ts";
+import { allowedModels, clamp, failoverOrder } from "./model-policy.ts";
+
+/** Decides which models the turn may call, in order. */
+export const chooseModel: Stage = (turn, next) => {
+  const { endpoint, config, proxy } = turn;
+  const allowed = allowedModels(config);
+  const refs = allowed ? refsWithin(turn, allowed) : [unrestrictedRef(turn)];
+  turn.candidates = refs.flatMap((ref) => candidateFor(ref, endpoint, config, proxy.providers) ?? []);
+  const [chosen = ""] = refs;
+  if (turn.candidates.length === 0) throw unroutable(turn, chosen);
+  if (turn.candidates[0]?.ref !== chosen) turn.intervene("provider_candidate_fallback:provider_key_unavailable");
+  else if (refs.length > 1 && turn.candidates.length === 1) turn.intervene("policy_failover_unreachable");
+  return next(turn);
+};
+
+function refsWithin(turn: Turn, allowed: ModelSlot[]): string[] {
+  const { endpoint, proxy, requestedModel } = turn;
+  const embedder = allowed.find(({ slot }) => /^embeddings?$/.test(slot));
+  const isEmbedding = endpoint.kind === "embeddings";
+  const usual = (isEmbedding && embedder) || (allowed.find(({ slot }) => slot === "primary") ?? allowed[0]);
+  // 400 and not 403, on which OpenClaw stops using the proxy altogether.
+  if (!usual) throw badRequest("model_not_allowed", "a live restriction leaves this agent none of its models");
+
+  const { ref, intervention } = clamp(requestedModel, allowed, usual, (some) => {
+    const target = targetOf(some, endpoint, proxy.providers);
+    return target ? `${target.provider.name}/${target.model}` : some;
+  });
+  if (isEmbedding && !embedder && intervention && !intervention.endsWith("_normalized")) {
+    throw badRequest(
+      "model_not_allowed",
+      `"${requestedModel}" is not one of this agent's models: give it an \`embedding\` slot`,
+    );
+  }
+  if (intervention) turn.intervene(intervention);
+  // Vectors from another model would not compare with those already stored.
+  return isEmbedding ? [ref] : failoverOrder(ref, allowed);
+}
+
+function unrestrictedRef({ requestedModel, dialect, proxy }: Turn): string {
+  if (requestedModel === "") throw badRequest("missing_model", "missing model: name one as provider/model");
+  const implied = dialect.apiFormat === "anthropic" ? "anthropic" : proxy.settings.defaultProvider;
+  return implied && !requestedModel.includes("/") ? `${implied}/${requestedModel}` : requestedModel;
+}
+
+function unroutable({ endpoint, proxy }: Turn, ref: string): ProxyError {
+  const name = splitRef(ref)?.provider;
+  const variable = KNOWN_PROVIDERS.get(name ?? "")?.keyVariables[0];
+  let cause = `there is no provider "${name}"; add it to providers.json`;
+  if (!name) cause = "name it as provider/model, such as openai/gpt-4o";
+  else if (proxy.providers.configured(name)) cause = `${name} does not speak the format of ${endpoint.path}`;
+  else if (variable) cause = `the proxy has no key for ${name}; give it ${variable}`;
+  return new ProxyError(502, "unroutable_model", `cannot route model "${ref}": ${cause}`, { headers: DO_NOT_RETRY });
+}

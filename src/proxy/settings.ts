@@ -1,0 +1,51 @@
+import { join } from "node:path";
+import { PROXY_FOLDERS, PROXY_PORT } from "#contracts/paths";
+import type { Retention } from "#history/chained-log";
+import { type Environment, keyword, positiveNumber } from "#serving/environment";
+import { parseAddress } from "#serving/listen";
+
+const MIB = 1024 * 1024;
+
+export type Settings = ReturnType<typeof readSettings>;
+
+/** Everything that the environment decides, but for the providers. docs/proxy.md lists the variables. */
+export function readSettings(env: Environment) {
+  const historyRoot = env.CLAW_SESSION_HISTORY_DIR || undefined;
+  const retention: Retention = {
+    segmentBytes: positiveNumber(env.CLLAMA_SESSION_HISTORY_MAX_BYTES, 256 * MIB),
+    keepSegments: Math.ceil(positiveNumber(env.CLLAMA_SESSION_HISTORY_KEEP_SEGMENTS, 0)),
+  };
+  return {
+    listen: parseAddress(env.LISTEN_ADDR || `:${PROXY_PORT}`, "LISTEN_ADDR"),
+    pod: env.CLAW_POD ?? "",
+    timezone: env.TZ,
+    adminToken: env.CLLAMA_UI_TOKEN ?? "",
+    contextRoot: env.CLAW_CONTEXT_ROOT || PROXY_FOLDERS.context,
+    authFolder: env.CLAW_AUTH_DIR || PROXY_FOLDERS.auth,
+    governanceRoot: env.CLAW_GOVERNANCE_DIR || undefined,
+    historyRoot,
+    contextLedgerRoot: env.CLAW_CONTEXT_LEDGER_DIR || (historyRoot && join(historyRoot, "context-ledger")),
+    retention,
+    maxRequestBytes: positiveNumber(env.CLLAMA_MAX_REQUEST_BYTES, 32 * MIB),
+    maxReplyBytes: positiveNumber(env.CLLAMA_MAX_REPLY_BYTES, 128 * MIB),
+    defaultProvider: keyword(env.CLLAMA_DEFAULT_PROVIDER),
+    timeouts: {
+      unstreamedMs: positiveNumber(env.CLLAMA_DISPATCH_CANDIDATE_TIMEOUT_MS, 60_000),
+      firstByteMs: positiveNumber(env.CLLAMA_STREAM_FIRST_BYTE_TIMEOUT_MS, 300_000),
+      idleMs: positiveNumber(env.CLLAMA_STREAM_IDLE_TIMEOUT_MS, 120_000),
+      keepAliveMs: positiveNumber(env.CLLAMA_STREAM_KEEP_ALIVE_MS, 5000),
+    },
+    budget: {
+      failsOpen: keyword(env.CLLAMA_BUDGET_FAIL_MODE) === "open",
+      waitMs: positiveNumber(env.CLLAMA_BUDGET_WAIT_MS, 30_000),
+    },
+    context: {
+      maxKeptBytes: positiveNumber(env.CLLAMA_CONTEXT_MAX_KEPT_BYTES, 128 * 1024),
+    },
+    tools: {
+      duplicatePolicy: keyword(env.CLLAMA_MANAGED_DUPLICATE_POLICY) === "reject" ? "reject" : "replay",
+      duplicateCutoff: positiveNumber(env.CLLAMA_MANAGED_DUPLICATE_STREAK_CUTOFF, 3),
+      softDeadlineRatio: Math.min(1, positiveNumber(env.CLLAMA_MANAGED_SOFT_DEADLINE_RATIO, 0.9)),
+    },
+  };
+}

@@ -1,0 +1,48 @@
+import { join } from "node:path";
+import { PROXY_RECORDS } from "#contracts/audit";
+import { AuditWriter } from "#history/audit-writer";
+import type { Environment } from "#serving/environment";
+import { drain } from "#serving/listen";
+import { Agents } from "./agents/agents.ts";
+import { Providers } from "./providers/providers.ts";
+import type { ProxyState } from "./proxy-state.ts";
+import { RecentRequests } from "./request/recent-requests.ts";
+import { route } from "./routes/route.ts";
+import { readSettings } from "./settings.ts";
+import { turnsUnderWay } from "./turn/serve-turn.ts";
+
+export interface RunningProxy {
+  state: ProxyState;
+  url: string;
+  /** Lets turns under way end, and stores what is still in memory. */
+  stop(): Promise<void>;
+}
+
+/** Starts serving agents. `print` gets each audit event as a line of JSON. */
+export function startProxy(env: Environment, print: (line: string) => void): RunningProxy {
+  const settings = readSettings(env);
+  const { historyRoot, retention } = settings;
+  const state: ProxyState = {
+    settings,
+    agents: new Agents(settings, print),
+    providers: new Providers(settings.authFolder, env),
+    recentRequests: new RecentRequests(),
+    audit: new AuditWriter({ folder: historyRoot && join(historyRoot, PROXY_RECORDS), retention, print }),
+  };
+  const server = Bun.serve({
+    ...settings.listen,
+    development: false,
+    // We refuse a large body ourselves, in the caller's dialect.
+    maxRequestBodySize: Number.MAX_SAFE_INTEGER,
+    // A model can be silent for longer than Bun's longest timeout, and each turn has deadlines of its own.
+    idleTimeout: 0,
+    fetch: (request) => route(state, request),
+  });
+  const stop = async (): Promise<void> => {
+    await drain(server);
+    await Promise.race([Promise.all(turnsUnderWay), Bun.sleep(turnsUnderWay.size > 0 ? 1000 : 0)]);
+    state.agents.flush();
+    state.audit.flush();
+  };
+  return { state, url: server.url.origin, stop };
+}

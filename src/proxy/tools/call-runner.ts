@@ -1,0 +1,93 @@
+import type { ManagedTool } from "#contracts/agent-files";
+import type { TracedCall } from "#contracts/history";
+import { isObject } from "#contracts/json";
+import { parseExact } from "#json/exact";
+import type { ToolResult } from "../dialects/dialect.ts";
+import type { Turn } from "../turn/turn.ts";
+import { Duplicates, keyOf, type Repeat } from "./duplicates.ts";
+import { type Envelope, failed } from "./envelope.ts";
+import { executeTool } from "./execute-tool.ts";
+import type { Step } from "./plan-round.ts";
+import type { Toolbox } from "./toolbox.ts";
+
+export interface Outcome {
+  tool: ManagedTool | undefined;
+  envelope: Envelope;
+  result: ToolResult;
+  traced: TracedCall;
+  /** How many times in a row this call has been repeated. */
+  streak: number;
+}
+
+/** Answers the managed calls of one turn, running each distinct one at most once. */
+export class CallRunner {
+  private readonly turn: Turn;
+  private readonly toolbox: Toolbox;
+  private readonly duplicates: Duplicates;
+
+  constructor(turn: Turn, toolbox: Toolbox) {
+    this.turn = turn;
+    this.toolbox = toolbox;
+    this.duplicates = new Duplicates(turn.proxy.settings.tools.duplicatePolicy);
+  }
+
+  /** One after another, since a later call may depend on an earlier one. */
+  async runAll(steps: Step[]): Promise<Outcome[]> {
+    const outcomes: Outcome[] = [];
+    for (const step of steps) outcomes.push(await this.run(step));
+    return outcomes;
+  }
+
+  private async run(step: Step): Promise<Outcome> {
+    const { call, tool } = step;
+    const startedAt = performance.now();
+    const args = call.arguments === undefined ? undefined : parseExact(call.arguments);
+    const { envelope, repeat } = await this.answer(step, args);
+    const traced: TracedCall = {
+      name: tool?.name ?? call.name,
+      arguments: args ?? null,
+      result: envelope,
+      service: tool?.execution.service,
+      latency_ms: Math.round(performance.now() - startedAt),
+      status: envelope.ok ? "ok" : "error",
+      status_code: envelope.status_code,
+      ...repeat?.trace,
+    };
+    this.audit(traced, envelope);
+    const result = { call, content: JSON.stringify(envelope), isError: !envelope.ok };
+    return { tool, envelope, result, traced, streak: repeat?.streak ?? 0 };
+  }
+
+  private async answer({ tool, refusal }: Step, args: unknown): Promise<{ envelope: Envelope; repeat?: Repeat }> {
+    if (refusal || !tool) return { envelope: refusal ?? failed("invalid_arguments", "There is no such tool.") };
+    // Never repaired: `{"qty":10` may have been on its way to 1000.
+    if (!isObject(args))
+      return {
+        envelope: failed("invalid_arguments", "The arguments were cut off, or are not a JSON object. Nothing was run."),
+      };
+    if (this.turn.isStopped)
+      return { envelope: failed("canceled", "The turn ended before this call. It was not run.") };
+
+    const key = keyOf(tool.name, args);
+    const repeat = this.duplicates.repeatOf(key);
+    if (repeat) {
+      this.turn.intervene(`duplicate_managed_tool_call:${tool.name}`);
+      return { envelope: repeat.result, repeat };
+    }
+    const envelope = await executeTool(this.turn, tool, args, this.toolbox.policy.timeout_per_tool_ms);
+    this.duplicates.remember(key, this.turn.trace.length + 1, envelope);
+    return { envelope };
+  }
+
+  private audit({ name, service, latency_ms, status, status_code }: TracedCall, envelope: Envelope): void {
+    this.turn.audit("tool_call", {
+      tool_name: name,
+      tool_service: service,
+      tool_round: this.turn.trace.length + 1,
+      final_status: status,
+      status_code,
+      latency_ms,
+      error: envelope.ok ? undefined : envelope.error.code,
+    });
+  }
+}

@@ -1,0 +1,42 @@
+import type { ToolManifest } from "#contracts/agent-files";
+import { isObject, textOf } from "#contracts/json";
+import { badRequest } from "../proxy-error.ts";
+import type { Stage, Turn } from "../turn/turn.ts";
+import { Toolbox } from "./toolbox.ts";
+
+/** By the runner's `tools` field, which is the same object for as long as its bytes are. */
+const toolboxes = new WeakMap<object, Toolbox>();
+
+/** Adds the agent's managed tools to the request. */
+export const offerTools: Stage = (turn, next) => {
+  const { tools: manifest } = turn;
+  if (manifest) turn.audit("tool_manifest_loaded", { manifest_present: true, tools_count: manifest.tools.length });
+  if (manifest?.tools.length) offer(turn, manifest);
+  return next(turn);
+};
+
+function offer(turn: Turn, manifest: ToolManifest): void {
+  const { request, dialect } = turn;
+  if (Number(request.get("n")) > 1)
+    throw badRequest("several_choices", "an agent with managed tools cannot ask for several choices: leave out n");
+  dialect.requests.modernizeTools?.(request);
+  const runnerField = request.fields.get("tools");
+  if (!Array.isArray(runnerField?.value ?? [])) throw badRequest("invalid_tools", "tools must be a list");
+
+  const known = toolboxes.get(runnerField ?? manifest);
+  const toolbox =
+    known?.manifest === manifest && known.dialect === dialect ? known : new Toolbox(manifest, dialect, runnerField);
+  toolboxes.set(runnerField ?? manifest, toolbox);
+  request.fields.set("tools", toolbox.field);
+  renameChoice(turn, toolbox);
+  turn.toolbox = toolbox;
+}
+
+function renameChoice({ request, dialect }: Turn, toolbox: Toolbox): void {
+  const choice = structuredClone(request.get("tool_choice"));
+  const named = isObject(choice) ? dialect.requests.named(choice) : {};
+  const tool = toolbox.find(textOf(named.name));
+  if (!tool) return;
+  named.name = toolbox.shownName(tool);
+  request.set("tool_choice", choice);
+}

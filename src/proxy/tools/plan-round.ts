@@ -1,0 +1,55 @@
+import type { ManagedTool } from "#contracts/agent-files";
+import type { ToolCall } from "../dialects/dialect.ts";
+import type { Turn } from "../turn/turn.ts";
+import { type Envelope, failed } from "./envelope.ts";
+import type { Toolbox } from "./toolbox.ts";
+
+const TERMINAL = "x-claw.terminalOnSuccess";
+
+/** A call that we answer: by running `tool`, unless it has a `refusal`. */
+export interface Step {
+  call: ToolCall;
+  tool: ManagedTool | undefined;
+  refusal?: Envelope;
+}
+
+/** What to do about a reply's calls. No steps means that the reply is the runner's. */
+export function planRound(turn: Turn, toolbox: Toolbox, calls: ToolCall[]): Step[] {
+  const steps: Step[] = calls.map((call) => ({ call, tool: toolbox.find(call.name) }));
+  const managed = steps.filter(({ tool }) => tool);
+  if (managed.length === 0) return [];
+
+  // Ours would run before the runner's, which is not the order that the model asked for.
+  if (steps.slice(0, managed.length).some(({ tool }) => !tool)) {
+    turn.intervene("mixed_tool_order_internal_retry");
+    return refuseAll(
+      steps,
+      "mixed_tool_order",
+      "Nothing was run. Call the service tools first, or in a reply of their own.",
+    );
+  }
+  if (steps.slice(0, -1).some(({ tool }) => tool && isTerminal(tool))) {
+    turn.intervene("managed_tool_terminal_order_rejected");
+    return refuseAll(
+      steps,
+      "terminal_on_success_order",
+      "Nothing was run. A tool that ends the turn must be the last call.",
+    );
+  }
+  for (const { tool } of managed) {
+    const mark = tool?.annotations?.[TERMINAL];
+    if (mark !== undefined && typeof mark !== "boolean")
+      turn.intervene(`managed_tool_terminal_annotation_invalid:${tool?.name}`);
+  }
+  // The runner's calls are dropped. The model makes them again once it has seen our results.
+  if (managed.length < steps.length) turn.intervene("managed_prefix_native_suffix_serialized");
+  return managed;
+}
+
+export function isTerminal(tool: ManagedTool): boolean {
+  return tool.annotations?.[TERMINAL] === true;
+}
+
+export function refuseAll(steps: Step[], code: string, message: string, status = 409): Step[] {
+  return steps.map((step) => ({ ...step, refusal: failed(code, message, status) }));
+}

@@ -1,0 +1,99 @@
+import type { StreamRelay } from "../dialects/dialect.ts";
+import type { HeaderMap } from "../upstream/headers.ts";
+
+const STREAM_HEADERS = { "content-type": "text/event-stream", "cache-control": "no-cache" };
+
+/** The agent's end of a turn: one whole response, or a stream. */
+export class Client {
+  readonly response: Promise<Response>;
+  /** How many times the model's events were written. Until the first, a failure can still be an HTTP status. */
+  writes = 0;
+  /** Whether the agent is reading slower than the model writes. */
+  isCongested = false;
+  private readonly respond: (response: Response) => void;
+  private readonly keepAliveMs: number;
+  private headers: HeaderMap = {};
+  private relay: StreamRelay | undefined;
+  private sink: ReadableStreamDirectController | undefined;
+  /** Written before the stream was open. */
+  private pending = "";
+  private isOpen = false;
+  private hasEnded = false;
+  private keepAlive: Timer | undefined;
+
+  constructor(keepAliveMs: number) {
+    const { promise, resolve } = Promise.withResolvers<Response>();
+    this.response = promise;
+    this.respond = resolve;
+    this.keepAliveMs = keepAliveMs;
+  }
+
+  /** Whether a stream has begun, so that only more of it can follow. */
+  get isStreaming(): boolean {
+    return this.writes > 0;
+  }
+
+  prepareStream(headers: HeaderMap, relay: StreamRelay): void {
+    if (this.isStreaming) return;
+    this.headers = { ...headers, ...STREAM_HEADERS };
+    this.relay = relay;
+  }
+
+  /** Returns a promise if the writer should wait for it before writing more. */
+  write(events: string): Promise<unknown> | undefined {
+    // Opening waits for the end of this tick: a reply that came all at once then leaves as one plain response.
+    if (this.writes++ === 0) setImmediate(() => this.open());
+    return this.push(events);
+  }
+
+  endStream(events: string): void {
+    clearInterval(this.keepAlive);
+    this.push(events);
+    this.hasEnded = true;
+    if (this.isOpen) this.sink?.close();
+    else this.respond(new Response(this.pending, { headers: this.headers }));
+  }
+
+  send(response: Response): void {
+    this.respond(response);
+  }
+
+  private open(): void {
+    if (this.hasEnded) return;
+    this.isOpen = true;
+    const pull = (sink: ReadableStreamDirectController): void => {
+      this.sink = sink;
+      this.push(this.pending);
+      this.pending = "";
+      if (this.hasEnded) sink.close();
+    };
+    const cancel = (): void => {
+      this.sink = undefined;
+      this.hasEnded = true;
+    };
+    this.respond(new Response(new ReadableStream({ type: "direct", pull, cancel }), { headers: this.headers }));
+    this.keepAliveWhileQuiet();
+  }
+
+  private push(events: string): Promise<unknown> | undefined {
+    if (!this.sink) {
+      if (!this.hasEnded) this.pending += events;
+      return undefined;
+    }
+    const written = this.sink.write(events);
+    if (typeof written === "number") return undefined;
+    this.isCongested = true;
+    const relieve = (): void => {
+      this.isCongested = false;
+    };
+    return written.then(relieve, relieve);
+  }
+
+  private keepAliveWhileQuiet(): void {
+    let writesSeen = this.writes;
+    this.keepAlive = setInterval(() => {
+      if (this.writes === writesSeen && this.relay && !this.isCongested) this.push(this.relay.keepAlive());
+      writesSeen = this.writes;
+    }, this.keepAliveMs);
+  }
+}

@@ -1,0 +1,28 @@
+import { capSpend } from "../budget/cap-spend.ts";
+import { injectContext } from "../context/inject-context.ts";
+import { chooseModel } from "../routing/choose-model.ts";
+import type { Endpoint } from "../routing/endpoints.ts";
+import { limitPowers } from "../routing/limit-powers.ts";
+import { offerTools } from "../tools/offer-tools.ts";
+import { converse } from "./converse.ts";
+import { readRequest } from "./read-request.ts";
+import { record } from "./record.ts";
+import { refuseQuarantined } from "./refuse-quarantined.ts";
+import type { Answer, Stage, Turn } from "./turn.ts";
+
+type Pipeline = (turn: Turn) => Promise<Answer>;
+
+/** What every call to a model goes through, in order. */
+const GOVERNANCE: Stage[] = [record, refuseQuarantined, readRequest, limitPowers, chooseModel, capSpend];
+/** What a conversation then gets. */
+const MEDIATION: Stage[] = [injectContext, offerTools];
+
+export const PIPELINES: Record<Endpoint["kind"], Pipeline> = {
+  conversation: pipeline([...GOVERNANCE, ...MEDIATION]),
+  embeddings: pipeline(GOVERNANCE),
+  count: pipeline(GOVERNANCE),
+};
+
+function pipeline(stages: Stage[]): Pipeline {
+  return stages.reduceRight<Pipeline>((next, stage) => (turn) => stage(turn, next), converse);
+}

@@ -1,0 +1,90 @@
+import type { TurnFacts } from "#contracts/history";
+import { messageOf } from "#text/errors";
+import { ProxyError } from "../proxy-error.ts";
+import { newMessages } from "../request/conversation.ts";
+import type { Answer, Stage, Turn } from "./turn.ts";
+
+const NO_ANSWER = Buffer.from("null");
+
+/** Writes a turn's history and audit before the client gets its last byte. A turn that leaves no record fails. */
+export const record: Stage = async (turn, next) => {
+  const { history, audit } = turn.agent;
+  try {
+    // Otherwise a full disk would let streams run unrecorded, each failing only at its end.
+    if (history?.isFailing) keepRecord(() => history.probe());
+    const answer = await next(turn);
+    keepRecord(() => writeHistory(turn, answer));
+    turn.audit("response", outcome(turn, 200));
+    return answer;
+  } catch (thrown) {
+    const error = asProxyError(thrown);
+    if (leftTraces(turn, error) && !history?.isFailing) keepRecord(() => writeHistory(turn, error));
+    turn.audit("error", { ...outcome(turn, error.status), error: error.message });
+    throw error;
+  } finally {
+    audit.flush();
+  }
+};
+
+function asProxyError(thrown: unknown): ProxyError {
+  if (thrown instanceof ProxyError) return thrown;
+  console.error(thrown);
+  return new ProxyError(500, "internal_error", "the proxy failed; its log has the cause");
+}
+
+/** Tools have run, or the agent took part of an answer and left: hanging up must not keep that off the record. */
+function leftTraces(turn: Turn, error: ProxyError): boolean {
+  return turn.trace.length > 0 || (error.code === "client_closed" && turn.client.isStreaming);
+}
+
+function keepRecord(write: () => void): void {
+  try {
+    write();
+  } catch (error) {
+    console.error(`cannot write history: ${messageOf(error)}`);
+    throw new ProxyError(503, "history_unavailable", "this turn cannot be recorded; the operator must check the disk");
+  }
+}
+
+function writeHistory(turn: Turn, result: Answer | ProxyError): void {
+  const { agent, called, endpoint, original, toolbox, trace, interventions } = turn;
+  if (!agent.history || !called || endpoint.kind === "count") return;
+  const failure = result instanceof ProxyError ? result : undefined;
+  const facts: TurnFacts = {
+    claw_id: agent.id,
+    status: failure ? "error" : toolbox && "ok",
+    error: failure?.message,
+    path: endpoint.path,
+    requested_model: turn.requestedModel,
+    effective_provider: called.candidate.provider.name,
+    effective_model: called.candidate.model,
+    status_code: failure?.status ?? 200,
+    stream: turn.isStream,
+    usage: toolbox ? { ...turn.spend.forHistory(), total_rounds: turn.spend.calls } : turn.spend.forHistory(),
+    new_messages: newMessages(original.messages),
+    interventions: interventions.length > 0 ? interventions : undefined,
+    tool_trace: trace.length > 0 ? trace : undefined,
+  };
+  const response = result instanceof ProxyError ? unfinished(turn) : finished(turn, result);
+  turn.recorded = agent.history.append({ facts, original, effective: called.request, response });
+}
+
+function finished({ endpoint }: Turn, { json, bytes }: Answer): Buffer {
+  // Vectors are many times the size of their text, and tell a reader nothing.
+  return endpoint.kind === "embeddings" ? Buffer.from(JSON.stringify({ ...json, data: undefined })) : bytes;
+}
+
+function unfinished({ assembler }: Turn): Buffer {
+  return assembler ? Buffer.from(JSON.stringify(assembler.reply())) : NO_ANSWER;
+}
+
+function outcome(turn: Turn, status: number): Record<string, unknown> {
+  const candidate = turn.called?.candidate;
+  return {
+    status_code: status,
+    latency_ms: Math.round(performance.now() - turn.startedAt),
+    effective_model: candidate && `${candidate.provider.name}/${candidate.model}`,
+    session_entry_id: turn.recorded?.id,
+    ...turn.spend.forAudit(),
+  };
+}

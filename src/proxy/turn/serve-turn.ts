@@ -1,0 +1,44 @@
+import type { Agent } from "../agents/agent.ts";
+import type { ProxyError } from "../proxy-error.ts";
+import type { ProxyState } from "../proxy-state.ts";
+import { errorResponse } from "../routes/error-response.ts";
+import type { Endpoint } from "../routing/endpoints.ts";
+import { hangUp } from "../upstream/failures.ts";
+import { Client } from "./client.ts";
+import { PIPELINES } from "./pipeline.ts";
+import { type Answer, Turn } from "./turn.ts";
+
+/** Turns that have not ended. One can outlast its connection, while it settles and is recorded. */
+export const turnsUnderWay = new Set<Promise<void>>();
+
+/** Runs a turn. The response comes as soon as there is anything to send, which for a stream is long before the end. */
+export function serveTurn(
+  proxy: ProxyState,
+  agent: Agent,
+  endpoint: Endpoint,
+  http: Request,
+  query: string,
+): Promise<Response> {
+  const client = new Client(proxy.settings.timeouts.keepAliveMs);
+  const turn = new Turn(proxy, agent, endpoint, http, query, client);
+  http.signal.onabort = () => turn.stop(hangUp());
+  const ended = PIPELINES[endpoint.kind](turn)
+    .then(
+      (answer) => deliver(turn, answer),
+      (error) => deliverFailure(turn, error),
+    )
+    .catch(console.error)
+    .finally(() => turnsUnderWay.delete(ended));
+  turnsUnderWay.add(ended);
+  return client.response;
+}
+
+function deliver({ client, relay, assembler }: Turn, { json, bytes, headers }: Answer): void {
+  if (relay && assembler) client.endStream(relay.close(json));
+  else client.send(new Response(bytes, { headers }));
+}
+
+function deliverFailure({ client, relay, dialect }: Turn, error: ProxyError): void {
+  if (relay && client.isStreaming) client.endStream(relay.fail(error));
+  else client.send(errorResponse(error, dialect));
+}

@@ -1,0 +1,115 @@
+// node:http rather than fetch: Bun's fetch reads on another thread, and handing over each token costs a third more CPU.
+import http, { type ClientRequest, type IncomingMessage } from "node:http";
+import https from "node:https";
+import { pipeline, type Readable } from "node:stream";
+import { createBrotliDecompress, createUnzip } from "node:zlib";
+import type { HeaderMap } from "./headers.ts";
+
+const POOL = { keepAlive: true, maxFreeSockets: 256, noDelay: true };
+// Plain HTTP means a provider inside the pod, which a corporate proxy could not reach.
+const plain = new http.Agent(POOL);
+const secure = new https.Agent({ ...POOL, proxyEnv: process.env });
+
+export interface Deadline {
+  ms: number;
+  /** Whether `ms` counts from the last chunk rather than from now. */
+  isIdle?: boolean;
+  error(): Error;
+}
+
+/** One POST to a provider. It follows no redirect, since that would carry the key elsewhere. */
+export class Exchange {
+  /** Whether the provider may have the whole request, and so may bill for it. */
+  wasSent = false;
+  private request: ClientRequest | undefined;
+  private body: Readable | undefined;
+  private fail: ((error: unknown) => void) | undefined;
+  private timer: Timer | undefined;
+  private lastChunkAt = 0;
+  private abortedBy: Error | undefined;
+
+  /** Resolves once the response's headers are in. */
+  send(origin: URL, path: string, headers: HeaderMap, body: Buffer): Promise<IncomingMessage> {
+    const isSecure = origin.protocol === "https:";
+    const hostname = origin.hostname.replace(/^\[|\]$/g, "");
+    const options = { hostname, port: origin.port, path, method: "POST", headers, agent: isSecure ? secure : plain };
+    return new Promise((resolve, reject) => {
+      this.fail = reject;
+      const start = (): void => {
+        const request = (isSecure ? https : http).request(options, (response) => {
+          this.body = decoded(response);
+          resolve(response);
+        });
+        request.on("error", (error: NodeJS.ErrnoException) => {
+          // The provider closed an idle connection just as we took it from the pool.
+          const wasStale = request.reusedSocket && !this.body && !this.abortedBy && error.code === "ECONNRESET";
+          if (wasStale) start();
+          else this.fail?.(error);
+        });
+        this.request = request.end(body, () => {
+          this.wasSent = true;
+        });
+      };
+      start();
+    });
+  }
+
+  /** Gives each chunk to `take` until the body ends or `take` returns true. What `take` throws is the rejection. */
+  read(take: (chunk: Buffer) => boolean): Promise<void> {
+    return new Promise((resolve, reject) => {
+      if (this.abortedBy || this.body?.destroyed) return reject(this.abortedBy ?? new Error("connection closed"));
+      let isSatisfied = false;
+      this.fail = reject;
+      this.body?.on("error", reject).on("end", resolve);
+      this.body?.on("data", (chunk: Buffer) => {
+        if (isSatisfied) return;
+        this.lastChunkAt = performance.now();
+        try {
+          isSatisfied = take(chunk);
+          if (isSatisfied) resolve();
+        } catch (error) {
+          this.abort(error as Error);
+        }
+      });
+    });
+  }
+
+  /** Stops reading until `resumed` settles, which makes the provider wait too. */
+  pauseUntil(resumed: Promise<unknown>): void {
+    this.body?.pause();
+    resumed.finally(() => this.body?.resume());
+  }
+
+  /** Replaces the deadline. */
+  limit(deadline: Deadline): void {
+    clearTimeout(this.timer);
+    const expire = (): void => {
+      const left = deadline.isIdle ? this.lastChunkAt + deadline.ms - performance.now() : 0;
+      if (left > 0) this.timer = setTimeout(expire, left);
+      else this.abort(deadline.error());
+    };
+    this.timer = setTimeout(expire, deadline.ms);
+  }
+
+  abort(error: Error): void {
+    this.abortedBy ??= error;
+    clearTimeout(this.timer);
+    this.fail?.(error);
+    this.request?.destroy();
+  }
+
+  /** Lets the last bytes of a body arrive, so that the connection can be used again, but not for long. */
+  release(): void {
+    clearTimeout(this.timer);
+    if (!this.body || this.body.readableEnded || this.abortedBy) return;
+    const timer = setTimeout(() => this.request?.destroy(), 1000);
+    this.body.once("end", () => clearTimeout(timer)).resume();
+  }
+}
+
+/** We ask for no compression, and some gateways compress all the same. */
+function decoded(response: IncomingMessage): Readable {
+  const encoding = response.headers["content-encoding"];
+  if (!encoding || encoding === "identity") return response;
+  return pipeline(response, encoding === "br" ? createBrotliDecompress() : createUnzip(), () => {});
+}

@@ -1,0 +1,55 @@
+import type { IncomingHttpHeaders } from "node:http";
+
+export type HeaderMap = Record<string, string>;
+
+const HOP_BY_HOP = [
+  "connection",
+  "keep-alive",
+  "proxy-authenticate",
+  "proxy-authorization",
+  "proxy-connection",
+  "te",
+  "trailer",
+  "transfer-encoding",
+  "upgrade",
+];
+/** We read and rewrite bodies, so what described the original's bytes is no longer true. */
+const ABOUT_THE_BYTES = ["content-length", "content-encoding", "content-md5", "content-digest", "etag"];
+/** These choose or name the operator's account. A wrong one from an agent would get the key refused. */
+const ABOUT_THE_ACCOUNT = [
+  "openai-organization",
+  "openai-project",
+  "anthropic-organization-id",
+  "anthropic-workspace-id",
+];
+const CREDENTIALS = ["authorization", "x-api-key", "api-key", "x-goog-api-key", "cookie", "set-cookie"];
+
+const DROPPED = [...HOP_BY_HOP, ...ABOUT_THE_BYTES, ...ABOUT_THE_ACCOUNT, ...CREDENTIALS];
+const NOT_TO_PROVIDER = new Set([
+  ...DROPPED,
+  "host",
+  "expect",
+  "accept-encoding",
+  "content-type",
+  "x-http-method-override",
+]);
+const NOT_TO_AGENT = new Set([...DROPPED, "date", "alt-svc", "location", "strict-transport-security"]);
+
+/** Our own, and those by which gateways let a header choose the model. */
+const PRIVATE_PREFIX = /^(x-claw-|x-cllama-|x-portkey-|x-litellm-|helicone-|ai-(language-)?model-id)/;
+
+export function headersForProvider(from: Headers): HeaderMap {
+  const headers: HeaderMap = { "content-type": "application/json", "accept-encoding": "identity" };
+  for (const [name, value] of from) if (!NOT_TO_PROVIDER.has(name) && !PRIVATE_PREFIX.test(name)) headers[name] = value;
+  return headers;
+}
+
+export function headersForAgent(from: IncomingHttpHeaders, secret: string | undefined): HeaderMap {
+  const headers: HeaderMap = {};
+  for (const name in from) {
+    const value = from[name];
+    if (typeof value === "string" && !NOT_TO_AGENT.has(name) && !(secret && value.includes(secret)))
+      headers[name] = value;
+  }
+  return headers;
+}
