@@ -12,6 +12,9 @@ export function refuseUnknownArguments(command: CommandDef, declared: ArgsDef, a
   const options = optionsOf(declared);
   const { tokens, positionals } = parseArgs({ args, options, strict: false, allowNegative: true, tokens: true });
   for (const token of tokens) {
+    if (token.kind === "positional" && command.subCommands) {
+      throw new UserError(`unknown command "${token.value}"`, USAGE_HINT);
+    }
     if (token.kind !== "option") continue;
     const option = options[token.name];
     if (!option) throw new UserError(`unknown flag ${token.rawName}`, USAGE_HINT);
@@ -21,8 +24,7 @@ export function refuseUnknownArguments(command: CommandDef, declared: ArgsDef, a
 
   const slots = Object.values(declared).filter(({ type }) => type === "positional");
   const surplus = slots.at(-1)?.valueHint?.endsWith("...") ? undefined : positionals[slots.length];
-  if (surplus === undefined) return;
-  throw new UserError(`${command.subCommands ? "unknown command" : "unexpected argument"} "${surplus}"`, USAGE_HINT);
+  if (surplus !== undefined) throw new UserError(`unexpected argument "${surplus}"`, USAGE_HINT);
 }
 
 function optionsOf(declared: ArgsDef): ParseArgsOptionsConfig {

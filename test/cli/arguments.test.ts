@@ -9,7 +9,7 @@ test.each([
   [["ps", "-f"], "-f needs a value"],
   [["up", "-f", "-d"], "-f needs a value"],
   [["down", "analyst"], 'unexpected argument "analyst"'],
-  [["constructor"], 'unknown command "constructor"'],
+  [["constructor", "--json"], 'unknown command "constructor"'],
   [["up", "a.yml", "-f", "b.yml"], "given twice"],
   [["ps"], "no pod has been brought up"],
   [["down"], "no pod has been brought up"],

@@ -28,5 +28,8 @@ function scratch(workload: Workload, written: JsonObject): string[] {
   const volumes = [written.volumes ?? []].flat().map((own) => (isObject(own) ? own.target : String(own).split(":")[1]));
   const tmpfs = [written.tmpfs ?? []].flat().map((own) => String(own).split(":")[0]);
   const taken = new Set([...volumes, ...tmpfs]);
-  return workload.scratch.filter((path) => !taken.has(path)).map((path) => `${literal(path)}:mode=1777`);
+  // Over a folder that the image has, some engines keep that folder's mode, and then only the owner can write.
+  const uid = /^\d+(?=:|$)/.exec(String(written.user ?? workload.user))?.[0];
+  const options = uid ? `mode=1777,uid=${uid}` : "mode=1777";
+  return workload.scratch.filter((path) => !taken.has(path)).map((path) => `${literal(path)}:${options}`);
 }

@@ -3,7 +3,8 @@ import { chatProblems } from "./chat.ts";
 import { configOf, fullContract, GATEWAY_PORT, WORKSPACE } from "./config.ts";
 import { detourProblems } from "./detours.ts";
 
-const HOME = "/home/node";
+/** In no image, so it can be made writable for whichever user `PRIVILEGE runtime` names. */
+const HOME = "/home/claw";
 const CONFIG_PATH = "/etc/openclaw/openclaw.json";
 /** The files of a persona that OpenClaw puts in its prompt, if they are in the workspace itself. */
 const PROMPT_FILES = ["SOUL.md", "IDENTITY.md", "USER.md"];

@@ -22,7 +22,8 @@ export const mockProvider = {
     "--eval",
     readFileSync(join(import.meta.dir, "provider.mjs"), "utf8").replaceAll("$", "$$$$"),
   ),
-  environment: { PROVIDER_KEY },
+  // Not the key itself, so that a test can search the generated file for it.
+  environment: { AUTHORIZATION_SHA256: Bun.SHA256.hash(`Bearer ${PROVIDER_KEY}`, "hex") },
 };
 
 /** A service that answers every request on port 8000. */

@@ -1,5 +1,6 @@
 // A model provider in OpenAI's format, run by Node in a container. Offered a tool called `exec`, it first has the
 // caller run the command that follows "RUN:" in the conversation, and then answers with the result.
+import { hash } from "node:crypto";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 
@@ -16,7 +17,8 @@ function reply({ messages, tools = [] }) {
 }
 
 createServer(async (request, response) => {
-  if (request.headers.authorization !== `Bearer ${process.env.PROVIDER_KEY}`) return response.writeHead(401).end("{}");
+  const presented = hash("sha256", request.headers.authorization ?? "");
+  if (presented !== process.env.AUTHORIZATION_SHA256) return response.writeHead(401).end("{}");
   const body = await json(request);
   const [said, finish_reason] = reply(body);
   const message = { role: "assistant", ...said };
