@@ -1,5 +1,6 @@
 import { defineCommand } from "citty";
 import { VERSION } from "#contracts/version";
+import { audit } from "./commands/audit.ts";
 import { build } from "./commands/build.ts";
 import { check } from "./commands/check.ts";
 import { compose } from "./commands/compose.ts";
@@ -7,11 +8,13 @@ import { config } from "./commands/config.ts";
 import { doctor } from "./commands/doctor.ts";
 import { down } from "./commands/down.ts";
 import { health } from "./commands/health.ts";
+import { history } from "./commands/history.ts";
 import { inspect } from "./commands/inspect.ts";
 import { logs } from "./commands/logs.ts";
 import { plan } from "./commands/plan.ts";
 import { ps } from "./commands/ps.ts";
 import { pull } from "./commands/pull.ts";
+import { run } from "./commands/run.ts";
 import { up } from "./commands/up.ts";
 
 // Commands import their heavy modules as they run, which keeps `claw --help` instant.
@@ -31,5 +34,8 @@ export const claw = defineCommand({
     health,
     logs,
     compose,
+    run,
+    audit,
+    history,
   },
 });

@@ -1,3 +1,4 @@
+import { printable } from "#text/printable";
 import { formatTable } from "#text/table";
 
 /** Prints `rows` as JSON, or as a table with a column for each of `columns`. */
@@ -12,12 +13,6 @@ export function printJson(value: unknown): void {
   console.log(JSON.stringify(value, null, 2));
 }
 
-/** Cells can hold what an agent or a stranger's image wrote, which must not steer the terminal. */
 function cellOf(value: unknown): string {
-  return (
-    [value ?? ""]
-      .flat()
-      .join(", ")
-      .replace(/\p{Cc}+/gu, " ") || "-"
-  );
+  return printable([value ?? ""].flat().join(", ")) || "-";
 }

@@ -30,7 +30,9 @@ export function startProxy(env: Environment, print: (line: string) => void): Run
     audit: new AuditWriter({ folder: historyRoot && join(historyRoot, PROXY_RECORDS), retention, print }),
   };
   const server = Bun.serve({
-    ...settings.listen,
+    // Not spread: the build can only trim Bun's unused parts when it sees every option.
+    hostname: settings.listen.hostname,
+    port: settings.listen.port,
     development: false,
     // We refuse a large body ourselves, in the caller's dialect.
     maxRequestBodySize: Number.MAX_SAFE_INTEGER,

@@ -25,6 +25,9 @@ export async function drain(server: Server<undefined>): Promise<void> {
 
 /** Runs `stop` at the first SIGTERM or SIGINT, then exits. */
 export function stopOnSignal(stop: () => Promise<void>): void {
-  const signalled = new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
+  const signalled = new Promise((resolve) => {
+    process.on("SIGTERM", resolve);
+    process.on("SIGINT", resolve);
+  });
   signalled.then(stop).then(() => process.exit(0));
 }

@@ -1,0 +1,45 @@
+import { defineCommand } from "citty";
+import { UserError } from "#diagnostics/user-error";
+import { fileFlag, jsonFlag } from "../flags.ts";
+
+export const audit = defineCommand({
+  meta: { name: "audit", description: "Sum up what each agent did and spent" },
+  args: {
+    ...fileFlag,
+    since: { type: "string", valueHint: "1h", description: "Only events since this long ago, or since this time" },
+    claw: { type: "string", valueHint: "id", description: "Only this agent" },
+    type: { type: "string", valueHint: "type,...", description: "Only events of these types, and list them" },
+    events: { type: "boolean", description: "List each event" },
+    ...jsonFlag,
+  },
+  async run({ args }) {
+    const { generatedFile } = await import("#compose/generated");
+    const { readAudit } = await import("#history/audit-reader");
+    const { timeFlag } = await import("../flag-values.ts");
+    const { currentPod, locatePod } = await import("../pod-location.ts");
+    const { auditJson, auditText } = await import("../records/audit-report.ts");
+    const { agentRecords, locateRecords, warnOfDamage } = await import("../records/locate-records.ts");
+    const { printAll } = await import("../stream-output.ts");
+
+    const query = { since: timeFlag("since", args.since), types: await typesOf(args.type), agentId: args.claw };
+    if (generatedFile.read(locatePod(args.file).folder)) currentPod(args.file);
+    const records = locateRecords(args.file);
+    if (args.claw) agentRecords(records, args.claw);
+
+    let skipped = 0;
+    const events = readAudit(records.root, { ...query, onDamage: args.json ? () => skipped++ : warnOfDamage });
+    const listsEvents = Boolean(args.events || args.type);
+    await printAll(
+      args.json ? auditJson(records.pod, events, () => skipped) : auditText(records.pod, events, listsEvents),
+    );
+  },
+});
+
+async function typesOf(flag: string | undefined): Promise<string[] | undefined> {
+  const { AUDIT_TYPES } = await import("#contracts/audit");
+  const types = flag?.split(",").map((type) => type.trim().toLowerCase());
+  const unknown = types?.find((type) => !AUDIT_TYPES.some((known) => known === type));
+  if (unknown !== undefined)
+    throw new UserError(`there is no event type "${unknown}"`, `the types are ${AUDIT_TYPES.join(", ")}`);
+  return types;
+}

@@ -1,0 +1,27 @@
+import { defineCommand } from "citty";
+
+export const run = defineCommand({
+  meta: { name: "run", description: "Meter one local program, with no Docker: claw run [options] -- COMMAND" },
+  args: {
+    model: {
+      type: "string",
+      valueHint: "provider/model",
+      description: "Hold it to this model; after a comma, fallbacks",
+    },
+    "limit-usd": { type: "string", valueHint: "dollars", description: "Refuse calls once this much is spent" },
+    "max-requests": { type: "string", valueHint: "n", description: "Refuse calls once this many are made" },
+    window: { type: "string", valueHint: "24h", description: "How far back the caps count, earlier runs included" },
+    price: {
+      type: "string",
+      valueHint: "in,out",
+      description: "Dollars per million tokens, for a --model with no known price",
+    },
+    name: { type: "string", valueHint: "id", description: "Its name in the records (default: run)" },
+  },
+  async run({ args, rawArgs }) {
+    const { runOptions } = await import("../run/run-options.ts");
+    const { runGoverned } = await import("../run/run-governed.ts");
+    const command = rawArgs.includes("--") ? rawArgs.slice(rawArgs.indexOf("--") + 1) : [];
+    process.exit(await runGoverned(runOptions(args, command), process.cwd()));
+  },
+});

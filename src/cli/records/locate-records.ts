@@ -1,0 +1,43 @@
+import { existsSync, readdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import { generatedFile } from "#compose/generated";
+import { AGENT_ID } from "#contracts/agent-files";
+import { AUDIT_FILE } from "#contracts/audit";
+import { HISTORY_FILE } from "#contracts/history";
+import { POD_FOLDERS } from "#contracts/paths";
+import { UserError } from "#diagnostics/user-error";
+import { locatePod } from "../pod-location.ts";
+
+export interface Records {
+  pod: string;
+  /** Holds a folder for each agent. */
+  root: string;
+}
+
+/** The records of a pod, or of the programs that `claw run` ran in a folder. */
+export function locateRecords(fileFlag: string | undefined): Records {
+  const { folder } = locatePod(fileFlag);
+  const root = join(folder, POD_FOLDERS.history);
+  if (existsSync(root)) return { root, pod: generatedFile.read(folder)?.pod || basename(folder) };
+  throw new UserError(
+    `nothing has been recorded in ${folder}`,
+    "run this where you ran `claw up` or `claw run`, or name the pod with -f",
+  );
+}
+
+/** The folder of an agent that has records. A misspelt name must not look like a quiet agent. */
+export function agentRecords({ root }: Records, id: string): string {
+  const hasRecords = (name: string): boolean =>
+    AGENT_ID.test(name) &&
+    [AUDIT_FILE, HISTORY_FILE, `${HISTORY_FILE}.1`].some((file) => existsSync(join(root, name, file)));
+  if (hasRecords(id)) return join(root, id);
+  const known = readdirSync(root).filter(hasRecords).sort();
+  throw new UserError(
+    `there are no records of "${id}"`,
+    known.length > 0 ? `there are records of ${known.join(", ")}` : "no agent has called a model yet",
+  );
+}
+
+export function warnOfDamage(file: string, offset: number): void {
+  console.error(`warning: skipped a damaged line at byte ${offset} of ${file}`);
+}

@@ -1,0 +1,100 @@
+import type { AuditEvent } from "#contracts/audit";
+
+const COUNTERS = [
+  "requests",
+  "responses",
+  "errors",
+  "interventions",
+  "tokens_in",
+  "tokens_out",
+  "cost_usd",
+  "tool_calls",
+  "tool_errors",
+  "unpriced",
+] as const;
+type Counters = Record<(typeof COUNTERS)[number], number>;
+
+export interface AgentSummary extends Counters {
+  /** Empty for requests that carried no valid token. */
+  claw_id: string;
+  /** How many events name each model. */
+  model_usage: Record<string, number>;
+  feed_fetches: number;
+  feed_errors: number;
+  first_timestamp: string;
+  last_timestamp: string;
+}
+
+export type PodSummary = Counters & { agents: AgentSummary[] };
+
+/** An agent chooses the names that it asks for, and could make up any number of them. */
+const MODELS_PER_AGENT = 100;
+
+/** Adds up events, in order of time, without keeping them. */
+export class AuditSummary {
+  events = 0;
+  private readonly agents = new Map<string, AgentSummary>();
+
+  add(event: AuditEvent): void {
+    const { type, model, ts } = event;
+    const agent = this.agents.getOrInsertComputed(event.claw_id ?? "", (id) => emptySummary(id, ts));
+    this.events++;
+    agent.last_timestamp = ts;
+    if (model && (model in agent.model_usage || Object.keys(agent.model_usage).length < MODELS_PER_AGENT)) {
+      agent.model_usage[model] = (agent.model_usage[model] ?? 0) + 1;
+    }
+    if (type === "request") agent.requests++;
+    if (type === "response") agent.responses++;
+    if (type === "error") agent.errors++;
+    if (type === "intervention") agent.interventions++;
+    if (type === "tool_call") agent.tool_calls++;
+    if (type === "tool_call" && event.error) agent.tool_errors++;
+    if (type === "feed_fetch") agent.feed_fetches++;
+    if (type === "feed_fetch" && event.error) agent.feed_errors++;
+    if (event.unpriced) agent.unpriced++;
+    // A failed turn can have cost money too.
+    agent.tokens_in += event.tokens_in ?? 0;
+    agent.tokens_out += event.tokens_out ?? 0;
+    agent.cost_usd = roundUsd(agent.cost_usd + (event.cost_usd ?? 0));
+  }
+
+  result(): PodSummary {
+    const agents = [...this.agents.values()].sort((a, b) => (a.claw_id < b.claw_id ? -1 : 1));
+    const totals = counters((name) => roundUsd(agents.reduce((sum, agent) => sum + agent[name], 0)));
+    return { agents, ...totals };
+  }
+}
+
+/** An event under the names that `claw audit --json` and claw-api give its fields. */
+export function reportedEvent({
+  version,
+  prev,
+  id,
+  ts,
+  intervention,
+  claw_id = "",
+  ...rest
+}: AuditEvent): Record<string, unknown> {
+  return { timestamp: ts, claw_id, ...rest, intervention_reason: intervention ?? undefined };
+}
+
+function emptySummary(claw_id: string, ts: string): AgentSummary {
+  const model_usage: Record<string, number> = Object.create(null);
+  return {
+    claw_id,
+    ...counters(() => 0),
+    model_usage,
+    feed_fetches: 0,
+    feed_errors: 0,
+    first_timestamp: ts,
+    last_timestamp: ts,
+  };
+}
+
+function counters(value: (name: keyof Counters) => number): Counters {
+  return Object.fromEntries(COUNTERS.map((name) => [name, value(name)])) as Counters;
+}
+
+function roundUsd(usd: number): number {
+  return Number(usd.toFixed(9));
+}
