@@ -11,6 +11,8 @@ install_engine() {
   command -v ip >/dev/null || missing+=(iproute2)
   # With this the tests make their own base images, and need no registry.
   command -v mmdebstrap >/dev/null || missing+=(mmdebstrap)
+  # The tests push personas to a registry of their own.
+  command -v docker-registry >/dev/null || missing+=(docker-registry)
   if ((${#missing[@]})); then
     apt-get update -qq
     DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"

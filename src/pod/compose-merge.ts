@@ -36,7 +36,13 @@ export function mergeService(base: Tree, over: Tree, path = ""): Tree {
     const below = merged.get(key);
     merged.set(key, below ? mergeService(below, value, path ? `${path}.${key}` : key) : value);
   }
-  return { ...upper, value: merged };
+  // Compose expands variables in a list's items, and not in a map's keys.
+  const hasVariableName = LIST_OR_MAP.has(path) && [...merged.keys()].some((name) => name.includes("$"));
+  return { ...upper, value: hasVariableName ? [...merged].map(asListItem) : merged };
+}
+
+function asListItem([name, member]: [string, Tree]): Tree {
+  return { at: member.at, value: member.value === null ? name : `${name}=${text(member)}` };
 }
 
 /** Drops what `!reset` marks, once there is nothing more to merge. */

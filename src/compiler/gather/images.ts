@@ -29,11 +29,11 @@ export async function readImages(gathering: Gathering): Promise<Map<Service, Kno
 }
 
 function predict(
-  { build, compose }: Service,
+  { build, compose, active }: Service,
   isBuilt: boolean,
   { files, report }: Gathering,
 ): PredictedImage | undefined {
-  const text = build && files.read(build.file, locate(compose, "build"), { optional: isBuilt });
+  const text = build && files.read(build.file, locate(compose, "build"), { optional: isBuilt || !active });
   if (!build || text === undefined) return undefined;
   const clawfile = parseClawfile(text, shown(build.file));
   // A plain Dockerfile may use another syntax, and is Docker's to judge.

@@ -8,19 +8,54 @@ import type { PlacedSurface } from "../fleet.ts";
 import { tokenHeldBy } from "./principals.ts";
 import { findService, type Resolving } from "./resolving.ts";
 
-/** The image's surfaces and the pod's. Where both name one, the later sets its mode. */
+/** The image's surfaces and the pod's. Where both name one, the pod sets its mode. */
 export function resolveSurfaces(service: Service, image: KnownImage, resolving: Resolving): PlacedSurface[] {
-  const { report } = resolving;
-  const fromImage = image.surfaces.map(({ label, value }) => ({ value, at: image.locate(label) }));
-  const surfaces = new Map<string, PlacedSurface>();
-  for (const { value, at } of [...fromImage, ...writtenInPod(service, resolving)]) {
+  const parse = ({ value, at }: Placed<string>): PlacedSurface[] => {
     const surface = parseSurface(value);
-    if ("code" in surface) report({ ...surface, at });
-    else if (surface.scheme !== "service" || mayCall(service, { ...surface, at }, resolving)) {
-      surfaces.set(`${surface.scheme}://${surface.target}`, { ...surface, at });
-    }
+    if ("code" in surface) resolving.report({ ...surface, at });
+    return "code" in surface ? [] : [{ ...surface, at }];
+  };
+  const fromPod = writtenInPod(service, resolving).flatMap(parse);
+  const fromImage = image.surfaces
+    .flatMap(({ label, value }) => parse({ value, at: image.locate(label) }))
+    .filter(
+      (surface) =>
+        !fromPod.some((other) => uriOf(other) === uriOf(surface)) && appliesHere(surface, service, resolving),
+    );
+  const usable = [...fromImage, ...fromPod].filter(
+    (surface) => surface.scheme !== "service" || mayCall(service, surface, resolving),
+  );
+  return [...new Map(usable.map((surface) => [uriOf(surface), surface])).values()];
+}
+
+function uriOf({ scheme, target }: Surface): string {
+  return `${scheme}://${target}`;
+}
+
+/** An image serves many pods, and may be a stranger's. */
+function appliesHere(surface: PlacedSurface, { name, build }: Service, { facts, report }: Resolving): boolean {
+  const { scheme, target, at } = surface;
+  if (scheme === "service" && target !== API_SERVICE && !facts.services.has(target)) {
+    const message = `the image of "${name}" expects a service "${target}", which this pod does not have`;
+    report({
+      severity: "warning",
+      code: "unknown-service",
+      at,
+      message,
+      hint: "add the service, or remove the SURFACE",
+    });
+    return false;
   }
-  return [...surfaces.values()];
+  if (scheme === "host" && !build) {
+    const message = `the image of "${name}" asks for ${target} on this host, and the pod does not grant it`;
+    report({
+      code: "forbidden-mount",
+      at,
+      message,
+      hint: `if you agree, list \`${uriOf(surface)}\` under its \`surfaces\``,
+    });
+  }
+  return true;
 }
 
 /** Where an agent finds a `volume://` or `host://` surface. */

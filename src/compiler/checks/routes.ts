@@ -1,0 +1,56 @@
+// What an agent can really connect to, counting the operator's own networks, published ports and `network_mode`.
+import type { Placed } from "#diagnostics/diagnostic";
+import type { Service } from "#pod/pod";
+import { child, items, pairs, type Tree, text } from "#pod/tree";
+import type { Agent, Fleet } from "../fleet.ts";
+
+const LOOPBACK = /^(?:127\.|\[?::1\]?(?::|$)|localhost)/;
+
+/** The value says how, in words. */
+export interface Route extends Placed<string> {
+  /** Whether the pod grants it on purpose. */
+  isGranted?: boolean;
+}
+
+/** One way in which `agent` can open a connection to `service`; undefined if there is none. */
+export function routeBetween(agent: Agent, service: Service, fleet: Fleet): Route | undefined {
+  if (agent.service === service) return undefined;
+  const surface = agent.surfaces.find(({ scheme, target }) => scheme === "service" && target === service.name);
+  if (surface) return { value: "of this surface", at: surface.at, isGranted: true };
+
+  const [from, to] = [stackOf(agent.service, fleet), stackOf(service, fleet)];
+  const mode = child(from.compose, "network_mode");
+  if (from === to || text(mode) === "host")
+    return {
+      value: "of a network_mode",
+      at: mode?.at ?? child(agent.service.compose, "network_mode")?.at ?? service.at,
+    };
+  if (text(mode) === "none") return undefined;
+
+  const theirs = networksOf(to);
+  for (const [network, { at }] of networksOf(from)) {
+    if (theirs.has(network))
+      return {
+        value: `they share the network ${network}`,
+        at: network === "claw-internal" ? (theirs.get(network)?.at ?? at) : at,
+      };
+  }
+  const published = items(child(to.compose, "ports")).find(
+    (port) => !LOOPBACK.test(text(child(port, "host_ip") ?? port) ?? ""),
+  );
+  return published && { value: "it publishes a port beyond the host's loopback", at: published.at };
+}
+
+/** The service whose network stack this one uses: itself, unless it has `network_mode: service:NAME`. */
+function stackOf(service: Service, { facts }: Fleet): Service {
+  const shared = /^service:(.+)/.exec(text(child(service.compose, "network_mode")) ?? "")?.[1];
+  return facts.services.get(shared ?? "")?.service ?? service;
+}
+
+/** An agent that lists no networks is on `claw-internal` alone; any other such service is on `default`. */
+function networksOf({ compose, isAgent }: Service): Map<string, Tree> {
+  if (child(compose, "network_mode")) return new Map();
+  const networks = pairs(child(compose, "networks"));
+  if (isAgent) return networks.set("claw-internal", compose);
+  return networks.size > 0 ? networks : networks.set("default", compose);
+}

@@ -1,0 +1,100 @@
+import { expect, test } from "bun:test";
+import { readdirSync } from "node:fs";
+import { claw } from "../support/binaries.ts";
+import { agent, CLAWFILE, KEY, podFolder } from "./support.ts";
+
+/** With no `docker` on its PATH. */
+const check = ({ root }, ...args) => claw(["check", ...args], { cwd: root, env: { PATH: "/nowhere" } });
+
+const FAULTY = `services:
+  bot:
+    build: .
+    x-claw:
+      cllama: passthrough
+      budgte: {limit-usd: 1, window: 1h}
+      surfaces: [service://apo]
+    environment:
+      OPENAI_API_KEY: ${KEY}
+  api:
+    image: api
+`;
+
+test("a sound pod passes with no engine, and nothing is written", async () => {
+  using pod = podFolder({ services: { bot: agent() } });
+  const before = readdirSync(pod.root);
+
+  expect(await check(pod)).toEqual({ stdout: "claw-pod.yml: no problems\n", stderr: "", status: 0 });
+  expect(readdirSync(pod.root)).toEqual(before);
+});
+
+test("every problem is shown at once, with its line unless that holds a secret", async () => {
+  using pod = podFolder(FAULTY, { Clawfile: `${CLAWFILE}HANDEL discord\n` });
+
+  const { stdout, status } = await check(pod);
+
+  expect(status).toBe(1);
+  expect(
+    stdout,
+  ).toBe(`Clawfile:5:1 error[unknown-directive] HANDEL is neither a Clawfile directive nor a Dockerfile instruction
+  5 | HANDEL discord
+    | ^
+  hint: did you mean \`HANDLE\`?
+
+claw-pod.yml:6:7 error[unknown-key] "x-claw" has no key "budgte"
+  6 |       budgte: {limit-usd: 1, window: 1h}
+    |       ^
+  hint: did you mean \`budget\`?
+
+claw-pod.yml:7:18 error[unknown-service] the pod has no service "apo"
+  7 |       surfaces: [service://apo]
+    |                  ^
+  hint: did you mean \`api\`?
+
+claw-pod.yml:9:7 error[agent-holds-key] "bot" is behind the proxy, and has OPENAI_API_KEY in its environment
+  hint: move it to \`x-claw.cllama-env\`
+
+4 errors, 0 warnings
+`);
+});
+
+test("--json gives each problem's place, in the file where it was written", async () => {
+  using pod = podFolder(
+    { services: { one: { extends: { file: "base/agent.yml", service: "base" } }, two: { extends: "one" } } },
+    { "base/agent.yml": "services:\n  base:\n    build: ..\n    x-claw:\n      count: none\n" },
+  );
+
+  const { stdout, status } = await check(pod, "--json");
+
+  expect(status).toBe(1);
+  expect(JSON.parse(stdout)).toEqual({
+    diagnostics: [
+      {
+        severity: "error",
+        code: "bad-value",
+        message: '"count" must be a whole number from 1 to 1000',
+        hint: expect.any(String),
+        file: "base/agent.yml",
+        line: 5,
+        column: 7,
+      },
+    ],
+  });
+});
+
+test("warnings alone pass, and say whether the pod could start", async () => {
+  using pod = podFolder({ services: { bot: { image: "elsewhere", "x-claw": {} } } });
+
+  expect(await check(pod)).toMatchObject({
+    stdout: expect.stringContaining("0 errors, 1 warning (1 would stop `claw up`)"),
+    status: 0,
+  });
+});
+
+test("a pod file that is not there is named", async () => {
+  using pod = podFolder("");
+
+  expect(await check(pod, "-f", "other.yml")).toMatchObject({
+    stdout: expect.stringContaining("other.yml does not exist"),
+    status: 1,
+  });
+});

@@ -1,0 +1,48 @@
+import { expect, test } from "bun:test";
+import { nodeImage } from "../support/containers/base-images.ts";
+import { docker, SLOW, withEngine } from "../support/containers/engine.ts";
+import { IDLE_CLAWFILE, idleAgent, testPod } from "../support/containers/pod.ts";
+
+const AWKWARD = String.raw`["say", "$HOME \"quoted\" back\\slash 'é' # kept"]`;
+
+withEngine("in a running agent", () => {
+  test(
+    "TRACK logs, PRIVILEGE sets the user, a persona and a skill are read-only, and labels keep every character",
+    async () => {
+      await nodeImage();
+      const Clawfile = `${IDLE_CLAWFILE}TRACK npm pip
+PRIVILEGE runtime nobody
+PERSONA ./persona
+SKILL limits.md
+CONFIGURE generic config set wake.command ${AWKWARD}
+`;
+      await using pod = testPod(
+        { bot: idleAgent() },
+        { Clawfile, "persona/voice/SOUL.md": "Calm.", "limits.md": "Spend little." },
+      );
+      await pod.up();
+      const shell = (script) => pod.shell("bot", script);
+
+      expect(await shell("npm --version")).toMatchObject({ stdout: expect.stringMatching(/^\d+\./), status: 0 });
+      expect(await shell("pip install 'two\nlines'")).toMatchObject({ status: 127 });
+      expect(pod.read(".claw-track/bot/mutations.log")).toMatch(
+        /^\S+Z exit=0 npm --version\n\S+Z exit=127 pip install two\?lines\n$/,
+      );
+
+      expect((await shell("id -un")).stdout).toBe("nobody\n");
+      expect((await shell("cat $CLAW_PERSONA_DIR/voice/SOUL.md /claw/skills/limits.md")).stdout).toBe(
+        "Calm.Spend little.",
+      );
+      for (const path of ["/claw/persona/new.md", "/claw/skills/limits.md", "/claw/track/bin/npm"]) {
+        expect((await shell(`echo x > ${path}`)).status).toBe(1);
+      }
+      expect((await shell("echo x > /claw/skills/learnt.md")).status).toBe(0);
+
+      const labels = JSON.parse(
+        await docker("image", "inspect", "--format", "{{json .Config.Labels}}", (await pod.inspect("bot")).Image),
+      );
+      expect(labels["claw.configure.0"]).toBe(`generic config set wake.command ${AWKWARD}`);
+    },
+    SLOW,
+  );
+});
