@@ -1,0 +1,72 @@
+import { expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { redact, redactJson, redactValue, secretKindIn } from "#text/redact";
+
+const filler = "a1B2".repeat(9);
+const SECRETS = [
+  ["an API key", `sk-proj-${filler}`],
+  ["an API key", `AIza${filler}`],
+  ["a GitHub token", `ghp_${filler}`],
+  ["a GitHub token", `github_pat_${filler}`],
+  ["a Slack token", `xoxb-${filler}`],
+  ["a Stripe key", `sk_live_${filler}`],
+  ["an AWS access key", `AKIA${"A1B2".repeat(4)}`],
+  ["a JSON web token", `eyJ${filler}.eyJ${filler}.${filler}`],
+  ["a Clawdapus token", `capi_${"0f".repeat(24)}`],
+  ["a private key", `-----BEGIN RSA PRIVATE KEY-----\n${filler}\n${filler}\n-----END RSA PRIVATE KEY-----`],
+];
+
+test.each(SECRETS)("%s is named, and removed from text and from JSON", (kind, secret) => {
+  const nested = { arguments: JSON.stringify({ file: `one\n${secret}\ntwo` }) };
+
+  expect(secretKindIn(`use ${secret} here`)).toBe(kind);
+  expect(redact(`use ${secret} here`)).toBe("use [redacted-secret] here");
+  const { arguments: text } = JSON.parse(redactJson(Buffer.from(JSON.stringify(nested))).toString());
+  expect(JSON.parse(text)).toEqual({ file: "one\n[redacted-secret]\ntwo" });
+});
+
+test("what surrounds a secret is kept", () => {
+  expect(redact("Authorization: bearer abc123def456")).toBe("Authorization: Bearer [redacted]");
+  expect(redact("postgres://ana:hunter2@db/app")).toBe("postgres://ana:[redacted-secret]@db/app");
+  expect(redact(`bot:${"ab".repeat(24)}`)).toBe("bot:[redacted-secret]");
+});
+
+test.each([
+  "a risk-adjusted-return-on-capital-2026 figure",
+  "sk-learn and bearer instruments",
+  "clawdi://default/openai/key",
+  "postgres://ana:${PASSWORD}@db and http://db:5432/a@b",
+  `sha256:${"ab".repeat(32)}`,
+])("%s is no secret", (text) => {
+  expect(secretKindIn(text)).toBeUndefined();
+  expect(redact(text)).toBe(text);
+});
+
+test("JSON keeps its long numbers", () => {
+  const json = (key) => `{"id":12345678901234567890,"a":"é","key":"${key}"}`;
+
+  expect(redactJson(Buffer.from(json(`sk-${filler}`))).toString()).toBe(json("[redacted-secret]"));
+});
+
+test("redacting JSON is redacting each of its strings, and a second pass finds nothing", () => {
+  const part = fc.oneof(fc.string({ unit: "binary" }), fc.constantFrom('"', "\\", "\n", ...SECRETS.map(([, s]) => s)));
+  const texts = fc.array(fc.array(part).map((parts) => parts.join(" ")));
+  const property = fc.property(texts, (values) => {
+    const redacted = JSON.parse(redactJson(Buffer.from(JSON.stringify(values))).toString());
+    expect(redacted).toEqual(values.map(redact));
+    expect(redacted.filter(secretKindIn)).toEqual([]);
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test("a secret at the end of megabytes of escapes is found", () => {
+  const json = Buffer.from(JSON.stringify([`${'line "one"\n'.repeat(700_000)}sk-${filler}`]));
+
+  expect(JSON.parse(redactJson(json).toString())[0].slice(-20)).toEndWith("\n[redacted-secret]");
+});
+
+test("fields named like secrets are hidden, and schemas that only mention one are not", () => {
+  const value = { auth: { type: "bearer", token: "plain" }, properties: { token: { type: "string" } }, max_tokens: 5 };
+
+  expect(redactValue(value)).toEqual({ ...value, auth: { type: "bearer", token: "[REDACTED]" } });
+});
