@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { PROXY_FOLDERS, PROXY_PORT } from "#contracts/paths";
 import type { Retention } from "#history/chained-log";
-import { type Environment, keyword, positiveNumber } from "#serving/environment";
+import { commaList, type Environment, keyword, positiveNumber } from "#serving/environment";
 import { parseAddress } from "#serving/listen";
 
 const MIB = 1024 * 1024;
@@ -46,6 +46,9 @@ export function readSettings(env: Environment) {
       duplicatePolicy: keyword(env.CLLAMA_MANAGED_DUPLICATE_POLICY) === "reject" ? "reject" : "replay",
       duplicateCutoff: positiveNumber(env.CLLAMA_MANAGED_DUPLICATE_STREAK_CUTOFF, 3),
       softDeadlineRatio: Math.min(1, positiveNumber(env.CLLAMA_MANAGED_SOFT_DEADLINE_RATIO, 0.9)),
+      maxResultBytes: positiveNumber(env.CLLAMA_TOOL_MAX_RESULT_BYTES, 16 * 1024),
+      validatesArguments: keyword(env.CLLAMA_TOOL_SCHEMA_VALIDATION) !== "off",
+      sentinelModels: commaList(keyword(env.CLLAMA_TOOL_ARG_PRUNE_SENTINELS)),
     },
   };
 }

@@ -1,14 +1,22 @@
 import type { ManagedTool } from "#contracts/agent-files";
 import type { TracedCall } from "#contracts/history";
-import { isObject } from "#contracts/json";
-import { parseExact } from "#json/exact";
+import { isObject, type JsonObject } from "#contracts/json";
+import { isExactNumber, parseExact } from "#json/exact";
 import type { ToolResult } from "../dialects/dialect.ts";
 import type { Turn } from "../turn/turn.ts";
+import { schemaRefusal, withoutSentinels } from "./arguments.ts";
+import { channelRefusal, isChannelTool, noteChannelRead, withChannels } from "./channel-tools.ts";
 import { Duplicates, keyOf, type Repeat } from "./duplicates.ts";
 import { type Envelope, failed } from "./envelope.ts";
 import { executeTool } from "./execute-tool.ts";
 import type { Step } from "./plan-round.ts";
 import type { Toolbox } from "./toolbox.ts";
+
+const UNREADABLE = failed(
+  "invalid_arguments",
+  "The arguments were cut off, or are not a JSON object. Nothing was run.",
+);
+const CANCELED = failed("canceled", "The turn ended before this call. It was not run.");
 
 export interface Outcome {
   tool: ManagedTool | undefined;
@@ -54,29 +62,38 @@ export class CallRunner {
       ...repeat?.trace,
     };
     this.audit(traced, envelope);
-    const result = { call, content: JSON.stringify(envelope), isError: !envelope.ok };
+    const isRead = tool && isChannelTool(tool) && isObject(args);
+    const heading = isRead ? noteChannelRead(this.turn, this.toolbox.shownName(tool), args, envelope) : "";
+    const result = { call, content: heading + JSON.stringify(envelope), isError: !envelope.ok };
     return { tool, envelope, result, traced, streak: repeat?.streak ?? 0 };
   }
 
-  private async answer({ tool, refusal }: Step, args: unknown): Promise<{ envelope: Envelope; repeat?: Repeat }> {
+  private async answer({ tool, refusal }: Step, given: unknown): Promise<{ envelope: Envelope; repeat?: Repeat }> {
+    const { turn } = this;
     if (refusal || !tool) return { envelope: refusal ?? failed("invalid_arguments", "There is no such tool.") };
     // Never repaired: `{"qty":10` may have been on its way to 1000.
-    if (!isObject(args))
-      return {
-        envelope: failed("invalid_arguments", "The arguments were cut off, or are not a JSON object. Nothing was run."),
-      };
-    if (this.turn.isStopped)
-      return { envelope: failed("canceled", "The turn ended before this call. It was not run.") };
+    if (!isObject(given) || isExactNumber(given)) return { envelope: UNREADABLE };
+    if (turn.isStopped) return { envelope: CANCELED };
 
+    const args = isChannelTool(tool) ? withChannels(turn, given) : withoutSentinels(turn, tool, given);
     const key = keyOf(tool.name, args);
     const repeat = this.duplicates.repeatOf(key);
     if (repeat) {
-      this.turn.intervene(`duplicate_managed_tool_call:${tool.name}`);
+      turn.intervene(`duplicate_managed_tool_call:${tool.name}`);
       return { envelope: repeat.result, repeat };
     }
-    const envelope = await executeTool(this.turn, tool, args, this.toolbox.policy.timeout_per_tool_ms);
-    this.duplicates.remember(key, this.turn.trace.length + 1, envelope);
+    const envelope = this.refusalOf(tool, args) ?? (await this.perform(tool, args));
+    this.duplicates.remember(key, turn.trace.length + 1, envelope);
     return { envelope };
+  }
+
+  private refusalOf(tool: ManagedTool, args: JsonObject): Envelope | undefined {
+    return (isChannelTool(tool) ? channelRefusal(this.turn, args) : undefined) ?? schemaRefusal(this.turn, tool, args);
+  }
+
+  /** The one way by which a call reaches a service: it is valid and new, and `args` are exactly what will be sent. */
+  private perform(tool: ManagedTool, args: JsonObject): Promise<Envelope> {
+    return executeTool(this.turn, tool, args, this.toolbox.policy.timeout_per_tool_ms);
   }
 
   private audit({ name, service, latency_ms, status, status_code }: TracedCall, envelope: Envelope): void {

@@ -1,14 +1,39 @@
 import type { ManagedTool } from "#contracts/agent-files";
 import type { JsonObject } from "#contracts/json";
+import { messageOf } from "#text/errors";
 import type { Turn } from "../turn/turn.ts";
-import { type Envelope, failed } from "./envelope.ts";
+import { type Envelope, failed, withoutSecret } from "./envelope.ts";
+import { callOverHttp } from "./transports/http.ts";
+import { callOverMcp } from "./transports/mcp.ts";
+import type { Transport } from "./transports/transport.ts";
 
-/** Runs one call against its service. Every failure is an envelope for the model: this never throws. */
+const TRANSPORTS = new Map<string, Transport>([
+  ["http", callOverHttp],
+  ["mcp", callOverMcp],
+]);
+
+/**
+ * Runs one call against its service. Every failure is an envelope for the model: this never throws. Only the tool's
+ * own timeout cuts it short, so that what a call did is recorded even if the client has left.
+ */
 export async function executeTool(
-  _turn: Turn,
+  { agent, proxy }: Turn,
   tool: ManagedTool,
-  _args: JsonObject,
-  _timeoutMs: number,
+  args: JsonObject,
+  timeoutMs: number,
 ): Promise<Envelope> {
-  return failed("unsupported_transport", `The transport "${tool.execution.transport}" is not supported.`);
+  const { transport, auth, service } = tool.execution;
+  const call = TRANSPORTS.get(transport);
+  if (!call) return failed("unsupported_transport", `The transport "${transport}" is not supported.`);
+  if (auth && auth.type.toLowerCase() !== "bearer")
+    return failed("unsupported_auth", `The authentication type "${auth.type}" is not supported.`);
+
+  const token = auth?.token;
+  try {
+    return await call({ agent, tool, args, token, timeoutMs, maxBytes: proxy.settings.tools.maxResultBytes });
+  } catch (error) {
+    if (error instanceof Error && error.name === "TimeoutError")
+      return failed("timeout", `${service} did not answer in ${timeoutMs} ms. The call may have taken effect.`, 504);
+    return failed("request_failed", `The call to ${service} failed: ${withoutSecret(messageOf(error), token)}`);
+  }
 }

@@ -1,0 +1,22 @@
+import type { ManagedTool } from "#contracts/agent-files";
+import type { JsonObject } from "#contracts/json";
+import type { Agent } from "../../agents/agent.ts";
+import type { Envelope } from "../envelope.ts";
+
+/** A call that has passed every check. */
+export interface Invocation {
+  agent: Agent;
+  tool: ManagedTool;
+  args: JsonObject;
+  token: string | undefined;
+  timeoutMs: number;
+  /** The most of a result that the model is shown. */
+  maxBytes: number;
+}
+
+/** Makes a call once. It throws if the service gave no answer: a `TimeoutError` if time ran out. */
+export type Transport = (invocation: Invocation) => Promise<Envelope>;
+
+export function addressOf(baseUrl: string, path: string): string {
+  return `${baseUrl.replace(/\/+$/, "")}/${path.replace(/^\/+/, "")}`;
+}

@@ -1,0 +1,7 @@
+/**
+ * `fetch` for a service in the pod. It ignores `HTTP_PROXY`, which could not reach one, follows no redirect, which
+ * would carry the service's token elsewhere, and has no deadline but the caller's signal.
+ */
+export function directFetch(url: string | URL, init: RequestInit = {}): Promise<Response> {
+  return fetch(url, { ...init, proxy: false, redirect: "manual", timeout: false });
+}
