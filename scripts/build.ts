@@ -11,6 +11,8 @@ const flags = [
   "--compile",
   "--aot",
   "--trim",
+  // A library's UMD build calls `require` in a way that --trim cannot follow.
+  "--conditions=module",
   // A binary runs in folders that agents and strangers write to.
   "--no-compile-autoload-dotenv",
   "--no-compile-autoload-bunfig",

@@ -1,6 +1,7 @@
 import { type Dockerfile, DockerfileParser, type Instruction, Keyword } from "dockerfile-ast";
-import type { Diagnostic, Place, Placed } from "#diagnostics/diagnostic";
+import { type Diagnostic, type Place, type Placed, startOf } from "#diagnostics/diagnostic";
 import { suggest } from "#text/nearest";
+import { pasteHint } from "#text/pasted";
 import { DIRECTIVES, type Directive } from "./directives.ts";
 
 export interface Clawfile {
@@ -35,11 +36,15 @@ export function parseClawfile(source: string, file: string): Clawfile {
         code: "unknown-directive",
         at: placeOf(instruction, file),
         message: `${keyword} is neither a Clawfile directive nor a Dockerfile instruction`,
-        hint: suggest(keyword, [...DIRECTIVES.keys(), ...DOCKER_KEYWORDS]),
+        hint: pasteHint(keyword) ?? suggest(keyword, [...DIRECTIVES.keys(), ...DOCKER_KEYWORDS]),
       });
     }
   }
 
+  if (clawfile.syntax.getFROMs().length === 0) {
+    const hint = "start it with a line such as `FROM openclaw:latest`";
+    clawfile.diagnostics.push({ code: "missing-from", at: startOf(file), message: "this file has no FROM", hint });
+  }
   const [first] = clawfile.directives;
   if (first && !clawfile.directives.some((directive) => directive.getKeyword() === "CLAW_TYPE")) {
     clawfile.diagnostics.push({

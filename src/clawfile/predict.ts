@@ -1,4 +1,4 @@
-import { Env, From, type Instruction, Label } from "dockerfile-ast";
+import { Env, From, type Instruction, JSONInstruction, Label } from "dockerfile-ast";
 import type { Placed } from "#diagnostics/diagnostic";
 import { type Clawfile, placeOf } from "./parse.ts";
 
@@ -6,15 +6,19 @@ import { type Clawfile, placeOf } from "./parse.ts";
 export interface PredictedImage {
   labels: Map<string, Placed<string>>;
   environment: Map<string, Placed<string>>;
+  /** What it copies from the build context, as written. */
+  copied: Placed<string>[];
 }
 
 export function predictImage(clawfile: Clawfile, file: string): PredictedImage {
-  const image: PredictedImage = { labels: new Map(), environment: new Map() };
+  const image: PredictedImage = { labels: new Map(), environment: new Map(), copied: [] };
   for (const instruction of lastStage(clawfile.syntax.getInstructions())) {
+    const at = placeOf(instruction, file);
+    image.copied.push(...sourcesOf(instruction).map((value) => ({ value, at })));
     if (!(instruction instanceof Label || instruction instanceof Env)) continue;
     const values = instruction instanceof Label ? image.labels : image.environment;
     for (const property of instruction.getProperties()) {
-      values.set(property.getName(), { value: property.getValue() ?? "", at: placeOf(instruction, file) });
+      values.set(property.getName(), { value: property.getValue() ?? "", at });
     }
   }
   for (const [key, label] of clawfile.labels) image.labels.set(key, label);
@@ -32,4 +36,11 @@ function lastStage(instructions: Instruction[]): Instruction[] {
     } else stage.push(instruction);
   }
   return stage;
+}
+
+function sourcesOf(instruction: Instruction): string[] {
+  if (!(instruction instanceof JSONInstruction) || !["COPY", "ADD"].includes(instruction.getKeyword())) return [];
+  if (instruction.getFlags().some((flag) => flag.getName() === "from")) return [];
+  const quoted = instruction.getJSONStrings().map((word) => word.getValue().slice(1, -1));
+  return (quoted.length > 0 ? quoted : instruction.getArguments().map((word) => word.getValue())).slice(0, -1);
 }

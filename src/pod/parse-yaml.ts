@@ -13,6 +13,7 @@ import {
   type Scalar as YamlScalar,
 } from "yaml";
 import type { Diagnostic, Place, Report } from "#diagnostics/diagnostic";
+import { pasteHint } from "#text/pasted";
 import { entries, oneOrMany, type Scalar, type Tree } from "./tree.ts";
 
 // Aliases of aliases can make a small file stand for billions of values.
@@ -31,12 +32,13 @@ export function parseYaml(source: string, file: string, report: Report): Tree | 
   // Whatever follows the first syntax error is the parser's guess.
   const [error] = document.errors;
   if (error) {
+    const at = placeAt(error.pos[0]);
     const isMultiple = error.code === "MULTIPLE_DOCS";
     const message = isMultiple ? "this file holds more than one YAML document" : error.message;
-    const hint = isMultiple
+    const usualHint = isMultiple
       ? "remove the `---`"
       : "indent with spaces, and quote text that holds `: `, ` #` or brackets";
-    report({ code: "bad-syntax", at: placeAt(error.pos[0]), message, hint });
+    report({ code: "bad-syntax", at, message, hint: pasteHint(source.split("\n")[at.line - 1] ?? "") ?? usualHint });
     return undefined;
   }
   return new TreeBuilder(placeAt).build(document, report);

@@ -98,3 +98,9 @@ test("a pod file that is not there is named", async () => {
     status: 1,
   });
 });
+
+test("spaces pasted from a web page are named as the cause", async () => {
+  using pod = podFolder("services:\n  bot:\n    build:\u00A0.\n    x-claw: {}\n");
+
+  expect((await check(pod)).stdout).toContain("hint: this line has no-break spaces");
+});

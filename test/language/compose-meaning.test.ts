@@ -12,7 +12,7 @@ x-base: &base {restart: always, logging: *logging, environment: &env {SHARED: "1
 services:
   bot:
     build: .
-    x-claw: {cllama: passthrough}
+    x-claw: {}
   merged:
     <<: *base
     image: web:\${TAG:-latest}

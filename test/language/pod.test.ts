@@ -145,6 +145,14 @@ services:
     expect(errors).toEqual([]);
   });
 
+  test("a Clawfile may copy the pod's folder once its secrets are ignored, or in a stage that is thrown away", async () => {
+    const ignoring = { Clawfile: `${CLAWFILE}COPY . /app`, ".dockerignore": "# secrets\r\n**/.env\r\n.claw-*/\r\n" };
+    const staged = { Clawfile: `FROM tools AS build\nCOPY . .\n${CLAWFILE}COPY --from=build . /app\nCOPY AGENTS.md .` };
+
+    for (const files of [ignoring, staged])
+      expect((await compile({ services: { bot: agent() } }, { files })).errors).toEqual([]);
+  });
+
   test("a declared price, or a local model, can be capped", async () => {
     const prices = { "acme/new": { input: 1, output: 2, "cache-read": 0.1 } };
     const budget = { "limit-usd": 1, window: "1h" };
@@ -314,6 +322,15 @@ describe("an agent's files", () => {
 
     expect(workload("bot").user).toBe(user);
     expect(codes(warnings)).toEqual(warned);
+  });
+
+  test("the built image is what counts, and a Clawfile that has moved on is pointed out", async () => {
+    const labels = { "claw.type": "generic", "claw.agent.file": "AGENTS.md", "claw.model.primary": "openai/older" };
+    const images = { "claw-local/demo-bot:latest": { labels } };
+    const { workload, warnings } = await compile({ services: { bot: agent() } }, { images });
+
+    expect(workload("bot").environment.CLAW_MODEL).toBe("openai/older");
+    expect(warnings).toMatchObject([{ code: "stale-image", at: { line: 4 } }]);
   });
 
   test("PRIVILEGE docker-socket hands over the engine, and says what that means", async () => {

@@ -158,6 +158,7 @@ const REFUSALS = {
     ],
   ],
   "images and runners": [
+    ["an empty Clawfile", "missing-from", bot(), { files: { Clawfile: "" } }],
     ["a faulty Clawfile", "bad-directive", bot(), clawfile("MODEL fallback")],
     ["an unknown runner", "unknown-runner", stranger(), image({ labels: { "claw.type": "opneclaw" } })],
     ["an image that is no agent's", "missing-claw-type", stranger(), { images: { stranger: {} } }],
@@ -197,6 +198,14 @@ const REFUSALS = {
       { files: { "more.yml": bot({}, { environment: ["OPENAI_API_KEY=x"], profiles: ["off"] }) } },
     ],
     ["a key in the Clawfile", "agent-holds-key", bot(), clawfile("ENV OPENROUTER_API_KEY=x")],
+    ["a Clawfile that copies the pod's folder", "forbidden-path", bot(), clawfile("COPY --chown=1 ./ /app")],
+    ["a Clawfile that copies the .env", "forbidden-path", bot(), clawfile('ADD ["a.js", ".en*", "/app/"]')],
+    [
+      "a .dockerignore that lets the .env back in",
+      "forbidden-path",
+      bot(),
+      { files: { Clawfile: `${CLAWFILE}COPY . .`, ".dockerignore": "*\n!.env" } },
+    ],
     ["a key baked into the image", "agent-holds-key", stranger(), image({ environment: { OPENAI_API_KEY: "x" } })],
     ["a provider's key in allow-keys", "agent-holds-key", bot({ "allow-keys": ["OPENAI_API_KEY"] })],
     ["the proxy's key under another name", "agent-holds-key", withKey({ environment: { HEADER: "Bearer $KEY" } })],
@@ -324,6 +333,7 @@ const REFUSALS = {
   ],
   descriptors: [
     ["a comment", "bad-syntax", withApi(), { files: { "api.json": '{\n// note\n"version": 2}' } }],
+    ["a broken one, asked for a feed", "bad-syntax", withApi({ feeds: ["prices"] }), { files: { "api.json": "{" } }],
     ["an unknown version", "bad-value", withApi(), descriptor({ version: 3 })],
     ["memory in version 1", "bad-descriptor", withApi(), descriptor({ version: 1, tools: undefined })],
     ["two tools of one name", "bad-descriptor", withApi(), descriptor({ tools: [tool("a"), tool("a")] })],

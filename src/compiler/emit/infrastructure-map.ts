@@ -92,7 +92,7 @@ function surfaceLines(surface: PlacedSurface, { facts }: Fleet): Lines {
   const endpoints = descriptor?.tools?.length ? [] : (descriptor?.endpoints ?? []);
   return [
     `- Address: ${urlOf(provider.service)}`,
-    descriptor?.description && described("About", descriptor.description),
+    !!descriptor?.description && described("About", descriptor.description),
     descriptor?.auth?.env && `- Token: in \`${oneLine(descriptor.auth.env)}\``,
     ...endpoints.map(({ method, path, description }) => described(`\`${method} ${path}\``, description)),
   ];

@@ -7,6 +7,7 @@ import { shown } from "#pod/source-files";
 import { locate } from "#pod/tree";
 import type { KnownImage } from "../facts.ts";
 import type { ImageInfo } from "../sources.ts";
+import { refuseCopiedSecrets } from "./build-context.ts";
 import type { Gathering } from "./gathering.ts";
 
 const UNPRIVILEGED = "1000:1000";
@@ -22,7 +23,11 @@ export async function readImages(gathering: Gathering): Promise<Map<Service, Kno
     const file = service.build?.file ?? "";
     if (file && !predictions.has(file)) predictions.set(file, predict(service, info !== undefined, gathering));
     const image = describeImage(service, info, predictions.get(file));
-    if (service.isAgent) reportIfAbsent(service, image, gathering);
+    if (service.isAgent) {
+      reportIfAbsent(service, image, gathering);
+      warnIfStale(service, info, predictions.get(file), gathering);
+      refuseCopiedSecrets(service, predictions.get(file)?.copied ?? [], gathering);
+    }
     known.set(service, { ...image, runtimeUser: await runtimeUserOf(image, gathering) });
   }
   return known;
@@ -70,6 +75,24 @@ function reportIfAbsent(
       hint: `run \`claw ${build ? "build" : "pull"}\`, or \`claw up --fix\``,
     }),
   );
+}
+
+/** The image is what runs, so an edit to its Clawfile counts only once it is built again. */
+function warnIfStale(
+  { image: ref }: Service,
+  info: ImageInfo | undefined,
+  predicted: PredictedImage | undefined,
+  { report }: Gathering,
+): void {
+  if (!info || !predicted) return;
+  const built = (key: string): string | undefined => info.labels[key]?.replace("\\t", "\t");
+  const comparable = [...predicted.labels].filter(
+    ([key, { value }]) => key.startsWith("claw.") && !/[$\\]/.test(value),
+  );
+  const [, changed] = comparable.find(([key, { value }]) => built(key) !== value) ?? [];
+  if (!changed) return;
+  const message = `${ref} was built before this line was written, and does not have it`;
+  report({ severity: "warning", code: "stale-image", at: changed.at, message, hint: "run `claw build`" });
 }
 
 /** Folders are owned by number, so a user's name is looked up in the image. */

@@ -79,7 +79,7 @@ function lookUp(
   const candidates = isAlerts ? [] : [...facts.services.values()].filter(({ service }) => !service.isAgent);
   const unseen = candidates.find(({ description }) => description === "unknown");
   if (unseen) report(unknownDescriptor(unseen.service, at));
-  else {
+  else if (!candidates.some(({ description }) => description === "faulty")) {
     for (const { service } of candidates) if (service.build) undescribed.add(service.name);
     const hint = isAlerts ? "it comes from claw-api, so give the pod a `master`" : suggest(name, registry.keys());
     report({ code: "unknown-feed", at, message: `no descriptor offers a feed "${name}"`, hint });

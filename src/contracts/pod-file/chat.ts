@@ -14,7 +14,7 @@ const Guild = Closed({
 
 export const HandleKeys = Options({
   id: Id("The bot's user id. Required once the defaults are merged, and unique in the pod."),
-  username: Text("The name by which it is mentioned."),
+  username: Type.String({ description: "The name by which it is mentioned." }),
   guilds: Type.Array(Guild, { description: "Where it is present." }),
 });
 export type HandleKeys = Static<typeof HandleKeys>;
