@@ -25,8 +25,9 @@ function asTyped({ expected: _expected, spellings: _spellings, later: _later, un
   const { anyOf, items, properties, patternProperties, description, ...rest } = shape;
   if (anyOf) return { description, anyOf: anyOf.map(asTyped) };
   if (items) return { ...shape, items: asTyped(items) };
-  if (patternProperties)
+  if (patternProperties) {
     return { description, ...rest, additionalProperties: Object.values(patternProperties).map(asTyped)[0] };
+  }
   if (properties) {
     const spelt = Object.entries(properties).flatMap(([key, member]) =>
       [key, ...(member.spellings ?? [])].map((name) => [name, asTyped(member)]),

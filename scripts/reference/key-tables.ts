@@ -15,8 +15,9 @@ export function keyTables(schema: object, { deepest = () => false }: Options = {
 function rowsUnder(shape: Shape, path: string, deepest: (key: string) => boolean): string[] {
   if (shape.anyOf) return shape.anyOf.flatMap((form) => rowsUnder(form, path, deepest));
   if (shape.items) return rowsUnder(shape.items, `${path}[]`, deepest);
-  if (shape.patternProperties)
+  if (shape.patternProperties) {
     return Object.values(shape.patternProperties).flatMap((member) => rowsUnder(member, `${path}.*`, deepest));
+  }
   return Object.entries(shape.properties ?? {}).flatMap(([key, member]) => {
     const name = path ? `${path}.${key}` : key;
     return [

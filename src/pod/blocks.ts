@@ -5,7 +5,7 @@ import type { Report } from "#diagnostics/diagnostic";
 import { nearest } from "#text/nearest";
 import { conform } from "./conform.ts";
 import { applyDefaults } from "./defaults.ts";
-import type { Project } from "./flatten.ts";
+import type { Project } from "./project.ts";
 import { child, entries, type Tree } from "./tree.ts";
 import { expandBlock } from "./variables.ts";
 

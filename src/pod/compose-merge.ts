@@ -76,7 +76,8 @@ function longForm(tree: Tree, path: string): Tree {
 /** Items of a list with the same identity are one item. */
 function identity(item: Tree, path: string): string {
   if (path === "volumes" || path === "devices") return parseVolume(item).target;
-  if (path === "secrets" || path === "configs")
+  if (path === "secrets" || path === "configs") {
     return text(child(item, "target") ?? child(item, "source") ?? item) ?? "";
+  }
   return text(item) ?? Bun.inspect(plain(item), { depth: 10 });
 }

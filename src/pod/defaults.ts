@@ -19,8 +19,9 @@ function unlessEmpty(rule: Rule): Rule {
 const splice: Rule = (own, inherited, report) => {
   const [spread, second] = items(own).filter(({ value }) => value === SPREAD);
   if (!own || !spread) return own ?? inherited;
-  if (second)
+  if (second) {
     report({ code: "bad-spread", at: second.at, message: "`...` appears twice in this list", hint: "keep one" });
+  }
   if (!inherited) {
     const hint = "remove it, or add the list's `-defaults` key to the pod's x-claw";
     report({

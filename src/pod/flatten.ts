@@ -1,86 +1,24 @@
-import { dirname, join, relative, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import type { Place, Report } from "#diagnostics/diagnostic";
-import { suggest } from "#text/nearest";
-import { mergeService, withoutResets } from "./compose-merge.ts";
+import { mergeService } from "./compose-merge.ts";
 import { parseDotenv } from "./dotenv.ts";
-import { parseYaml } from "./parse-yaml.ts";
-import { REMOTE, rebase } from "./rebase.ts";
-import { type SourceFiles, shown } from "./source-files.ts";
+import { resolveExtends } from "./extends.ts";
+import { type ComposeFile, openComposeFile, type Project, pathIn } from "./project.ts";
+import { REMOTE } from "./rebase.ts";
+import { shown } from "./source-files.ts";
 import { child, entries, items, mapChildren, oneOrMany, plain, type Tree, text, withChild } from "./tree.ts";
-import { interpolate, type Variables } from "./variables.ts";
 
 const SECTIONS = ["services", "networks", "volumes", "secrets", "configs", "models"];
 
-export interface Project {
-  /** The pod's folder. */
-  folder: string;
-  variables: Variables;
-  files: SourceFiles;
-  report: Report;
-}
-
-/** A Compose file with its paths rebased. `folder` is what they were relative to. */
-interface Source {
-  file: string;
-  folder: string;
-  tree: Tree;
-}
-
-/** The pod file as one document, with all that `extends` and `include` bring in, so that what is checked is what runs. */
-export function flatten(file: string, at: Place, project: Project): Tree | undefined {
-  const source = open(file, project.folder, at, project);
-  return source && withoutResets(resolveIncludes(resolveExtends(source, project), [file], project));
-}
-
-function open(file: string, folder: string, at: Place, project: Project): Source | undefined {
-  const content = project.files.read(file, at);
-  const tree = content === undefined ? undefined : parseYaml(content, shown(file), project.report);
-  return tree && { file, folder, tree: rebase(tree, relative(project.folder, folder), project.variables) };
-}
-
-function pathIn(folder: string, written: Tree, { variables }: Project): string {
-  return resolve(folder, interpolate(text(written) ?? "", variables));
-}
-
-function resolveExtends(source: Source, project: Project): Source {
-  const services = child(source.tree, "services");
-  const resolved =
-    services &&
-    mapChildren(services, (service, name) => extended(service, source, [`${source.file}#${name}`], project));
-  return { ...source, tree: withChild(source.tree, "services", resolved) };
-}
-
-function extended(service: Tree, source: Source, chain: string[], project: Project): Tree {
-  const reference = child(service, "extends");
-  if (!reference) return service;
-  const own = withChild(service, "extends", undefined);
-  const { at } = reference;
-  const name = interpolate(text(child(reference, "service") ?? reference) ?? "", project.variables);
-  const named = child(reference, "file");
-  const file = named && pathIn(source.folder, named, project);
-  const home = file ? open(file, dirname(file), at, project) : source;
-  if (!home) return own;
-
-  const base = child(home.tree, "services", name);
-  const link = `${home.file}#${name}`;
-  if (!base) {
-    const hint = suggest(name, entries(child(home.tree, "services")).keys());
-    project.report({ code: "unknown-service", at, message: `${shown(home.file)} has no service "${name}"`, hint });
-  } else if (chain.includes(link)) {
-    project.report({
-      code: "circular",
-      at,
-      message: `"${name}" ends up extending itself`,
-      hint: "remove one `extends`",
-    });
-  } else return mergeService(extended(base, home, [...chain, link], project), own);
-  return own;
-}
-
-function resolveIncludes({ tree, folder }: Source, chain: string[], project: Project): Tree {
+/**
+ * A Compose file as one document, with all that `extends` and `include` bring in, so that what is checked is what
+ * runs. `outer` holds the files that led here, to notice a circle.
+ */
+export function flatten(source: ComposeFile, project: Project, outer: string[] = []): Tree {
+  const tree = resolveExtends(source, project);
   let document = withChild(tree, "include", undefined);
   for (const entry of items(child(tree, "include"))) {
-    const included = include(entry, folder, chain, project);
+    const included = include(entry, source.folder, [...outer, source.file], project);
     const podBlock = child(included, "x-claw");
     if (podBlock) {
       const message = "an included file cannot have a top-level x-claw";
@@ -120,14 +58,13 @@ function include(entry: Tree, from: string, chain: string[], project: Project): 
 
   const named = child(entry, "project_directory");
   const folder = named ? pathIn(from, named, project) : dirname(files[0] ?? from);
-  const sources = files.flatMap((file) => open(file, folder, at, project) ?? []);
+  const sources = files.flatMap((file) => openComposeFile(file, folder, at, project) ?? []);
   const envFiles = oneOrMany(child(entry, "env_file")).map((path) => pathIn(from, path, project));
-  for (const envFile of envFiles.length > 0 ? envFiles : [join(folder, ".env")])
+  for (const envFile of envFiles.length > 0 ? envFiles : [join(folder, ".env")]) {
     refusePrivateVariables(envFile, sources, at, project);
+  }
 
-  const documents = sources.map((source) =>
-    resolveIncludes(resolveExtends(source, project), [...chain, source.file], project),
-  );
+  const documents = sources.map((source) => flatten(source, project, chain));
   return documents.length > 0 ? documents.reduce(overlay) : undefined;
 }
 
@@ -154,7 +91,7 @@ function joined(own: Tree | undefined, included: Tree, report: Report): Tree {
 /** The generated file has one set of variables, and writing an included project's own into it would leak them. */
 function refusePrivateVariables(
   envFile: string,
-  sources: Source[],
+  sources: ComposeFile[],
   at: Place,
   { files, variables, report }: Project,
 ): void {

@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import type { Placed } from "#diagnostics/diagnostic";
-import type { Project } from "./flatten.ts";
 import type { HostPath } from "./pod.ts";
+import type { Project } from "./project.ts";
 import { realPath } from "./source-files.ts";
 import { child, items, type Tree, text } from "./tree.ts";
 import { parseVolume } from "./volumes.ts";

@@ -3,9 +3,11 @@ import type { JsonObject } from "#contracts/json";
 import type { PodBlock } from "#contracts/pod-file/pod-block";
 import { type Diagnostic, inOrder, isError, type Report, startOf } from "#diagnostics/diagnostic";
 import { readPodBlock } from "./blocks.ts";
+import { withoutResets } from "./compose-merge.ts";
 import { parseDotenv } from "./dotenv.ts";
-import { flatten, type Project } from "./flatten.ts";
+import { flatten } from "./flatten.ts";
 import type { Pod } from "./pod.ts";
+import { openComposeFile, type Project } from "./project.ts";
 import { readService } from "./service.ts";
 import { realPath, SourceFiles, shown } from "./source-files.ts";
 import { child, entries, locate, mapChildren, plain, type Tree, text, withChild } from "./tree.ts";
@@ -28,10 +30,10 @@ export function loadPod(path: string, environment: Environment): LoadedPod {
   const file = join(folder, basename(path));
   const files = new SourceFiles(report);
   const variables = readVariables(join(folder, ".env"), environment, files, report);
-  const project = { folder, variables, files, report };
+  const project = { folder, variables, files, parsed: new Map(), report };
 
-  const document = flatten(file, startOf(shown(file)), project);
-  const draft = document && readPod(file, document, project);
+  const source = openComposeFile(file, folder, startOf(shown(file)), project);
+  const draft = source && readPod(file, withoutResets(flatten(source, project)), project);
   return { pod: diagnostics.some(isError) ? undefined : draft, draft, diagnostics: inOrder(diagnostics) };
 }
 
@@ -61,7 +63,7 @@ function readPod(file: string, document: Tree, project: Project): Pod | undefine
     key.startsWith("x-") ? section : interpolateTree(section, variables, report),
   );
   const name = text(child(podBlock, "pod")) ?? text(child(resolved, "name")) ?? basename(folder);
-  const envFiles = new Set([join(folder, ".env")]);
+  const envFiles = new Set([join(folder, ".env"), realPath(join(folder, ".env"))]);
   const around = { ...project, podName: name, podBlock, resolved, envFiles, buildFiles: new SourceFiles(report) };
 
   return {

@@ -57,8 +57,9 @@ class TreeBuilder {
   build(document: Document, report: Report): Tree | undefined {
     const at = this.#placeAt(0);
     const tree = this.#tree(document.contents, at, 0);
-    if (this.#size > MAX_VALUES)
+    if (this.#size > MAX_VALUES) {
       this.#refuse(at, `this file expands to more than ${MAX_VALUES} values`, "use fewer aliases of aliases");
+    }
     this.#problems.forEach(report);
     return this.#problems.length === 0 ? tree : undefined;
   }
@@ -102,8 +103,9 @@ class TreeBuilder {
   /** Of several merged maps, the first to have a key wins. */
   #merge(merged: Map<string, Tree>, sources: Tree): void {
     for (const source of oneOrMany(sources)) {
-      if (!(source.value instanceof Map))
+      if (!(source.value instanceof Map)) {
         this.#refuse(sources.at, "`<<` can merge only maps", "point it at an anchor on a map");
+      }
       for (const [key, value] of entries(source)) if (!merged.has(key)) merged.set(key, value);
     }
   }

@@ -16,7 +16,10 @@ export function interpolate(text: string, variables: Variables, onUnset: OnUnset
   return text.replace(COMPOSE, (_whole, bare?: string, braced?: string, operator?: string, word = "") => {
     const name = bare ?? braced;
     if (!name) return "$";
-    return choose(name, operator, () => interpolate(word, variables, onUnset), variables, onUnset);
+    const expandWord = (): string => interpolate(word, variables, onUnset);
+    const value = choose(variables.get(name), operator, expandWord);
+    if (value === undefined) onUnset(name, operator && expandWord());
+    return value ?? "";
   });
 }
 
@@ -36,19 +39,10 @@ export function interpolateTree(tree: Tree, variables: Variables, report: Report
 export function expandBlock(block: Tree, variables: Variables, report: Report): Tree {
   const expandText = (text: string, at: Place): string =>
     text.replace(BRACED, (whole, name: string, operator?: string, word = "") => {
-      let isUnset = false;
-      const value = choose(
-        name,
-        operator,
-        () => word,
-        variables,
-        (_name, demand) => {
-          isUnset = true;
-          reportUnset(name, demand, at, report);
-        },
-      );
+      const value = choose(variables.get(name), operator, () => word);
+      if (value === undefined) reportUnset(name, word, at, report);
       // Left as written, so that it is not reported a second time as empty.
-      return isUnset ? whole : value;
+      return value ?? whole;
     });
 
   const expand = (tree: Tree): Tree => {
@@ -62,23 +56,15 @@ export function expandBlock(block: Tree, variables: Variables, report: Report): 
   return mapChildren(block, (member, key) => (key === "context" ? member : expand(member)));
 }
 
-function choose(
-  name: string,
-  operator: string | undefined,
-  word: () => string,
-  variables: Variables,
-  onUnset: OnUnset,
-): string {
-  const value = variables.get(name);
-  const counts = value !== undefined && (value !== "" || !operator?.startsWith(":"));
-  if (operator?.endsWith("+")) return counts ? word() : "";
-  if (counts) return value;
-  if (operator?.endsWith("-")) return word();
-  onUnset(name, operator ? word() : undefined);
-  return "";
+/** What `${NAME<operator><word>}` stands for; undefined if it needs a value that is not there. */
+function choose(value: string | undefined, operator: string | undefined, word: () => string): string | undefined {
+  const isSet = operator?.startsWith(":") ? Boolean(value) : value !== undefined;
+  if (operator?.endsWith("+")) return isSet ? word() : "";
+  if (isSet) return value;
+  return operator?.endsWith("-") ? word() : undefined;
 }
 
-function reportUnset(name: string, demand: string | undefined, at: Place, report: Report): void {
+function reportUnset(name: string, demand: string, at: Place, report: Report): void {
   report({
     code: "unset-variable",
     at,

@@ -251,10 +251,10 @@ const REFUSALS = {
       "forbidden-mount",
       { services: { bot: agent({}, { volumes_from: ["ci"] }), ci: { image: "a", volumes: ["/run/docker.sock:/s"] } } },
     ],
-    ["the Docker socket by use_api_socket", "forbidden-mount", bot({}, { use_api_socket: true })],
-    ["a privileged container", "forbidden-mount", bot({}, { privileged: true })],
+    ["the Docker socket by use_api_socket", "host-access", bot({}, { use_api_socket: true })],
+    ["a privileged container", "host-access", bot({}, { privileged: true })],
     ["the proxy's volumes", "forbidden-mount", bot({}, { volumes_from: ["cllama:ro"] })],
-    ["the proxy's processes", "forbidden-mount", bot({}, { pid: "service:cllama" })],
+    ["the proxy's processes", "host-access", bot({}, { pid: "service:cllama" })],
     [
       "a host folder that only a stranger's image asks for",
       "forbidden-mount",

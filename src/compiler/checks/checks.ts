@@ -8,8 +8,10 @@ import {
   toolPoliciesAreSound,
 } from "./governance.ts";
 import { channelsHaveReaders, handlesAreDistinct } from "./handles.ts";
+import { hostAccessIsDeclared } from "./host-access.ts";
 import { agentsHoldNoKeys } from "./keys.ts";
-import { mountPointsAreFree, mountsExposeNothing } from "./mounts.ts";
+import { mountPointsAreFree } from "./mount-points.ts";
+import { mountsExposeNothing } from "./mounts.ts";
 import { namesAreUsable } from "./names.ts";
 import { nothingUnbuiltIsNeeded } from "./not-built-yet.ts";
 import { grantsCanBeWired, nothingGovernedIsInReach } from "./reach.ts";
@@ -33,6 +35,7 @@ export const CHECKS: Check[] = [
   agentsHoldNoKeys,
   mountsExposeNothing,
   mountPointsAreFree,
+  hostAccessIsDeclared,
   grantsCanBeWired,
   nothingGovernedIsInReach,
   nothingUnbuiltIsNeeded,

@@ -94,13 +94,14 @@ export function* contextBlocksFit({ agents }: Fleet): Iterable<Diagnostic> {
     for (const [index, { id, text, "max-chars": limit = 800 }] of (service.block.context?.blocks ?? []).entries()) {
       const at = service.locate("context", "blocks", index);
       const { length } = [...text.trim()];
-      if (ids.has(id))
+      if (ids.has(id)) {
         yield {
           code: "duplicate-id",
           at,
           message: `there are two context blocks with the id "${id}"`,
           hint: "rename one",
         };
+      }
       if (length > limit) {
         yield {
           code: "block-too-long",

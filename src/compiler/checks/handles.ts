@@ -19,13 +19,14 @@ export function* handlesAreDistinct({ pod, agents }: Fleet): Iterable<Diagnostic
           hint: "give each agent a bot of its own",
         };
       }
-      if (sameStem)
+      if (sameStem) {
         yield {
           code: "duplicate-id",
           at,
           message: `"${name}" and "${sameStem}" would both be announced as ${stem}`,
           hint: "rename one",
         };
+      }
       ownerOfId.set(`${platform} ${id}`, name);
       ownerOfStem.set(stem, name);
     }

@@ -73,8 +73,9 @@ function isProviderKey(name: string): boolean {
 }
 
 function* textsHandedTo({ service, image, documents, invocations, handles }: Agent): Iterable<Placed<string>> {
-  for (const { value = "", at } of [...service.environment.values(), ...image.environment.values()])
+  for (const { value = "", at } of [...service.environment.values(), ...image.environment.values()]) {
     yield { value, at };
+  }
   for (const [key, value] of entries(service.compose)) if (key !== "environment") yield* stringsIn(value);
   yield* service.inlineSecrets;
   for (const { label, value } of image.settings) yield { value, at: image.locate(label) };
@@ -84,8 +85,9 @@ function* textsHandedTo({ service, image, documents, invocations, handles }: Age
   if (documents.contract) yield documents.contract;
   for (const { text, at } of documents.includes) yield { value: text, at };
   for (const { value, at } of documents.skills) yield { value: value.text, at };
-  for (const bytes of Object.values(documents.persona ?? {}))
+  for (const bytes of Object.values(documents.persona ?? {})) {
     yield { value: new TextDecoder().decode(bytes), at: service.locate("persona") };
+  }
 }
 
 function* stringsIn(tree: Tree): Iterable<Placed<string>> {

@@ -13,13 +13,14 @@ export function* namesAreUsable({ facts, agents, proxy, principals }: Fleet): It
   ];
   for (const name of reserved) {
     const at = facts.services.get(name)?.service.at;
-    if (at)
+    if (at) {
       yield {
         code: "reserved-name",
         at,
         message: `"${name}" is the name of a service that claw adds`,
         hint: "rename yours",
       };
+    }
   }
 
   // Ids name folders, and some file systems ignore letter case.
@@ -32,13 +33,14 @@ export function* namesAreUsable({ facts, agents, proxy, principals }: Fleet): It
     }
     for (const id of ids) {
       const owner = owners.get(id.toLowerCase()) ?? name;
-      if (owner !== name)
+      if (owner !== name) {
         yield {
           code: "duplicate-id",
           at: service.at,
           message: `the id "${id}" clashes with the service "${owner}"`,
           hint: "rename one of the two",
         };
+      }
     }
     yield* replicasAreDistinct(agent);
   }
@@ -60,12 +62,13 @@ function* replicasAreDistinct({ name, ids, service, handles }: Agent): Iterable<
     { what: "container_name", at: child(compose, "container_name")?.at },
   ];
   for (const { what, at } of shared) {
-    if (at)
+    if (at) {
       yield {
         code: "shared-identity",
         at,
         message: `the ${ids.length} replicas of "${name}" cannot share one ${what}`,
         hint: "remove it, or make each a service of its own",
       };
+    }
   }
 }

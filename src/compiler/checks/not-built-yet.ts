@@ -23,7 +23,8 @@ const NOT_BUILT: Record<string, (fleet: Fleet) => Place[]> = {
 export function* nothingUnbuiltIsNeeded(fleet: Fleet): Iterable<Diagnostic> {
   for (const [feature, uses] of Object.entries(NOT_BUILT)) {
     const hint = "remove it to start the pod: what cannot be enforced does not start";
-    for (const at of uses(fleet))
+    for (const at of uses(fleet)) {
       yield blocking({ code: "not-supported-yet", at, message: `${feature} is not supported yet`, hint });
+    }
   }
 }

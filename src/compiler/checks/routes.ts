@@ -20,20 +20,22 @@ export function routeBetween(agent: Agent, service: Service, fleet: Fleet): Rout
 
   const [from, to] = [stackOf(agent.service, fleet), stackOf(service, fleet)];
   const mode = child(from.compose, "network_mode");
-  if (from === to || text(mode) === "host")
+  if (from === to || text(mode) === "host") {
     return {
       value: "of a network_mode",
       at: mode?.at ?? child(agent.service.compose, "network_mode")?.at ?? service.at,
     };
+  }
   if (text(mode) === "none") return undefined;
 
   const theirs = networksOf(to);
   for (const [network, { at }] of networksOf(from)) {
-    if (theirs.has(network))
+    if (theirs.has(network)) {
       return {
         value: `they share the network ${network}`,
         at: network === "claw-internal" ? (theirs.get(network)?.at ?? at) : at,
       };
+    }
   }
   const published = items(child(to.compose, "ports")).find(
     (port) => !LOOPBACK.test(text(child(port, "host_ip") ?? port) ?? ""),

@@ -53,8 +53,9 @@ export function* contractsAreWhole({ agents }: Fleet): Iterable<Diagnostic> {
     }
     for (const [index, { id, at }] of includes.entries()) {
       const isRepeat = includes.findIndex((include) => include.id === id) < index;
-      if (isRepeat)
+      if (isRepeat) {
         yield { code: "duplicate-id", at, message: `there are two includes with the id "${id}"`, hint: "rename one" };
+      }
     }
   }
 }
@@ -67,8 +68,9 @@ export function* runnersCanComply(fleet: Fleet): Iterable<Diagnostic> {
       yield { severity: "warning", code: "unused-key", at: service.locate("hermes"), message, hint: "remove it" };
     }
     if (!type || !DRIVERS.has(type)) continue;
-    for (const { about, ...problem } of driver.problems(runnerAgent(agent, ids[0] ?? name, fleet)))
+    for (const { about, ...problem } of driver.problems(runnerAgent(agent, ids[0] ?? name, fleet))) {
       yield { ...problem, at: placeOf(about, agent) };
+    }
   }
 }
 

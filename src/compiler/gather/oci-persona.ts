@@ -25,16 +25,17 @@ export async function pullPersona(ref: string, variables: Variables): Promise<Pe
   for (const layer of layers) {
     const bytes = await repository.blob(layer.digest, layer.size);
     const title = layer.annotations?.["org.opencontainers.image.title"];
-    if (title && layer.annotations?.["io.deis.oras.content.unpack"] !== "true")
+    if (title && layer.annotations?.["io.deis.oras.content.unpack"] !== "true") {
       files.add(title, bytes.length, () => bytes);
-    else await unpack(bytes, layer, files);
+    } else await unpack(bytes, layer, files);
   }
   return files;
 }
 
 async function unpack(bytes: Uint8Array, { mediaType }: Layer, files: PersonaFiles): Promise<void> {
-  if (!/tar([+.]gzip)?$/.test(mediaType))
+  if (!/tar([+.]gzip)?$/.test(mediaType)) {
     throw new UserError(`it has a layer of type ${mediaType}`, "push its files with `oras push`");
+  }
   const isGzipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
   const tar = isGzipped ? gunzipSync(bytes, { maxOutputLength: MAX_PERSONA_BYTES }) : bytes;
   // This lists regular files only, so a link in the archive leads nowhere.

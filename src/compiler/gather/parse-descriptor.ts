@@ -17,8 +17,9 @@ export function parseDescriptor(text: string, file: string, report: Report): Des
   const tree = written && conform(Descriptor, written, "descriptor", collect);
   if (tree) {
     const descriptor = plain(tree) as Descriptor;
-    for (const [path, message, hint] of faultsOf(descriptor))
+    for (const [path, message, hint] of faultsOf(descriptor)) {
       collect({ code: "bad-descriptor", at: locate(tree, ...path), message, hint });
+    }
     if (problems.length === 0) return { descriptor, locate: (...path) => locate(tree, ...path) };
   }
   problems.forEach(report);
@@ -41,22 +42,27 @@ function* faultsOf(descriptor: Descriptor): Iterable<Fault> {
   for (const key of ["tools", "mcp", "memory"] as const) {
     if (version === 1 && descriptor[key]) yield [[key], `"${key}" needs version 2`, 'set "version": 2'];
   }
-  if (memory && !memory.recall && !memory.retain)
+  if (memory && !memory.recall && !memory.retain) {
     yield [["memory"], "a memory service must recall or retain", 'add "recall" or "retain"'];
-  if (auth?.type === "bearer" && !auth.env)
+  }
+  if (auth?.type === "bearer" && !auth.env) {
     yield [["auth"], "bearer auth names no variable", 'add "env", the variable that holds the token'];
+  }
 
   const names = new Set<string>();
   for (const [index, { name, http, inputSchema }] of tools.entries()) {
     const tool = ["tools", index];
     if (names.has(name)) yield [[...tool, "name"], `there are two tools named "${name}"`, "rename one"];
     names.add(name);
-    if (inputSchema.type !== "object")
+    if (inputSchema.type !== "object") {
       yield [[...tool, "inputSchema"], `the arguments of "${name}" are not an object`, 'set "type": "object"'];
-    if (!http && !mcp)
+    }
+    if (!http && !mcp) {
       yield [tool, `nothing says how to call "${name}"`, 'add "http" to it, or "mcp" to the descriptor'];
-    if (http && mcp)
+    }
+    if (http && mcp) {
       yield [[...tool, "http"], `"${name}" is called over MCP, and has "http" too`, "remove one of the two"];
+    }
     if (http?.body_key && (http.method === "GET" || http.method === "DELETE")) {
       yield [[...tool, "http", "body_key"], `a ${http.method} has no body to wrap`, 'remove "body_key"'];
     }

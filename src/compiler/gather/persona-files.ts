@@ -16,8 +16,9 @@ export class PersonaFiles {
 
   add(written: string, size: number, read: () => Uint8Array): void {
     const path = posix.normalize(written);
-    if (/^\/|^\.\.?(\/|$)|\/$|\0/.test(path))
+    if (/^\/|^\.\.?(\/|$)|\/$|\0/.test(path)) {
       throw new UserError(`its file "${written}" lies outside it`, "publish it with relative paths");
+    }
     this.#bytes += size;
     if (this.#bytes > MAX_PERSONA_BYTES || this.#files.size >= MAX_FILES) throw tooLarge();
     this.#files.set(path, read());

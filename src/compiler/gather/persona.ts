@@ -40,8 +40,9 @@ export async function readPersona(
 }
 
 function readFolder(folder: string): PersonaFiles {
-  if (!existsSync(folder) || !statSync(folder).isDirectory())
+  if (!existsSync(folder) || !statSync(folder).isDirectory()) {
     throw new UserError("there is no such folder", "a persona is a folder of files");
+  }
   const files = new PersonaFiles();
   const pending = [folder];
   for (const parent of pending) {

@@ -22,11 +22,12 @@ export class Repository {
 
   constructor(ref: string, variables: Variables) {
     const { host, name, tag = "latest", digest } = REFERENCE.exec(ref)?.groups ?? {};
-    if (!host)
+    if (!host) {
       throw new UserError(
         "it is neither a folder nor an OCI reference",
         "write ./folder, or registry.example/name:tag",
       );
+    }
     const isHub = host === "docker.io";
     this.#url = `${LOOPBACK.test(host) ? "http" : "https"}://${isHub ? "registry-1.docker.io" : host}/v2/${name}`;
     this.#version = digest ?? tag;
@@ -60,8 +61,9 @@ export class Repository {
     const { realm = "", ...query } = Object.fromEntries(
       [...challenge.matchAll(/(\w+)="([^"]*)"/g)].map((match) => match.slice(1)),
     );
-    if (new URL(realm).protocol !== new URL(this.#url).protocol)
+    if (new URL(realm).protocol !== new URL(this.#url).protocol) {
       throw new Error("the registry asks for a login in the clear");
+    }
     const response = await request(`${realm}?${new URLSearchParams(query)}`, this.#basic);
     const grant = parseObject(new TextDecoder().decode(await bodyOf(response, MAX_MANIFEST_BYTES)));
     return `Bearer ${textOf(grant?.token ?? grant?.access_token)}`;

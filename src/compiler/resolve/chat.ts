@@ -45,8 +45,9 @@ export function resolveRouting(
   for (const [index, entry] of (service.block.surfaces ?? []).entries()) {
     const [surface = "", keys] = typeof entry === "string" ? [] : (Object.entries(entry)[0] ?? []);
     const platform = surface.slice("channel://".length).toLowerCase();
-    if (keys && routing.has(platform))
+    if (keys && routing.has(platform)) {
       routing.set(platform, routingOf(keys, platform, service.locate("surfaces", index), resolving));
+    }
   }
   return Object.fromEntries(routing);
 }

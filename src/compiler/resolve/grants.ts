@@ -14,8 +14,9 @@ export function grantsOf(fleet: Resolved): Grant[] {
 
 function* agentGrants({ name, proxied, surfaces, tools, feeds, memory }: Agent): Iterable<Grant> {
   if (proxied) yield { from: name, to: PROXY_SERVICE, reason: "model" };
-  for (const { scheme, target } of surfaces)
+  for (const { scheme, target } of surfaces) {
     if (scheme === "service") yield { from: name, to: target, reason: "surface" };
+  }
   for (const { execution } of tools) yield { from: PROXY_SERVICE, to: execution.service, reason: "tools" };
   for (const { source } of feeds) yield { from: PROXY_SERVICE, to: source, reason: "feed" };
   if (memory) {
@@ -26,14 +27,16 @@ function* agentGrants({ name, proxied, surfaces, tools, feeds, memory }: Agent):
 
 function* infraGrants(fleet: Resolved): Iterable<Grant> {
   const { pod, agents, proxy, principals } = fleet;
-  for (const host of upstreamHosts(fleet))
+  for (const host of upstreamHosts(fleet)) {
     if (fleet.facts.services.has(host)) yield { from: PROXY_SERVICE, to: host, reason: "model" };
+  }
   for (const { holder } of principals ?? []) if (holder) yield { from: holder, to: API_SERVICE, reason: "principal" };
   if (principals && proxy) yield { from: API_SERVICE, to: PROXY_SERVICE, reason: "context" };
 
   const channelMemory = pod.block["channel-memory"]?.service;
-  if (channelMemory && agents.some(({ channels }) => channels.length > 0))
+  if (channelMemory && agents.some(({ channels }) => channels.length > 0)) {
     yield { from: WALL_SERVICE, to: channelMemory, reason: "memory" };
+  }
 }
 
 /** The hosts that the proxy is set up to call. One may be a service of the pod: a local model, or a policy hook. */

@@ -21,8 +21,9 @@ export function resolvePrincipals(resolving: Resolving): HeldPrincipal[] | undef
   const pods = [pod.name];
   add("claw-dashboard", { verbs: [...READ_VERBS], pods });
   if (isScheduled) add("claw-scheduler", { verbs: ["schedule.read", "schedule.control"], pods });
-  for (const { name, block } of pod.services)
+  for (const { name, block } of pod.services) {
     if (block["claw-api"]) add(name, { verbs: [...READ_VERBS], services: [name] }, name);
+  }
   if (master) add(master, { verbs: [...VERBS], pods }, master);
 
   checkDeclared(new Set([...byName.values()].map(({ holder }) => holder)), resolving);
@@ -42,13 +43,14 @@ function checkMaster(resolving: Resolving): void {
   if (master) {
     const at = pod.locate("master");
     const isPlainService = findService(master, at, resolving)?.service.isAgent === false;
-    if (isPlainService)
+    if (isPlainService) {
       report({
         code: "not-an-agent",
         at,
         message: `the master "${master}" is not an agent`,
         hint: "name a service that has an x-claw block",
       });
+    }
     return;
   }
   const needsMaster = (key: string, at: Place): void =>
@@ -59,8 +61,9 @@ function checkMaster(resolving: Resolving): void {
       hint: "add `master: <agent>` to the pod's x-claw",
     });
   if (principals?.length) needsMaster("principals", pod.locate("principals"));
-  for (const service of pod.services)
+  for (const service of pod.services) {
     if (service.block["claw-api"]) needsMaster("claw-api", service.locate("claw-api"));
+  }
 }
 
 function checkDeclared(holders: Set<string | undefined>, resolving: Resolving): void {

@@ -22,13 +22,14 @@ export function findService(
   { facts, report }: Pick<Resolving, "facts" | "report">,
 ): ServiceFacts | undefined {
   const found = facts.services.get(name);
-  if (!found)
+  if (!found) {
     report({
       code: "unknown-service",
       at,
       message: `the pod has no service "${name}"`,
       hint: suggest(name, facts.services.keys()),
     });
+  }
   return found;
 }
 

@@ -9,11 +9,13 @@ const ARGUMENT_NAME = /^[A-Za-z0-9_.-]{1,64}$/;
 const TYPES: unknown[] = ["object", "array", "string", "number", "integer", "boolean", "null"];
 
 export function* schemaFaults(schema: JsonObject): Iterable<Fault> {
-  for (const keyword of NOT_AT_THE_ROOT)
+  for (const keyword of NOT_AT_THE_ROOT) {
     if (keyword in schema) yield [[keyword], `its schema has "${keyword}" at the root`];
+  }
   for (const name of Object.keys(isObject(schema.properties) ? schema.properties : {})) {
-    if (!ARGUMENT_NAME.test(name))
+    if (!ARGUMENT_NAME.test(name)) {
       yield [["properties", name], `the argument "${name}" is not 1 to 64 letters, digits, "_", "." and "-"`];
+    }
   }
   yield* nestedFaults(schema, []);
 }
@@ -23,8 +25,9 @@ function* nestedFaults(schema: unknown, path: Path): Iterable<Fault> {
   const types = [schema.type ?? []].flat();
   for (const type of types) if (!TYPES.includes(type)) yield [[...path, "type"], `there is no type "${type}"`];
   if (types.includes("array") && !schema.items && !schema.prefixItems) yield [path, 'an array has no "items"'];
-  if ("required" in schema && !Array.isArray(schema.required))
+  if ("required" in schema && !Array.isArray(schema.required)) {
     yield [[...path, "required"], '"required" is not a list of names'];
+  }
 
   for (const keyword of ["items", "additionalProperties"]) yield* nestedFaults(schema[keyword], [...path, keyword]);
   for (const keyword of ["properties", "$defs", "definitions", "anyOf", "oneOf", "allOf"]) {

@@ -1,0 +1,35 @@
+import { posix } from "node:path";
+import { MEMORY_FOLDER } from "#contracts/paths";
+import type { Diagnostic, Placed } from "#diagnostics/diagnostic";
+import { child, items } from "#pod/tree";
+import { parseVolume } from "#pod/volumes";
+import type { Agent, Fleet } from "../fleet.ts";
+import { mountPointOf } from "../resolve/surfaces.ts";
+
+export function* mountPointsAreFree({ agents }: Fleet): Iterable<Diagnostic> {
+  for (const agent of agents) {
+    const { contract, skills } = agent.driver.paths;
+    const owners = new Map([
+      [contract, "its contract"],
+      [skills, "its skills"],
+      [MEMORY_FOLDER, "its memory"],
+    ]);
+    for (const { value: target, at } of mountPointsOf(agent)) {
+      if (owners.has(target)) {
+        const message = `${target} in "${agent.name}" is taken by ${owners.get(target)}`;
+        yield { code: "mount-conflict", at, message, hint: "mount it elsewhere, or remove it" };
+      }
+      owners.set(target, `the mount on line ${at.line}`);
+    }
+  }
+}
+
+function* mountPointsOf({ service, surfaces }: Agent): Iterable<Placed<string>> {
+  for (const item of items(child(service.compose, "volumes"))) {
+    yield { value: posix.resolve("/", parseVolume(item).target), at: item.at };
+  }
+  for (const surface of surfaces) {
+    const value = mountPointOf(surface);
+    if (value) yield { value, at: surface.at };
+  }
+}
