@@ -11,6 +11,7 @@ import { health } from "./commands/health.ts";
 import { history } from "./commands/history.ts";
 import { inspect } from "./commands/inspect.ts";
 import { logs } from "./commands/logs.ts";
+import { memory } from "./commands/memory.ts";
 import { plan } from "./commands/plan.ts";
 import { ps } from "./commands/ps.ts";
 import { pull } from "./commands/pull.ts";
@@ -37,5 +38,6 @@ export const claw = defineCommand({
     run,
     audit,
     history,
+    memory,
   },
 });

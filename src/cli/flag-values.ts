@@ -1,5 +1,7 @@
+import { parseArgs } from "node:util";
 import { parseSince } from "#contracts/duration";
 import { UserError } from "#diagnostics/user-error";
+import { commaList } from "#serving/environment";
 
 /** The moment that a flag names, as epoch milliseconds. */
 export function timeFlag(flag: string, text: string | undefined): number | undefined {
@@ -16,4 +18,13 @@ export function countFlag(flag: string, text: string | undefined, least: number)
   if (text === undefined) return undefined;
   if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
   throw new UserError(`--${flag} is "${text}"`, `give a whole number, ${least} or more`);
+}
+
+/** The values of a flag that may be repeated, or given a list with commas. */
+export function listFlag(flag: string, args: string[]): string[] {
+  const { values } = parseArgs({ args, options: { [flag]: { type: "string", multiple: true } }, strict: false });
+  const given = [values[flag] ?? []].flat();
+  const items = commaList(given.join(","));
+  if (given.length > 0 && items.length === 0) throw new UserError(`--${flag} is empty`, "give it a value");
+  return [...new Set(items)];
 }

@@ -39,6 +39,21 @@ export const TracedRound = Type.Object({
 });
 export type TracedRound = Static<typeof TracedRound>;
 
+export const MemoryOp = Type.Object({
+  service: Type.String(),
+  op: Type.Enum(["recall", "retain"]),
+  status: Type.Enum(["succeeded", "failed", "timed_out", "queued"], {
+    description: "A retain follows the turn's line, so there it is `queued`; the audit has its outcome.",
+  }),
+  latency_ms: Type.Optional(Type.Number()),
+  status_code: Type.Optional(Type.Number()),
+  error: Type.Optional(Type.String()),
+  blocks: Type.Optional(Type.Number({ description: "Memories recalled and kept." })),
+  bytes: Type.Optional(Type.Number()),
+  removed: Type.Optional(Type.Number({ description: "Memories recalled and left out." })),
+});
+export type MemoryOp = Static<typeof MemoryOp>;
+
 /** What a stored line and an exported entry both say of a turn. */
 export const TurnFacts = Type.Object({
   claw_id: Type.String(),
@@ -56,6 +71,7 @@ export const TurnFacts = Type.Object({
   ),
   interventions: Type.Optional(Type.Array(Type.String())),
   tool_trace: Type.Optional(Type.Array(TracedRound)),
+  memory_op: Type.Optional(Type.Array(MemoryOp)),
 });
 export type TurnFacts = Static<typeof TurnFacts>;
 

@@ -5,7 +5,9 @@ import { isHealthy } from "#serving/healthcheck";
 import { stopOnSignal } from "#serving/listen";
 import { BatchedOutput } from "#serving/output";
 import { messageOf } from "#text/errors";
+import { startAdmin } from "./admin/admin.ts";
 import { FILES_STAY_FRESH_MS } from "./agents/agents.ts";
+import { relayCalls } from "./memory/relay.ts";
 import { readSettings } from "./settings.ts";
 import { startProxy } from "./start-proxy.ts";
 
@@ -16,6 +18,7 @@ const USAGE = `cllama ${VERSION}: the proxy between agents and model providers. 
   cllama                          serve
   cllama -healthcheck             exit 0 if the proxy on LISTEN_ADDR answers
   cllama -await-generation TEXT   exit 0 once the proxy serves the agent files marked TEXT
+  cllama -relay                   pass on the calls of \`claw memory\`, read from standard input
   cllama -version`;
 
 export async function main([flag, value = ""]: string[]): Promise<void> {
@@ -27,6 +30,9 @@ export async function main([flag, value = ""]: string[]): Promise<void> {
         return exit(await isHealthy(readSettings(process.env).listen, "/health"));
       case "await-generation":
         return exit(await awaitGeneration(value));
+      case "relay":
+        await relayCalls();
+        return exit(true);
       case "version":
         return console.log(VERSION);
       case "help":
@@ -44,8 +50,11 @@ export async function main([flag, value = ""]: string[]): Promise<void> {
 function serve(): void {
   const stdout = new BatchedOutput();
   const proxy = startProxy(process.env, (line) => stdout.write(line));
+  const admin = startAdmin(proxy.state);
+  console.error(admin ? `admin API at ${admin.url.origin}` : "admin API off: CLLAMA_UI_TOKEN is not set");
   console.error(`cllama ${VERSION} listening on ${proxy.url}`);
   stopOnSignal(async () => {
+    await admin?.stop(true);
     await proxy.stop();
     await stdout.flush();
   });

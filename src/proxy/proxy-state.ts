@@ -1,5 +1,6 @@
 import type { AuditWriter } from "#history/audit-writer";
 import type { Agents } from "./agents/agents.ts";
+import type { Alerts } from "./alerts/alerts.ts";
 import type { Providers } from "./providers/providers.ts";
 import type { RecentRequests } from "./request/recent-requests.ts";
 import type { Settings } from "./settings.ts";
@@ -9,6 +10,7 @@ export interface ProxyState {
   settings: Settings;
   agents: Agents;
   providers: Providers;
+  alerts: Alerts;
   recentRequests: RecentRequests;
   /** For events that belong to no agent. */
   audit: AuditWriter;

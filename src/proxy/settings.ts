@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { PROXY_FOLDERS, PROXY_PORT } from "#contracts/paths";
+import { PROXY_ADMIN_PORT, PROXY_FOLDERS, PROXY_PORT } from "#contracts/paths";
 import type { Retention } from "#history/chained-log";
 import { commaList, type Environment, keyword, positiveNumber } from "#serving/environment";
 import { parseAddress } from "#serving/listen";
@@ -11,15 +11,17 @@ export type Settings = ReturnType<typeof readSettings>;
 /** Everything that the environment decides, but for the providers. docs/proxy.md lists the variables. */
 export function readSettings(env: Environment) {
   const historyRoot = env.CLAW_SESSION_HISTORY_DIR || undefined;
+  const feedTimeoutMs = positiveNumber(env.CLLAMA_FEED_FETCH_TIMEOUT_MS, 0);
   const retention: Retention = {
     segmentBytes: positiveNumber(env.CLLAMA_SESSION_HISTORY_MAX_BYTES, 256 * MIB),
     keepSegments: Math.ceil(positiveNumber(env.CLLAMA_SESSION_HISTORY_KEEP_SEGMENTS, 0)),
   };
   return {
     listen: parseAddress(env.LISTEN_ADDR || `:${PROXY_PORT}`, "LISTEN_ADDR"),
+    adminListen: parseAddress(env.UI_ADDR || `:${PROXY_ADMIN_PORT}`, "UI_ADDR"),
     pod: env.CLAW_POD ?? "",
     timezone: env.TZ,
-    adminToken: env.CLLAMA_UI_TOKEN ?? "",
+    adminToken: env.CLLAMA_UI_TOKEN?.trim() ?? "",
     contextRoot: env.CLAW_CONTEXT_ROOT || PROXY_FOLDERS.context,
     authFolder: env.CLAW_AUTH_DIR || PROXY_FOLDERS.auth,
     governanceRoot: env.CLAW_GOVERNANCE_DIR || undefined,
@@ -42,6 +44,12 @@ export function readSettings(env: Environment) {
     context: {
       maxKeptBytes: positiveNumber(env.CLLAMA_CONTEXT_MAX_KEPT_BYTES, 128 * 1024),
     },
+    feeds: {
+      maxResponseBytes: Math.ceil(positiveNumber(env.CLLAMA_FEED_MAX_RESPONSE_BYTES, 32 * 1024)),
+      maxTotalBytes: Math.ceil(positiveNumber(env.CLLAMA_FEED_MAX_TOTAL_BYTES, 64 * 1024)),
+      timeoutMs: feedTimeoutMs >= 100 && feedTimeoutMs <= 120_000 ? feedTimeoutMs : 3000,
+    },
+    alerts: { webhooks: commaList(env.CLLAMA_ALERT_WEBHOOKS), mentions: commaList(env.CLLAMA_ALERT_MENTIONS) },
     tools: {
       duplicatePolicy: keyword(env.CLLAMA_MANAGED_DUPLICATE_POLICY) === "reject" ? "reject" : "replay",
       duplicateCutoff: positiveNumber(env.CLLAMA_MANAGED_DUPLICATE_STREAK_CUTOFF, 3),

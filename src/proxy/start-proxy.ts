@@ -4,6 +4,8 @@ import { AuditWriter } from "#history/audit-writer";
 import type { Environment } from "#serving/environment";
 import { drain } from "#serving/listen";
 import { Agents } from "./agents/agents.ts";
+import { Alerts } from "./alerts/alerts.ts";
+import { retainsUnderWay } from "./memory/retain.ts";
 import { Providers } from "./providers/providers.ts";
 import type { ProxyState } from "./proxy-state.ts";
 import { RecentRequests } from "./request/recent-requests.ts";
@@ -26,6 +28,7 @@ export function startProxy(env: Environment, print: (line: string) => void): Run
     settings,
     agents: new Agents(settings, print),
     providers: new Providers(settings.authFolder, env),
+    alerts: new Alerts(settings.alerts),
     recentRequests: new RecentRequests(),
     audit: new AuditWriter({ folder: historyRoot && join(historyRoot, PROXY_RECORDS), retention, print }),
   };
@@ -43,6 +46,7 @@ export function startProxy(env: Environment, print: (line: string) => void): Run
   const stop = async (): Promise<void> => {
     await drain(server);
     await Promise.race([Promise.all(turnsUnderWay), Bun.sleep(turnsUnderWay.size > 0 ? 1000 : 0)]);
+    await Promise.all([...retainsUnderWay, ...state.alerts.underWay]);
     state.agents.flush();
     state.audit.flush();
   };

@@ -18,6 +18,7 @@ import { checked } from "#contracts/check";
 import { parseDuration } from "#contracts/duration";
 import { ModelRestriction, Quarantine } from "#contracts/governance";
 import type { JsonObject } from "#contracts/json";
+import { LAST_FORGET_FILE, LastForget } from "#contracts/memory";
 import { isMissing, parseJson, readText } from "#files/read";
 import { messageOf } from "#text/errors";
 import type { Settings } from "../settings.ts";
@@ -35,6 +36,8 @@ export interface AgentConfig {
   /** An error if feeds.json is malformed: that costs the agent its feeds, not its turns. */
   feeds: Feed[] | Error;
   memory: MemoryManifest | undefined;
+  /** Changes each time that the operator makes the memory service forget. */
+  lastForget: string | undefined;
   blocks: ContextBlock[];
   channels: string[] | undefined;
   rules: { path: string; digest: string } | undefined;
@@ -56,7 +59,7 @@ const CONTEXT_FILES = [
   "budget-override.json",
   "rules.json",
 ];
-const GOVERNANCE_FILES = ["budget.json", "model-restrict.json", "quarantine.json"];
+const GOVERNANCE_FILES = ["budget.json", "model-restrict.json", "quarantine.json", LAST_FORGET_FILE];
 
 /** Undefined if there is no such agent. */
 export function readAgentTexts(id: string, { contextRoot, governanceRoot }: Settings): AgentTexts | undefined {
@@ -99,6 +102,7 @@ export function parseAgentConfig(id: string, texts: AgentTexts, settings: Settin
     tools: read(ToolManifest, context("tools.json")),
     feeds: orError(() => read(FeedManifest, context("feeds.json")) ?? []),
     memory: read(MemoryManifest, context("memory.json")),
+    lastForget: read(LastForget, governance(LAST_FORGET_FILE))?.id,
     blocks: read(ContextBlockManifest, context("context-blocks.json"))?.blocks ?? [],
     channels: read(ChannelAllowlist, context("channels-allowlist.json"))?.channels,
     rules: rules === undefined ? undefined : { path: context("rules.json"), digest: Bun.SHA256.hash(rules, "hex") },

@@ -1,8 +1,12 @@
 import { join } from "node:path";
 import { AuditWriter } from "#history/audit-writer";
 import { HistoryWriter } from "#history/history-writer";
+import { Captures } from "../admin/captures.ts";
+import { Costs } from "../admin/costs.ts";
 import { Ledger } from "../budget/ledger.ts";
 import { Overlay } from "../context/overlay.ts";
+import { Bookmark } from "../feeds/bookmark.ts";
+import { FeedCache } from "../feeds/feed-cache.ts";
 import type { Settings } from "../settings.ts";
 import type { AgentConfig } from "./agent-config.ts";
 
@@ -18,6 +22,10 @@ export class Agent {
   readonly audit: AuditWriter;
   readonly history: HistoryWriter | undefined;
   readonly overlay: Overlay;
+  readonly feeds = new FeedCache();
+  readonly bookmark: Bookmark;
+  readonly captures = new Captures();
+  readonly costs: Costs;
   private openedLedger: Ledger | undefined;
 
   constructor(id: string, config: AgentConfig, settings: Settings, print: (line: string) => void) {
@@ -29,6 +37,8 @@ export class Agent {
     this.audit = new AuditWriter({ agentId: id, folder: this.folder, retention, print });
     this.history = this.folder ? new HistoryWriter(this.folder, retention) : undefined;
     this.overlay = new Overlay(this.contextFolder);
+    this.bookmark = new Bookmark(this.contextFolder);
+    this.costs = new Costs(this.folder);
   }
 
   /** Throws for as long as the stored ledger cannot be read. */

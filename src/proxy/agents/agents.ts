@@ -63,11 +63,16 @@ export class Agents {
 
   /** Every agent that has files. */
   all(): Agent[] {
-    return readdirSync(this.settings.contextRoot).flatMap((id) => this.find(id) ?? []);
+    return readdirSync(this.settings.contextRoot)
+      .sort()
+      .flatMap((id) => this.find(id) ?? []);
   }
 
   flush(): void {
-    for (const { agent } of this.known.values()) agent?.audit.flush();
+    for (const { agent } of this.known.values()) {
+      agent?.audit.flush();
+      agent?.costs.flush();
+    }
   }
 
   private refresh(id: string, known: Known): void {

@@ -1,5 +1,6 @@
 import { messageOf } from "#text/errors";
 import type { WindowedBudget } from "../agents/agent-config.ts";
+import { alertCapReached } from "../alerts/occasions.ts";
 import type { Turn } from "../turn/turn.ts";
 import { cannotCheck } from "./cap-spend.ts";
 import { type Call, type Charge, mostItCouldCost } from "./charge.ts";
@@ -55,7 +56,10 @@ function crowdedOut(turn: Turn, cap: WindowedBudget, ledger: Ledger): Breach | u
   const isNewRequest = turn.spend.calls === 0;
   const spent = ledger.spent.since(Date.now() - cap.windowMs);
   const reached = breachOf(cap, spent, isNewRequest);
-  if (reached) throw refuse(turn, capReached(reached, cap, ledger));
+  if (reached) {
+    alertCapReached(turn, reached, cap);
+    throw refuse(turn, capReached(reached, cap, ledger));
+  }
   const { nanos, requests } = ledger.held;
   return breachOf(cap, { ...spent, nanos: spent.nanos + nanos, requests: spent.requests + requests }, isNewRequest);
 }

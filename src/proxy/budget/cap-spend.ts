@@ -1,5 +1,6 @@
 import { messageOf } from "#text/errors";
 import type { WindowedBudget } from "../agents/agent-config.ts";
+import { alertCapReached } from "../alerts/occasions.ts";
 import { badRequest, ProxyError } from "../proxy-error.ts";
 import type { Stage, Turn } from "../turn/turn.ts";
 import { breachOf, capReached } from "./refusals.ts";
@@ -20,7 +21,10 @@ export const capSpend: Stage = (turn, next) => {
 function check(turn: Turn, budget: WindowedBudget): void {
   const { ledger } = turn.agent;
   const breach = breachOf(budget, ledger.spent.since(Date.now() - budget.windowMs), true);
-  if (breach) turn.intervene(breach);
+  if (breach) {
+    turn.intervene(breach);
+    alertCapReached(turn, breach, budget);
+  }
   if (budget.behavior === "soft_alert") return;
   if (breach) throw capReached(breach, budget, ledger);
   if (budget.limit_usd !== undefined) requirePrices(turn);

@@ -14,7 +14,7 @@ export interface Addition {
   /** When a turn that has not finished last ran a tool. */
   unfinishedAt?: number;
   context?: Message;
-  /** A hash of each section of context that the model has, by section, as of this turn. */
+  /** The mark of each section in `context`, by name. */
   sections?: Record<string, string>;
   hidden: Message[];
 }
@@ -29,15 +29,17 @@ const MAX_VARIANTS = 8;
  * or a forgotten tool result, so trouble with the disk is logged and fails no turn.
  */
 export class Overlay {
+  /** Names the latest `claw memory forget` that has been honoured. */
+  lastForget: string | undefined;
   /** Least recently used first. */
   private readonly byKey = new Map<number, Addition[]>();
   private readonly journal: Journal | undefined;
   private bytes = 0;
 
   constructor(folder: string | undefined) {
-    const snapshot = (): string[] => [...this.byKey.values()].flat().map(serialize);
+    const snapshot = (): string[] => [JSON.stringify({ lastForget: this.lastForget }), ...this.all().map(serialize)];
     this.journal = folder ? new Journal(join(folder, "overlay.jsonl"), 1, snapshot) : undefined;
-    this.persist(() => this.journal?.read()?.forEach((record) => void this.remember(deserialize(record))));
+    this.persist(() => this.restore(this.journal?.read() ?? []));
   }
 
   /** Oldest first. */
@@ -59,14 +61,37 @@ export class Overlay {
     this.persist(() => this.journal?.append(serialize(addition)));
   }
 
-  /** Drops the context of these additions, or of all, from memory and from disk. Hidden rounds stay. */
-  dropContext(additions: Addition[] = [...this.byKey.values()].flat()): void {
-    for (const addition of additions) {
-      this.bytes -= addition.context?.bytes.length ?? 0;
-      addition.context = undefined;
-      addition.sections = undefined;
+  /** Drops the context of these additions. Their hidden rounds stay. */
+  dropContext(additions: Addition[]): void {
+    for (const addition of additions.filter(({ context }) => context)) {
+      this.strip(addition);
+      this.persist(() => this.journal?.append(serialize(addition)));
     }
+  }
+
+  /** Any injection could repeat a forgotten memory, so after each forget they all go, from the disk too. */
+  honourForget(latest: string | undefined): void {
+    if (latest === undefined || latest === this.lastForget) return;
+    this.lastForget = latest;
+    for (const addition of this.all()) this.strip(addition);
     this.persist(() => this.journal?.rewrite());
+  }
+
+  private all(): Addition[] {
+    return [...this.byKey.values()].flat();
+  }
+
+  private strip(addition: Addition): void {
+    this.bytes -= addition.context?.bytes.length ?? 0;
+    addition.context = undefined;
+    addition.sections = undefined;
+  }
+
+  private restore(records: JsonObject[]): void {
+    for (const record of records) {
+      if ("key" in record) this.remember(deserialize(record));
+      else this.lastForget = textOf(record.lastForget) || undefined;
+    }
   }
 
   private remember(addition: Addition): void {

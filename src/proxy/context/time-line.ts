@@ -1,5 +1,5 @@
 import type { Turn } from "../turn/turn.ts";
-import type { Section } from "./section.ts";
+import { passing, type Section } from "./section.ts";
 
 const latest = new Map<string, { minute: number; sections: Section[] }>();
 
@@ -7,10 +7,11 @@ const latest = new Map<string, { minute: number; sections: Section[] }>();
 export function timeLine({ config, proxy }: Turn): Section[] {
   const zones = [config.metadata.timezone, proxy.settings.timezone];
   const minute = Math.floor(Date.now() / 60_000);
-  const known = latest.get(zones.join());
+  const key = `${zones[0]} ${zones[1]}`;
+  const known = latest.get(key);
   if (known?.minute === minute) return known.sections;
-  const sections = [{ name: "time", text: `Current time: ${describe(minute * 60_000, zones.find(isZone) ?? "UTC")}` }];
-  latest.set(zones.join(), { minute, sections });
+  const sections = [passing("time", "time", `Current time: ${describe(minute * 60_000, zones.find(isZone) ?? "UTC")}`)];
+  latest.set(key, { minute, sections });
   return sections;
 }
 

@@ -1,5 +1,6 @@
 import { capSpend } from "../budget/cap-spend.ts";
 import { injectContext } from "../context/inject-context.ts";
+import { retain } from "../memory/retain.ts";
 import { chooseModel } from "../routing/choose-model.ts";
 import type { Endpoint } from "../routing/endpoints.ts";
 import { limitPowers } from "../routing/limit-powers.ts";
@@ -18,7 +19,8 @@ const GOVERNANCE: Stage[] = [record, refuseQuarantined, readRequest, limitPowers
 const MEDIATION: Stage[] = [injectContext, offerTools];
 
 export const PIPELINES: Record<Endpoint["kind"], Pipeline> = {
-  conversation: pipeline([...GOVERNANCE, ...MEDIATION]),
+  // A turn is retained once it is on record, under the id that it has there.
+  conversation: pipeline([retain, ...GOVERNANCE, ...MEDIATION]),
   embeddings: pipeline(GOVERNANCE),
   count: pipeline(GOVERNANCE),
 };

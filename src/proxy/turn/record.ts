@@ -1,7 +1,6 @@
-import type { TurnFacts } from "#contracts/history";
 import { messageOf } from "#text/errors";
 import { ProxyError } from "../proxy-error.ts";
-import { newMessages } from "../request/conversation.ts";
+import { factsOf } from "./facts.ts";
 import type { Answer, Stage, Turn } from "./turn.ts";
 
 const NO_ANSWER = Buffer.from("null");
@@ -47,24 +46,9 @@ function keepRecord(write: () => void): void {
 }
 
 function writeHistory(turn: Turn, result: Answer | ProxyError): void {
-  const { agent, called, endpoint, original, toolbox, trace, interventions } = turn;
+  const { agent, called, endpoint, original } = turn;
   if (!agent.history || !called || endpoint.kind === "count") return;
-  const failure = result instanceof ProxyError ? result : undefined;
-  const facts: TurnFacts = {
-    claw_id: agent.id,
-    status: failure ? "error" : toolbox && "ok",
-    error: failure?.message,
-    path: endpoint.path,
-    requested_model: turn.requestedModel,
-    effective_provider: called.candidate.provider.name,
-    effective_model: called.candidate.model,
-    status_code: failure?.status ?? 200,
-    stream: turn.isStream,
-    usage: toolbox ? { ...turn.spend.forHistory(), total_rounds: turn.spend.calls } : turn.spend.forHistory(),
-    new_messages: newMessages(original.messages),
-    interventions: interventions.length > 0 ? interventions : undefined,
-    tool_trace: trace.length > 0 ? trace : undefined,
-  };
+  const facts = factsOf(turn, called.candidate, result instanceof ProxyError ? result : undefined);
   const response = result instanceof ProxyError ? unfinished(turn) : finished(turn, result);
   turn.recorded = agent.history.append({ facts, original, effective: called.request, response });
 }

@@ -1,6 +1,6 @@
 import type { ToolManifest } from "#contracts/agent-files";
 import type { AuditDetails, AuditType } from "#contracts/audit";
-import type { TracedRound } from "#contracts/history";
+import type { MemoryOp, TracedRound } from "#contracts/history";
 import type { JsonObject } from "#contracts/json";
 import type { Agent } from "../agents/agent.ts";
 import type { AgentConfig, WindowedBudget } from "../agents/agent-config.ts";
@@ -60,6 +60,8 @@ export class Turn {
   toolbox: Toolbox | undefined;
   /** All the context that holds now, and the part of it that the model did not have yet. */
   context: { current: Section[]; news: Section[] } | undefined;
+  /** How the recall went, if there was one. */
+  recalled: MemoryOp | undefined;
   /** The context message added in this turn. */
   injected: Message | undefined;
   /** Tool rounds that the runner never sees. */

@@ -1,4 +1,5 @@
 import type { ProviderKey } from "#contracts/providers";
+import { alertKeyRetired } from "../alerts/occasions.ts";
 import { admit } from "../budget/admission.ts";
 import { type Charge, chargeFor, chargeForUnfinished } from "../budget/charge.ts";
 import { keyFaultOf } from "../providers/key-fault.ts";
@@ -40,6 +41,7 @@ export async function callCandidate(turn: Turn, candidate: Candidate, draft: Mod
     throw error;
   } finally {
     settle(charge);
+    if (charge && turn.endpoint.kind !== "count") turn.agent.costs.add(candidate, charge);
   }
 }
 
@@ -67,6 +69,7 @@ function retire(turn: Turn, provider: Provider, key: ProviderKey, refusal: Provi
   if (!fault) return false;
   provider.noteFault(key, fault);
   if (fault.state === "dead") turn.proxy.providers.saveIfPossible();
+  alertKeyRetired(turn, provider, key);
   turn.audit("provider_pool", {
     provider: provider.name,
     key_id: key.id,

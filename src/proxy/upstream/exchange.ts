@@ -17,7 +17,7 @@ export interface Deadline {
   error(): Error;
 }
 
-/** One POST to a provider. It follows no redirect, since that would carry the key elsewhere. */
+/** One request to a provider or a service. It follows no redirect, since that would carry the key elsewhere. */
 export class Exchange {
   /** Whether the provider may have the whole request, and so may bill for it. */
   wasSent = false;
@@ -28,11 +28,12 @@ export class Exchange {
   private lastChunkAt = 0;
   private abortedBy: Error | undefined;
 
-  /** Resolves once the response's headers are in. */
-  send(origin: URL, path: string, headers: HeaderMap, body: Buffer): Promise<IncomingMessage> {
+  /** Resolves once the response's headers are in. With a body it is a POST, and without one a GET. */
+  send(origin: URL, path: string, headers: HeaderMap, body?: Buffer): Promise<IncomingMessage> {
     const isSecure = origin.protocol === "https:";
     const hostname = origin.hostname.replace(/^\[|\]$/g, "");
-    const options = { hostname, port: origin.port, path, method: "POST", headers, agent: isSecure ? secure : plain };
+    const method = body ? "POST" : "GET";
+    const options = { hostname, port: origin.port, path, method, headers, agent: isSecure ? secure : plain };
     return new Promise((resolve, reject) => {
       this.fail = reject;
       const start = (): void => {

@@ -1,0 +1,51 @@
+import { memoryCaller } from "#contracts/memory";
+import { UserError } from "#diagnostics/user-error";
+import { readHistory, type StoredTurn } from "#history/history-reader";
+import { redactJson } from "#text/redact";
+import { warnOfDamage } from "../records/locate-records.ts";
+import { type Courier, courierFor } from "./courier.ts";
+import type { MemoryService, Subscriber } from "./memory-service.ts";
+import { forgottenIds } from "./tombstones.ts";
+
+interface Range {
+  after?: number;
+  /** For each agent; 0 for all. */
+  limit?: number;
+}
+
+export const entries = (count: number): string => `${count} ${count === 1 ? "entry" : "entries"}`;
+
+/** Sends the service what it would have got turn by turn: every finished one that it has not been told to forget. */
+export async function backfillMemory(service: MemoryService, { after, limit }: Range): Promise<void> {
+  const { subscribers } = service;
+  using courier = await courierFor(service);
+  let total = 0;
+  for (const agent of subscribers) {
+    const forgotten = forgottenIds(service, agent.id);
+    const turns = readHistory(agent.history, { after, onDamage: warnOfDamage })
+      .filter(({ id, facts }) => facts.status !== "error" && !forgotten.has(id))
+      .take(limit || Number.POSITIVE_INFINITY);
+    const count = await replay(turns, agent, courier);
+    console.log(`Replayed ${entries(count)} for ${agent.id}`);
+    total += count;
+  }
+  const agents = `${subscribers.length} ${subscribers.length === 1 ? "agent" : "agents"}`;
+  console.log(`Backfilled ${entries(total)} across ${agents} to ${subscribers[0]?.target.url}`);
+}
+
+async function replay(turns: Iterable<StoredTurn>, agent: Subscriber, courier: Courier): Promise<number> {
+  let count = 0;
+  for (const turn of turns) {
+    const caller = JSON.stringify(memoryCaller(agent.id, agent.metadata, "retain", turn.facts.requested_model));
+    const body = redactJson(Buffer.from(`${caller.slice(0, -1)},"entry":${turn.entry()}}`));
+    const { error } = await courier.deliver(agent.target, body);
+    if (error) {
+      throw new UserError(
+        `stopped at ${turn.id}, after ${entries(count)} for ${agent.id}: ${error}`,
+        "check the memory service and run this again; it knows repeats by their ids",
+      );
+    }
+    count++;
+  }
+  return count;
+}

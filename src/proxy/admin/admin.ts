@@ -1,0 +1,78 @@
+import type { Server } from "bun";
+import { bearerOf, isSameSecret } from "#serving/bearer";
+import { messageOf } from "#text/errors";
+import { redactValue } from "#text/redact";
+import type { ProxyState } from "../proxy-state.ts";
+import { costPage } from "./cost-page.ts";
+import { costReport } from "./cost-report.ts";
+import { serveEvents } from "./events.ts";
+import { KEY_FORMS, type KeyChange, type KeyForm } from "./key-forms.ts";
+import { snapshotOf } from "./snapshot.ts";
+
+const MAX_FORM_BYTES = 64 * 1024;
+const SNAPSHOT_PATH = /^\/internal\/context\/([^/]+)\/snapshot$/;
+
+const plain = (status: number, message: string, headers?: Record<string, string>): Response =>
+  new Response(`${message}\n`, { status, headers });
+
+/** The operator's port. Agents share a network with it, so without a token to guard it, it is not opened at all. */
+export function startAdmin(proxy: ProxyState): Server<undefined> | undefined {
+  const { adminToken, adminListen } = proxy.settings;
+  if (!adminToken) return undefined;
+  return Bun.serve({
+    hostname: adminListen.hostname,
+    port: adminListen.port,
+    development: false,
+    maxRequestBodySize: MAX_FORM_BYTES,
+    async fetch(request) {
+      if (!isSameSecret(bearerOf(request.headers) ?? "", adminToken)) {
+        return plain(401, "send the admin token as a bearer token", { "www-authenticate": "Bearer" });
+      }
+      const response = await route(proxy, request);
+      response.headers.set("cache-control", "no-store");
+      return response;
+    },
+  });
+}
+
+function route(proxy: ProxyState, request: Request): Response | Promise<Response> {
+  const { pathname: path } = new URL(request.url);
+  const form = KEY_FORMS.get(path);
+  const allow = form ? "POST" : "GET";
+  if (request.method !== allow) return plain(405, `use ${allow}`, { allow });
+  if (form) return submit(proxy, form, request);
+  if (path === "/") return costPage(costReport(proxy.agents.all()));
+  if (path === "/costs/api") return Response.json(costReport(proxy.agents.all()));
+  if (path === "/events") return serveEvents(proxy);
+  if (path === "/internal/context") {
+    return Response.json({ agents: proxy.agents.all().flatMap(({ id, captures }) => (captures.latest ? id : [])) });
+  }
+  const id = SNAPSHOT_PATH.exec(path)?.[1];
+  return id ? serveSnapshot(proxy, id) : plain(404, "no such route");
+}
+
+function serveSnapshot(proxy: ProxyState, id: string): Response {
+  const agent = proxy.agents.find(id);
+  const snapshot = agent && snapshotOf(agent);
+  if (snapshot) return Response.json(redactValue(snapshot));
+  return plain(404, agent ? "this agent has had no turn since the proxy started" : "no such agent");
+}
+
+async function submit({ providers, audit, alerts }: ProxyState, form: KeyForm, request: Request): Promise<Response> {
+  let change: KeyChange;
+  try {
+    const fields = await request.formData();
+    change = form(providers, (name) => String(fields.get(name) ?? "").trim());
+  } catch (error) {
+    return plain(400, messageOf(error));
+  }
+  const { provider, key_id = "", action } = change;
+  audit.emit("provider_pool", { ...change, reason: "admin" });
+  if (key_id) alerts.send(`key ${provider} ${key_id} ${action}`, `Key \`${key_id}\` of \`${provider}\` was ${action}.`);
+  try {
+    providers.save();
+  } catch (error) {
+    return plain(500, `the change holds only until a restart, since it could not be saved: ${messageOf(error)}`);
+  }
+  return new Response(null, { status: 303, headers: { location: "/" } });
+}

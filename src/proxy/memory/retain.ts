@@ -1,0 +1,67 @@
+import { randomBytes } from "node:crypto";
+import { setImmediate } from "node:timers/promises";
+import type { MemoryManifest } from "#contracts/agent-files";
+import { HISTORY_ID_PREFIX } from "#contracts/history";
+import { memoryCaller } from "#contracts/memory";
+import { factsOf } from "../turn/facts.ts";
+import type { Answer, Stage, Turn } from "../turn/turn.ts";
+import { callService } from "../upstream/call-service.ts";
+import { memoryOp, urlOf } from "./memory-op.ts";
+import { RedactedBody } from "./redacted-body.ts";
+
+const TIMEOUT_MS = 2000;
+const MAX_REPLY_BYTES = 16 * 1024;
+
+/** For a proxy that is stopping to wait for. */
+export const retainsUnderWay = new Set<Promise<void>>();
+
+/** Hands each finished turn to the agent's memory service, in the background and once. A backfill makes up for losses. */
+export const retain: Stage = (turn, next) => {
+  const { memory } = turn.config;
+  const route = memory?.retain;
+  if (!route) return next(turn);
+  return next(turn).then((answer) => {
+    const sent = send(turn, answer, memory, route).finally(() => retainsUnderWay.delete(sent));
+    retainsUnderWay.add(sent);
+    return answer;
+  });
+};
+
+async function send(turn: Turn, answer: Answer, memory: MemoryManifest, route: { path: string }): Promise<void> {
+  // The agent gets its last bytes first.
+  await setImmediate();
+  await memoryOp(turn, memory, "retain", async () => {
+    const { status } = await callService({
+      url: urlOf(memory, route),
+      token: memory.auth?.token,
+      body: retainBody(turn, answer),
+      timeoutMs: TIMEOUT_MS,
+      maxBytes: MAX_REPLY_BYTES,
+    });
+    return { status: "succeeded", status_code: status };
+  });
+}
+
+/** The same entry that history would export, built from memory. */
+function retainBody(turn: Turn, answer: Answer): Buffer {
+  const { agent, config, original, called, requestedModel } = turn;
+  if (!called) throw new Error("no model was called");
+  const { id, ts } = turn.recorded ?? unrecorded();
+  return new RedactedBody()
+    .open(memoryCaller(agent.id, config.metadata, "retain", requestedModel))
+    .syntax(',"entry":')
+    .open({ version: 1, id, ts, ...factsOf(turn, called.candidate) })
+    .syntax(',"request_original":')
+    .request(original)
+    .syntax(',"request_effective":')
+    .request(called.request)
+    .syntax(',"response":{"format":"json","json":')
+    .json(answer.bytes)
+    .syntax("}}}")
+    .toBytes();
+}
+
+/** With history off, a service still needs an id to tell turns apart. */
+function unrecorded(): { id: string; ts: string } {
+  return { id: HISTORY_ID_PREFIX + randomBytes(32).toString("hex"), ts: new Date().toISOString() };
+}
