@@ -1,3 +1,4 @@
+import { joinBatch } from "#serving/batch";
 import { readBody } from "#serving/body";
 import { badRequest, ProxyError } from "../proxy-error.ts";
 import { hangUp } from "../upstream/failures.ts";
@@ -15,6 +16,7 @@ export const readRequest: Stage = async (turn, next) => {
   if (!body)
     throw new ProxyError(413, "request_too_large", `the request is over ${limit} bytes (CLLAMA_MAX_REQUEST_BYTES)`);
 
+  await joinBatch();
   turn.original = proxy.recentRequests.parse(`${agent.id} ${dialect.name}`, body, dialect.requests);
   turn.request = turn.original.copy();
   readModel(turn);

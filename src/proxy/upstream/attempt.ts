@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { type JsonObject, parseObject } from "#contracts/json";
+import { joinBatch } from "#serving/batch";
 import { cutToCharacters } from "#text/cut";
 import { messageOf } from "#text/errors";
 import { failureOf } from "../dialects/content.ts";
@@ -49,6 +50,7 @@ export class Attempt {
     try {
       const path = url.pathname.replace(/\/+$/, "") + turn.endpoint.providerPath + turn.query;
       response = await exchange.send(url, path, this.headers(), body);
+      await joinBatch();
       return await this.read(response);
     } catch (error) {
       throw this.failure(error, response);
