@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, mkdirSync, openSync, statSync, writeSync } from "node:fs";
+import { closeSync, fstatSync, mkdirSync, openSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 
 const RECHECK_MS = 1000;
@@ -29,11 +29,11 @@ export class AppendFile {
     return true;
   }
 
-  write(bytes: Uint8Array): void {
+  write(content: string | Uint8Array): void {
     if (this.descriptor === undefined) throw new Error(`${this.path} is not open`);
     try {
-      for (let written = 0; written < bytes.length; ) written += writeSync(this.descriptor, bytes, written);
-      this.size += bytes.length;
+      writeFileSync(this.descriptor, content);
+      this.size += Buffer.byteLength(content);
     } catch (error) {
       this.close();
       throw error;

@@ -41,7 +41,7 @@ export class Journal {
   append(record: string): void {
     // A file that was just opened may be new, stale or torn, so nothing is added to it.
     if (this.file.open() || this.file.size >= this.rewriteAt) this.rewrite();
-    else this.file.write(Buffer.from(`${record}\n`));
+    else this.file.write(`${record}\n`);
   }
 
   rewrite(): void {

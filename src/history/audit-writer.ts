@@ -58,7 +58,7 @@ export class AuditWriter {
         const line = `{"version":1,"prev":"${log.head}",${event}`;
         lines += line + log.seal(line);
       }
-      log.write(Buffer.from(lines));
+      log.write(lines);
     } catch (error) {
       console.error(`cannot store ${waiting.length} audit events: ${messageOf(error)}`);
     }

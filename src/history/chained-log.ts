@@ -49,7 +49,7 @@ export class ChainedLog {
     return `,"id":"${this.head}"}\n`;
   }
 
-  write(lines: Uint8Array): void {
+  write(lines: string | Uint8Array): void {
     this.file.write(lines);
   }
 
@@ -57,7 +57,7 @@ export class ChainedLog {
     const { path } = this.file;
     using current = LineFile.open(path);
     // A line torn by a crash is closed off, so that it costs only itself.
-    if (current?.size && current.read(current.size - 1, 1).toString() !== "\n") this.file.write(Buffer.from("\n"));
+    if (current?.size && current.read(current.size - 1, 1).toString() !== "\n") this.file.write("\n");
     using previous = LineFile.open(`${path}.${segmentNumbers(path).at(-1)}`);
     this.head = lastId(current) ?? lastId(previous) ?? "";
   }

@@ -47,9 +47,9 @@ export class HistoryWriter {
     this.writeRequest("request", original, facts.new_messages ?? []);
     this.writeRequest("effective", effective, []);
     line.text(',"response":{"format":"json","json":');
-    writeOnOneLine(response);
+    line.bytes(response);
     line.text("}");
-    line.text(this.log.seal(line.view()));
+    line.text(this.log.seal(onOneLine(line.view())));
     this.log.write(line.view());
     this.isFailing = false;
     if (this.places.size > this.generationSize) this.startGeneration(original.messages.length);
@@ -59,7 +59,7 @@ export class HistoryWriter {
   /** Throws unless the file takes a write again. Readers skip the blank lines that this leaves. */
   probe(): void {
     this.prepare();
-    this.log.write(Buffer.from("\n"));
+    this.log.write("\n");
     this.isFailing = false;
   }
 
@@ -87,7 +87,7 @@ export class HistoryWriter {
         continue;
       }
       line.text(`${separator}${JSON.stringify(key)}:`);
-      if (isShort) writeOnOneLine(piece.bytes);
+      if (isShort) line.bytes(piece.bytes);
       else this.store(piece);
       separator = ",";
     }
@@ -104,10 +104,11 @@ export class HistoryWriter {
     const runs: { after: number; start: number; end: number }[] = [];
     let stored = 0;
     let forced = 0;
-    for (const [index, message] of messages.entries()) {
+    for (let index = 0; index < messages.length; index++) {
+      const message = messages[index] as Piece;
       const isForced = alwaysStored[forced] === index;
       const place = isForced ? undefined : this.placeOf(message);
-      const run = runs.at(-1);
+      const run = runs[runs.length - 1];
       if (place === undefined) {
         if (isForced) forced++;
         if (stored++ > 0) line.text(",");
@@ -120,7 +121,7 @@ export class HistoryWriter {
 
   private store(piece: Piece): void {
     this.places.set(piece.digest, this.log.offset + line.length);
-    writeOnOneLine(piece.bytes);
+    line.bytes(piece.bytes);
   }
 
   private placeOf({ digest }: Piece): number | undefined {
@@ -133,10 +134,9 @@ export class HistoryWriter {
 }
 
 /** In valid JSON a raw line break is only ever white space, so a space can stand in for it. */
-function writeOnOneLine(json: Uint8Array): void {
-  const start = line.length;
-  line.bytes(json);
-  if (!json.includes(0x0a) && !json.includes(0x0d)) return;
-  const written = line.view(start);
-  for (let i = 0; i < written.length; i++) if (written[i] === 0x0a || written[i] === 0x0d) written[i] = 0x20;
+function onOneLine(json: Buffer): Buffer {
+  for (const lineBreak of [0x0a, 0x0d]) {
+    for (let at = json.indexOf(lineBreak); at >= 0; at = json.indexOf(lineBreak, at)) json[at] = 0x20;
+  }
+  return json;
 }

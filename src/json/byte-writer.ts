@@ -1,4 +1,5 @@
 const USUAL_BYTES = 64 * 1024;
+const SHORT_TEXT = 32;
 
 /** Joins text and bytes in one reused buffer, and knows the offset of each part. */
 export class ByteWriter {
@@ -7,7 +8,13 @@ export class ByteWriter {
 
   text(text: string): void {
     this.reserve(text.length * 3);
-    this.length += this.buffer.write(text, this.length);
+    const { buffer } = this;
+    // For a few ASCII characters, a loop is cheaper than a call into the runtime.
+    let ascii = 0;
+    while (ascii < text.length && text.length <= SHORT_TEXT && text.charCodeAt(ascii) < 0x80) {
+      buffer[this.length + ascii] = text.charCodeAt(ascii++);
+    }
+    this.length += ascii === text.length ? ascii : buffer.write(text, this.length);
   }
 
   bytes(bytes: Uint8Array): void {

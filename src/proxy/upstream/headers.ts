@@ -40,7 +40,9 @@ const PRIVATE_PREFIX = /^(x-claw-|x-cllama-|x-portkey-|x-litellm-|helicone-|ai-(
 
 export function headersForProvider(from: Headers): HeaderMap {
   const headers: HeaderMap = { "content-type": "application/json", "accept-encoding": "identity" };
-  for (const [name, value] of from) if (!NOT_TO_PROVIDER.has(name) && !PRIVATE_PREFIX.test(name)) headers[name] = value;
+  from.forEach((value, name) => {
+    if (!NOT_TO_PROVIDER.has(name) && !PRIVATE_PREFIX.test(name)) headers[name] = value;
+  });
   return headers;
 }
 
