@@ -1,3 +1,5 @@
+import { isObject, type JsonObject } from "#contracts/json";
+
 // Source-text access is standard JavaScript that TypeScript's library does not describe yet.
 interface ExactJson {
   parse(text: string, reviver: (key: string, value: unknown, context: { source?: string }) => unknown): unknown;
@@ -17,6 +19,16 @@ export function parseExact(text: string): unknown {
   return exact.parse(text, (_, value, { source = "" }) =>
     typeof value === "number" && LONG_NUMBER.test(source) && String(value) !== source ? exact.rawJSON(source) : value,
   );
+}
+
+/** The object that `text` holds, read the same way; undefined if it is broken or holds anything else. */
+export function parseExactObject(text: string): JsonObject | undefined {
+  try {
+    const value = parseExact(text);
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 export function isExactNumber(value: unknown): boolean {
