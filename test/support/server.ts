@@ -1,0 +1,28 @@
+import { binary, run } from "./binaries.ts";
+
+/** Runs a role that serves HTTP, once it says where it listens. Use it with `await using`. */
+export async function startServer(role, env) {
+  const child = Bun.spawn([binary(role)], { env: { PATH: process.env.PATH, ...env }, stderr: "pipe" });
+  const listening = Promise.withResolvers();
+  const server = {
+    pid: child.pid,
+    log: "",
+    async stop() {
+      child.kill();
+      return child.exited;
+    },
+    [Symbol.asyncDispose]: () => server.stop(),
+  };
+  (async () => {
+    for await (const text of child.stderr.pipeThrough(new TextDecoderStream())) {
+      server.log += text;
+      const url = /listening on (\S+)/.exec(server.log)?.[1];
+      if (url) listening.resolve(url);
+    }
+    listening.reject(new Error(`${role} exited: ${server.log}`));
+  })();
+  server.url = await listening.promise;
+  server.healthcheck = (addressVariable) =>
+    run([binary(role), "-healthcheck"], { env: { [addressVariable]: new URL(server.url).host } });
+  return server;
+}
