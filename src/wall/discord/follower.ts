@@ -1,0 +1,105 @@
+import { messageOf } from "#text/errors";
+import type { Change, Channel } from "../channel.ts";
+import { compareIds, type Message } from "../message.ts";
+import type { Settings } from "../settings.ts";
+import { type Bot, PAGE_SIZE } from "./bot.ts";
+
+/** Keeps one channel up to date. Each has its own, so one that is slow or lost holds up no other. */
+export class Follower {
+  private readonly channel: Channel;
+  private readonly bot: Bot;
+  private readonly settings: Settings;
+  private readonly onChanges: (changes: Change[]) => void;
+  /** The newest message that was seen, though it may have expired since. */
+  private newestId: string | undefined;
+  private pagesBackfilled = 0;
+
+  constructor(channel: Channel, bot: Bot, settings: Settings, onChanges: (changes: Change[]) => void) {
+    this.channel = channel;
+    this.bot = bot;
+    this.settings = settings;
+    this.onChanges = onChanges;
+  }
+
+  async run(): Promise<never> {
+    for (; ; await Bun.sleep(this.settings.pollMs)) {
+      try {
+        await (this.channel.isBackfilling ? this.backfill() : this.catchUp());
+        this.report(undefined);
+      } catch (error) {
+        this.report(messageOf(error));
+      }
+      this.trim();
+    }
+  }
+
+  /** Reads back into the past. Each page is served as soon as it is in, and a failure resumes where it stopped. */
+  private async backfill(): Promise<void> {
+    const { channel, settings } = this;
+    while (channel.isBackfilling) {
+      const page = await this.bot.page(channel, channel.messages[0]?.id);
+      const kept = this.unexpired(page);
+      this.newestId ??= page.at(-1)?.id;
+      channel.prepend(kept);
+      channel.wholeSince = wholeSince(page, kept);
+      const hasRoom = channel.messages.length < settings.capacity;
+      channel.isBackfilling = kept.length === PAGE_SIZE && hasRoom && ++this.pagesBackfilled < settings.backfillPages;
+      this.onChanges(kept.map((message) => ({ message, isDeleted: false })));
+    }
+  }
+
+  /**
+   * Reads back from the present until it meets what is known, which also shows recent edits and deletions. Nothing is
+   * served before then: a reader's cursor would skip the gap.
+   */
+  private async catchUp(): Promise<void> {
+    const { channel } = this;
+    let page = await this.bot.page(channel);
+    let latest = page;
+    while (this.leavesGap(page) && latest.length < this.settings.capacity) {
+      page = await this.bot.page(channel, page[0]?.id);
+      latest = page.concat(latest);
+    }
+    const [oldest] = latest;
+    // A bot that has lost Read Message History is shown an empty channel, which must not read as a purge.
+    if (!oldest) return;
+    if (this.leavesGap(page)) channel.wholeSince = oldest.time;
+    this.newestId = latest.at(-1)?.id;
+    this.trim();
+    // What was dropped for want of room would otherwise come back as new at every poll.
+    const fresh = this.unexpired(latest).filter(({ id, time }) => time >= channel.wholeSince || channel.find(id));
+    this.onChanges(channel.replaceFrom(page.length < PAGE_SIZE ? "0" : oldest.id, fresh));
+  }
+
+  private leavesGap(page: Message[]): boolean {
+    const [oldest] = page;
+    if (!oldest || page.length < PAGE_SIZE || oldest.time < this.horizon()) return false;
+    return compareIds(oldest.id, this.newestId ?? "0") > 0;
+  }
+
+  private unexpired(messages: Message[]): Message[] {
+    const horizon = this.horizon();
+    return messages.filter(({ time }) => time >= horizon);
+  }
+
+  private trim(): void {
+    this.channel.trim(this.horizon(), this.settings.capacity);
+  }
+
+  private horizon(): number {
+    return Date.now() - this.settings.retentionMs;
+  }
+
+  private report(problem: string | undefined): void {
+    if (problem !== this.channel.problem)
+      console.error(`claw-wall: channel ${this.channel.id}: ${problem ?? "read again"}`);
+    this.channel.problem = problem;
+  }
+}
+
+/** Everything after the newest message that was not kept is here; a short page reached the channel's beginning. */
+function wholeSince(page: Message[], kept: Message[]): number {
+  const newestExpired = page[page.length - kept.length - 1];
+  if (newestExpired) return newestExpired.time + 1;
+  return page.at(-PAGE_SIZE)?.time ?? Number.NEGATIVE_INFINITY;
+}

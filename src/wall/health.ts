@@ -1,0 +1,26 @@
+import { DEGRADED } from "#contracts/health";
+import { parseObject } from "#contracts/json";
+import { askSelf } from "#serving/healthcheck";
+import type { Address } from "#serving/listen";
+import type { Wall } from "./wall.ts";
+
+export const HEALTH_PATH = "/health";
+
+/** A lost channel is told, and fails nothing: an unhealthy wall would keep the whole pod from starting. */
+export function serveHealth({ channels, outbox }: Wall): Response {
+  const ailing = [...channels.values()].filter(({ problem }) => problem);
+  const problems = [...Map.groupBy(ailing, ({ problem }) => problem)].map(
+    ([problem, alike]) => `channel ${alike.map(({ id }) => id).join(", ")}: ${problem}`,
+  );
+  if (outbox.problem) problems.push(`channel memory is not taking messages: ${outbox.problem}`);
+  return Response.json({ ok: true, problems });
+}
+
+/** `claw-wall -healthcheck`. Docker keeps what it prints, and `claw health` shows that. */
+export async function probe(address: Address): Promise<boolean> {
+  const response = await askSelf(address, HEALTH_PATH);
+  if (!response?.ok) return false;
+  const { problems } = parseObject(await response.text()) ?? {};
+  if (Array.isArray(problems) && problems.length > 0) console.log(DEGRADED + problems.join(" | "));
+  return true;
+}
