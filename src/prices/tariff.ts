@@ -44,7 +44,8 @@ export class Tariff {
     const tier = serviceTier === "default" ? "" : serviceTier;
     const { perRequest, perToken, longestPrompt } = this.ratesFor(tier);
     const { input_tokens = 0, cache_read_tokens = 0, cache_write_tokens = 0 } = usage;
-    let total = input_tokens < longestPrompt && cache_read_tokens + cache_write_tokens <= input_tokens ? perRequest : Number.NaN;
+    let total =
+      input_tokens < longestPrompt && cache_read_tokens + cache_write_tokens <= input_tokens ? perRequest : Number.NaN;
     for (const key in usage) {
       const count = usage[key];
       if (count) total += count * (perToken.get(key) ?? Number.NaN);
@@ -55,11 +56,23 @@ export class Tariff {
   private ratesFor(serviceTier: string): Rates {
     const period = Math.floor(Date.now() / RATES_LAST_MS);
     if (this.rates?.period === period && this.rates.serviceTier === serviceTier) return this.rates;
-    const sample = (keys: string[]): number => this.inFull(Object.fromEntries(keys.map((key) => [key, SAMPLE_TOKENS])), serviceTier);
-    const perToken = Object.entries(CLASSES).map(([key, within]): [string, number] => [key, (sample([...within, key]) - sample(within)) / SAMPLE_TOKENS]);
+    const sample = (keys: string[]): number =>
+      this.inFull(Object.fromEntries(keys.map((key) => [key, SAMPLE_TOKENS])), serviceTier);
+    const perToken = Object.entries(CLASSES).map(([key, within]): [string, number] => [
+      key,
+      (sample([...within, key]) - sample(within)) / SAMPLE_TOKENS,
+    ]);
     const prices = Object.values(this.ask({}, serviceTier)?.model_price ?? {});
-    const tierStarts = prices.flatMap((price) => (typeof price === "object" ? price.tiers.map(({ start }) => start) : []));
-    this.rates = { period, serviceTier, perRequest: sample([]), perToken: new Map(perToken), longestPrompt: Math.min(...tierStarts) };
+    const tierStarts = prices.flatMap((price) =>
+      typeof price === "object" ? price.tiers.map(({ start }) => start) : [],
+    );
+    this.rates = {
+      period,
+      serviceTier,
+      perRequest: sample([]),
+      perToken: new Map(perToken),
+      longestPrompt: Math.min(...tierStarts),
+    };
     return this.rates;
   }
 
@@ -68,6 +81,9 @@ export class Tariff {
   }
 
   private ask(usage: Usage, service_tier: string): ReturnType<typeof calcPrice> {
-    return calcPrice(usage, "it", { provider: this.provider, priceContext: service_tier ? { service_tier } : undefined });
+    return calcPrice(usage, "it", {
+      provider: this.provider,
+      priceContext: service_tier ? { service_tier } : undefined,
+    });
   }
 }
