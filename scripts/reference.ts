@@ -1,8 +1,10 @@
 // Writes docs/reference from the schemas. With --check it writes nothing, and fails if a page is stale.
 import { join } from "node:path";
 import { Descriptor } from "#contracts/descriptor";
+import { ForgetRequest, Memory, RecallRequest, RetainRequest } from "#contracts/memory";
 import { PodBlock } from "#contracts/pod-file/pod-block";
 import { ServiceBlock } from "#contracts/pod-file/service-block";
+import { Snapshot } from "#contracts/snapshot";
 import { readText } from "#files/read";
 import { editorSchema } from "./reference/editor-schema.ts";
 import { keyTables } from "./reference/key-tables.ts";
@@ -32,6 +34,36 @@ A service describes itself in \`.claw-describe.json\`; [the pod file](../pod.md#
 Unknown fields are ignored.
 
 ${keyTables(Descriptor)}
+`,
+  "memory-calls.md": `${NOTICE}
+
+# Memory calls
+
+[Memory](../memory.md) says when each is made.
+
+## Recall
+
+${keyTables(RecallRequest)}
+
+## A recalled memory
+
+${keyTables(Memory)}
+
+## Retain
+
+${keyTables(RetainRequest)}
+
+## Forget
+
+${keyTables(ForgetRequest)}
+`,
+  "snapshot.md": `${NOTICE}
+
+# Snapshot fields
+
+[The admin API](../admin-api.md#snapshots) serves it.
+
+${keyTables(Snapshot)}
 `,
   "claw-pod.schema.json": `${JSON.stringify(editorSchema(), null, 2)}\n`,
 };

@@ -39,7 +39,7 @@ const KINDS: SecretKind[] = [
 
 /** Something that every kind contains. Most text has none, and is passed after this one search. */
 const HINT =
-  /[sr]k[-_]|gh[pousr]_|_pat_|xox|xapp|xai-|vck_|AIza|A[KS]IA|eyJ|capi_|clawdi_|[Bb]earer|BEARER|-----B|:[/0-9a-f]{2}/;
+  /[sr]k[-_]|gh[pousr]_|_pat_|xox|xapp|xai-|vck_|AIza|A[KS]IA|eyJ|capi_|clawdi_|[Bb]earer|BEARER|-----B|:\/\/|:[0-9a-f]{48}/;
 const SECRET_FIELD = /(^|[_-])(token|secret|password|api_?key|auth|authorization)$/i;
 
 export function redact(text: string): string {

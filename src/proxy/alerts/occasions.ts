@@ -11,7 +11,8 @@ export function alertKeyRetired({ proxy }: Turn, { name }: Provider, key: Provid
 }
 
 export function alertCapReached({ proxy, agent }: Turn, breach: Breach, budget: WindowedBudget): void {
-  const cap = breach === "budget_exceeded" ? `$${budget.limit_usd}` : `${budget.max_requests} calls`;
+  const calls = `${budget.max_requests} ${budget.max_requests === 1 ? "call" : "calls"}`;
+  const cap = breach === "budget_exceeded" ? `$${budget.limit_usd}` : calls;
   const effect = budget.behavior === "soft_alert" ? "Its calls still go through." : "Its calls are being refused.";
   const text = `Agent \`${agent.id}\` has reached its cap of ${cap} per ${budget.window}. ${effect}`;
   proxy.alerts.send(`cap ${agent.id} ${cap}`, text);
