@@ -2,6 +2,7 @@ import { type Compiled, compilePod } from "#compiler/compile-pod";
 import { bringUp } from "#compose/bring-up";
 import { layOut } from "#compose/deployment";
 import { Compose } from "#compose/engine/compose-command";
+import { fingerprints } from "#compose/generated";
 import { lockPod } from "#compose/host/lock";
 import { type LastingTokens, lastingTokens } from "#compose/host/tokens";
 import { DockerImages } from "#compose/images";
@@ -28,11 +29,12 @@ export async function launch(file: string, { detach, fix }: LaunchOptions): Prom
 }
 
 async function deploy(pod: Pod, fix: boolean): Promise<void> {
+  const inputs = fingerprints(pod.folder, pod.inputs.keys());
   using _lock = await lockPod(pod.folder);
   const { compilation, images, tokens } = fix ? await compileFixing(pod) : await compile(pod);
   const plan = planFrom(compilation);
   if (fix) await provideRoleImages(plan.workloads.flatMap(({ image }) => ("role" in image ? image.role : [])));
-  await bringUp(await layOut(pod, plan), images, tokens);
+  await bringUp(await layOut(pod, plan), { inputs, images, tokens });
 }
 
 interface Attempt {

@@ -1,6 +1,7 @@
 import { type CommandDef, type Resolvable, runCommand, runMain } from "citty";
 import { UserError } from "#diagnostics/user-error";
-import { refuseUnknownArguments } from "./strict-arguments.ts";
+import { messageOf } from "#text/errors";
+import { refuseUnknownArguments, USAGE_HINT } from "./strict-arguments.ts";
 
 const HELP = ["--help", "-h"];
 const passingThrough = new WeakSet<object>();
@@ -22,12 +23,21 @@ export async function runCli(root: CommandDef, rawArgs: string[]): Promise<void>
     if (!passingThrough.has(command)) refuseUnknownArguments(command, (await resolved(command.args)) ?? {}, own);
     await runCommand(root, { rawArgs });
   } catch (error) {
-    const isUsage = error instanceof Error && error.name === "CLIError";
-    if (!isUsage && !(error instanceof UserError)) throw error;
-    const hint = error instanceof UserError ? error.hint : "add --help to see the usage";
-    console.error(`error: ${Bun.stripANSI(error.message)}\n  hint: ${hint}`);
+    const hint = wayOutOf(error);
+    if (!hint) throw error;
+    console.error(`error: ${Bun.stripANSI(messageOf(error))}\n  hint: ${hint}`);
     process.exitCode = 1;
   }
+}
+
+/** Undefined for a failure that is ours, and so deserves its stack. */
+function wayOutOf(error: unknown): string | undefined {
+  if (error instanceof UserError) return error.hint;
+  if (!(error instanceof Error)) return undefined;
+  if (error.name === "CLIError") return USAGE_HINT;
+  const isDiskTrouble =
+    "code" in error && /^(EACCES|EPERM|EROFS|ENOSPC|SQLITE_CANTOPEN|SQLITE_READONLY)$/.test(`${error.code}`);
+  return isDiskTrouble ? "check that this user may read and write there, and that the disk has room" : undefined;
 }
 
 /** The command that the leading words name, and the words after them. */

@@ -2,7 +2,7 @@ import { type ParseArgsOptionsConfig, parseArgs } from "node:util";
 import type { ArgsDef, CommandDef } from "citty";
 import { UserError } from "#diagnostics/user-error";
 
-const USAGE_HINT = "add --help to see the usage";
+export const USAGE_HINT = "add --help to see the usage";
 
 /**
  * citty ignores what it does not know, and `claw up --fxi` must not pass for `claw up`.

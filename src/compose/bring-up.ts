@@ -6,19 +6,17 @@ import type { Container } from "./engine/containers.ts";
 import { docker, linesOf, tryDocker } from "./engine/docker.ts";
 import { appliedFile } from "./host/applied.ts";
 import { applyChanges, type FileChange, writeHostFile } from "./host/host-files.ts";
-import type { LastingTokens } from "./host/tokens.ts";
-import type { DockerImages } from "./images.ts";
 import { catchInterruption } from "./rollout/interruption.ts";
 import { handOver } from "./rollout/ownership.ts";
 import { powersOf } from "./rollout/powers.ts";
 import { rollBack } from "./rollout/roll-back.ts";
-import { leavesContainersAlone, prepareRollout, type Rollout } from "./rollout/rollout.ts";
+import { leavesContainersAlone, type Provenance, prepareRollout, type Rollout } from "./rollout/rollout.ts";
 import type { Survey } from "./rollout/survey.ts";
 import { verify, verifyStarted } from "./rollout/verify.ts";
 
 /** Makes the pod run as laid out, or else leaves it as it was. The caller holds the pod's lock. */
-export async function bringUp(layout: Layout, images: DockerImages, tokens: LastingTokens): Promise<void> {
-  const rollout = await prepareRollout(layout, images, tokens);
+export async function bringUp(layout: Layout, provenance: Provenance): Promise<void> {
+  const rollout = await prepareRollout(layout, provenance);
   using interruption = catchInterruption();
   try {
     await rollOut(rollout, interruption.signal);

@@ -3,7 +3,6 @@ import { existsSync, readFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import Type from "typebox";
 import { digest } from "./host/digest.ts";
-import type { HostFile } from "./host/host-files.ts";
 import { stateFile } from "./host/state.ts";
 
 export const generatedFile = stateFile(
@@ -18,10 +17,8 @@ export const generatedFile = stateFile(
   }),
 );
 
-export function recordOfInputs(folder: string, names: { project: string; pod: string }, paths: string[]): HostFile {
-  const absolute = paths.map((path) => resolve(folder, path)).sort();
-  const inputs = Object.fromEntries(absolute.map((path) => [relative(folder, path), fingerprint(path)]));
-  return generatedFile.holding({ version: 1, ...names, inputs });
+export function fingerprints(folder: string, paths: Iterable<string>): Record<string, string> {
+  return Object.fromEntries([...paths].sort().map((path) => [relative(folder, path), fingerprint(path)]));
 }
 
 /** Goes by content, since a checkout changes the times of files that it leaves the same. */

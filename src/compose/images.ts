@@ -54,12 +54,17 @@ export async function imagesIfEngine(folder: string): Promise<DockerImages | und
   return (await engineAnswers()) ? new DockerImages(folder) : undefined;
 }
 
-function present(ref: string, image: ImageInfo | undefined): [string, ImageInfo][] {
+function present<Image>(ref: string, image: Image | undefined): [string, Image][] {
   return image ? [[ref, image]] : [];
 }
 
+export interface LocalImage extends ImageInfo {
+  /** False for one that was built here. */
+  fromRegistry: boolean;
+}
+
 /** An absent image has no entry. */
-export async function inspectImages(refs: string[]): Promise<Map<string, ImageInfo>> {
+export async function inspectImages(refs: string[]): Promise<Map<string, LocalImage>> {
   const distinct = [...new Set(refs)];
   if (distinct.length === 0) return new Map();
   const outcome = await tryDocker(["image", "inspect", "--", ...distinct]);
@@ -76,12 +81,14 @@ export async function inspectImages(refs: string[]): Promise<Map<string, ImageIn
 
 interface InspectedImage {
   Id: string;
+  RepoDigests: string[] | null;
   Config: { Labels?: Record<string, string>; Env?: string[]; User?: string; Entrypoint?: string[]; Cmd?: string[] };
 }
 
-function imageInfo({ Id, Config }: InspectedImage): ImageInfo {
+function imageInfo({ Id, RepoDigests, Config }: InspectedImage): LocalImage {
   return {
     id: Id,
+    fromRegistry: Boolean(RepoDigests?.length),
     labels: Config.Labels ?? {},
     environment: environmentOf(Config.Env ?? []),
     user: Config.User ?? "",
@@ -91,7 +98,7 @@ function imageInfo({ Id, Config }: InspectedImage): ImageInfo {
 }
 
 /** Docker's list of `NAME=value`, by name. */
-export function environmentOf(assignments: string[]): Record<string, string> {
+function environmentOf(assignments: string[]): Record<string, string> {
   return Object.fromEntries(assignments.map((assignment) => assignment.split(/=(.*)/s, 2)));
 }
 

@@ -33,10 +33,11 @@ export async function provideMissingImages(pod: Pod): Promise<void> {
   );
 }
 
-/** Pulls those of `services` whose image the pod does not build. */
+/** Pulls those of `services` whose image is not built here. A stranger may hold the same name in a registry. */
 export async function pullServices(pod: Pod, services: Service[]): Promise<void> {
   const built = new Set(pod.services.filter(({ build }) => build).map(({ image }) => image));
-  const pulled = services.filter(({ image }) => !built.has(image));
+  const local = await inspectImages(services.map(({ image }) => image));
+  const pulled = services.filter(({ image }) => !built.has(image) && local.get(image)?.fromRegistry !== false);
   if (pulled.length === 0) return;
   progress(`pulling ${[...new Set(pulled.map(({ image }) => image))].join(", ")}`);
   await imageCompose(pod).run(["pull", ...pulled.map(({ name }) => name)]);

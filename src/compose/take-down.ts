@@ -7,6 +7,7 @@ import { podContainers } from "./engine/containers.ts";
 import { showDocker } from "./engine/docker.ts";
 import { generatedFile } from "./generated.ts";
 import { lockPod } from "./host/lock.ts";
+import { subnetsFile } from "./networks/subnets.ts";
 
 /** Goes by the project's name where it can, so that no mistake in any file stands between an operator and a stop. */
 export async function takeDown(folder: string, { volumes }: { volumes: boolean }): Promise<void> {
@@ -23,4 +24,6 @@ export async function takeDown(folder: string, { volumes }: { volumes: boolean }
   if ((await showDocker(["compose", "--project-name", project, ...down])) !== 0) {
     throw new UserError("`docker compose down` failed", "Docker gives its reason above");
   }
+  // Something else may have these addresses by the next `up`.
+  subnetsFile.forget(folder);
 }

@@ -20,7 +20,7 @@ export interface Driver {
   /** Paths that must be writable but need not last. */
   scratch: string[];
   health?: HealthCheck;
-  /** What the runner cannot do for this agent. Each is a compile error: nothing is dropped silently. */
+  /** What the runner cannot do for this agent. Nothing is dropped silently. */
   problems(agent: RunnerAgent): RunnerProblem[];
   setUp(agent: RunnerAgent): RunnerSetUp;
 }
@@ -67,6 +67,8 @@ export interface ChatPlatform {
 }
 
 export interface RunnerProblem {
+  /** An error unless it says otherwise. */
+  severity?: "warning";
   code: string;
   /** The `x-claw` key or directive at fault, from which the compiler finds the place. */
   about: string;

@@ -96,8 +96,14 @@ test("a list of users still lets the pod's own bots in", () => {
   expect(config(discord({ 10: { users: ["7"] } })).channels.discord.guilds[10].users).toEqual(["7", "1", "2"]);
 });
 
+test("a platform with no token is left off, with a warning", () => {
+  const tokenless = { ...discord(), environment: {} };
+
+  expect(openclaw.problems(agent(tokenless))).toMatchObject([{ severity: "warning", code: "chat-token-missing" }]);
+  expect(config(tokenless).channels).toBeUndefined();
+});
+
 test("what it cannot do is refused", () => {
-  expect(problems({ ...discord(), environment: {} })).toEqual(["chat-token-missing"]);
   expect(problems({ models: [] })).toEqual(["model-missing"]);
   expect(problems({ platforms: [{ name: "irc", routing: { guilds: {} }, peers: [] }] })).toEqual([
     "platform-unsupported",

@@ -6,6 +6,9 @@ import type { Network } from "../networks/networks.ts";
 import type { Subnets } from "../networks/subnets.ts";
 import { composeService, type SecretDelivery } from "./service.ts";
 
+/** Shorter values among the secrets are settings, such as `on` or `8`. */
+const SHORTEST_SECRET = 8;
+
 export interface Layout {
   pod: Pod;
   plan: Plan;
@@ -31,11 +34,22 @@ export function composeDocument({ pod, plan, networks, subnets }: Layout, secret
     });
 
   return {
-    ...rest,
+    ...withoutSecretExtensions(rest, plan),
     services: Object.fromEntries(plan.workloads.map((workload) => [workload.name, serviceOf(workload)])),
     ...section("networks", { ...networkDefinitions(networks, subnets), ...mapOf(rest.networks) }),
     ...section("volumes", { ...volumeDefinitions(plan), ...mapOf(rest.volumes) }),
   };
+}
+
+/** A top-level `x-` key is often the anchor that holds the proxy's keys. It means nothing to Compose, so it can go. */
+function withoutSecretExtensions(topLevel: JsonObject, { workloads }: Plan): JsonObject {
+  const secrets = workloads.flatMap((workload) => Object.values(workload.secrets));
+  const telling = new Set(secrets.filter((secret) => secret.length >= SHORTEST_SECRET));
+  const holdsSecret = (value: unknown): boolean =>
+    typeof value === "object" ? Object.values(value ?? {}).some(holdsSecret) : telling.has(String(value));
+  return Object.fromEntries(
+    Object.entries(topLevel).filter(([key, value]) => !(key.startsWith("x-") && holdsSecret(value))),
+  );
 }
 
 function networkDefinitions(networks: Network[], subnets: Subnets): JsonObject {

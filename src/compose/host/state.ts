@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Static, TSchema } from "typebox";
 import { POD_FOLDERS } from "#contracts/paths";
@@ -10,6 +11,7 @@ export interface StateFile<Value> {
   read(folder: string): Value | undefined;
   /** The file that would hold `value`. It is written along with the rest of a deployment. */
   holding(value: Value): HostFile;
+  forget(folder: string): void;
 }
 
 /** Something that `up` remembers about a pod, in a file that only the operator can read. */
@@ -24,5 +26,6 @@ export function stateFile<Schema extends TSchema>(name: string, schema: Schema):
       }
     },
     holding: (value) => ({ path, content: `${JSON.stringify(value, null, 2)}\n`, mode: 0o600 }),
+    forget: (folder) => rmSync(join(folder, path), { force: true }),
   };
 }

@@ -10,6 +10,8 @@ import { contains, formatRange, overlap, parseRange, type Range, split } from ".
 
 const Subnets = Type.Object({
   version: Type.Literal(1),
+  /** A copy of a pod's folder must not claim the addresses of the pod that it was copied from. */
+  folder: Type.String(),
   block: Type.Optional(Type.String()),
   byNetwork: Type.Record(Type.String(), Type.String()),
 });
@@ -24,8 +26,9 @@ const OVERRIDE_HINT = "set CLAW_SUBNET_BLOCK to a free range, such as 10.99.0.0/
 /** A subnet for each closed network. One that a network already has is kept, since a change restarts its members. */
 export async function chooseSubnets(folder: string, networks: Network[], override?: string): Promise<Subnets> {
   const closed = networks.filter((network) => network.closed);
-  const remembered = subnetsFile.read(folder);
-  if (closed.length === 0) return { version: 1, block: remembered?.block, byNetwork: {} };
+  const saved = subnetsFile.read(folder);
+  const remembered = saved?.folder === folder ? saved : undefined;
+  if (closed.length === 0) return { version: 1, folder, block: remembered?.block, byNetwork: {} };
 
   const chosen = override || remembered?.block;
   const block = chosen ? blockFrom(chosen) : await freeBlock(folder);
@@ -39,7 +42,7 @@ export async function chooseSubnets(folder: string, networks: Network[], overrid
     taken.push(subnet);
     byNetwork[name] = formatRange(subnet);
   }
-  return { version: 1, block: formatRange(block), byNetwork };
+  return { version: 1, folder, block: formatRange(block), byNetwork };
 }
 
 /** Leaves room to double. */
@@ -60,7 +63,7 @@ function freeSubnet(block: Range, size: number, taken: Range[]): Range {
 }
 
 async function freeBlock(folder: string): Promise<Range> {
-  // Each pod looks from its own place, so that one that is down is unlikely to lose its block to a new one.
+  // Each pod looks from its own place, so it tends to get the same block again, and two at once seldom race for one.
   const first = Bun.hash.crc32(folder) % BLOCKS.length;
   const taken = [...hostRanges(), ...(await engineRanges())].flatMap((text) => parseRange(text) ?? []);
   const block = firstFree([...BLOCKS.slice(first), ...BLOCKS.slice(0, first)], taken);

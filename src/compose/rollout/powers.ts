@@ -1,6 +1,6 @@
 import { basename, dirname } from "node:path";
 import Type, { type Static } from "typebox";
-import type { Plan } from "#compiler/plan";
+import type { Mount, Plan } from "#compiler/plan";
 import type { AgentMetadata, ToolManifest } from "#contracts/agent-files";
 import { PROXY_SERVICE } from "#contracts/paths";
 import type { ResolvedPod, ResolvedService } from "./resolved.ts";
@@ -36,7 +36,7 @@ export function powersOf(plan: Plan, resolved: ResolvedPod): Record<string, Powe
   const grants = Map.groupBy(plan.grants, (grant) => grant.from);
 
   const powers: Record<string, Powers> = {};
-  for (const { name, kind } of plan.workloads) {
+  for (const { name, kind, mounts } of plan.workloads) {
     const service = resolved.services[name];
     if (kind !== "agent" || !service) continue;
     const { model_policy, budget } = read<AgentMetadata>(`${name}/metadata.json`);
@@ -45,7 +45,7 @@ export function powersOf(plan: Plan, resolved: ResolvedPod): Record<string, Powe
       models: (model_policy?.allowed ?? []).map(({ slot, ref }) => `${ref} (${slot})`),
       tools: tools.map((tool) => tool.name),
       services: [...new Set(grants.get(name)?.map(({ to }) => to))],
-      mounts: mountsOf(service),
+      mounts: mountsOf(service, mounts),
       caps: budget ? capsOf(budget) : [],
       capabilities: service.cap_add ?? [],
     };
@@ -67,11 +67,15 @@ export function powerChanges(before: Record<string, Powers>, after: Record<strin
   );
 }
 
-function mountsOf({ volumes = [] }: ResolvedService): string[] {
-  return volumes.map(
-    ({ source, target, read_only }) =>
-      `${source ?? "anonymous"} at ${target} (${read_only ? "read-only" : "read-write"})`,
-  );
+/** Leaves out what every agent has: its own contract, memory and the like. */
+function mountsOf({ volumes = [] }: ResolvedService, planned: Mount[]): string[] {
+  const own = new Set(planned.filter(({ source }) => source.kind === "pod").map(({ target }) => target));
+  return volumes
+    .filter(({ target }) => !own.has(target))
+    .map(
+      ({ source, target, read_only }) =>
+        `${source ?? "anonymous"} at ${target} (${read_only ? "read-only" : "read-write"})`,
+    );
 }
 
 function capsOf({ limit_usd, max_requests, window, behavior = "hard_stop" }: Record<string, unknown>): string[] {

@@ -4,7 +4,7 @@ import { POD_FOLDERS } from "#contracts/paths";
 import { UserError } from "#diagnostics/user-error";
 import { deploymentFiles } from "../deployment.ts";
 import type { Layout } from "../document/compose-file.ts";
-import { recordOfInputs } from "../generated.ts";
+import { generatedFile } from "../generated.ts";
 import { closeFolders, type FileChange, fileChanges, makeFolder } from "../host/host-files.ts";
 import type { LastingTokens } from "../host/tokens.ts";
 import type { DockerImages } from "../images.ts";
@@ -21,7 +21,15 @@ export interface Rollout {
   lostRuntimeFolder: boolean;
 }
 
-export async function prepareRollout(layout: Layout, images: DockerImages, tokens: LastingTokens): Promise<Rollout> {
+/** What a plan was compiled from. A rollout remembers it for the commands that follow. */
+export interface Provenance {
+  /** Fingerprints of the pod's files, taken as they were read: one may have been edited since, during a build. */
+  inputs: Record<string, string>;
+  images: DockerImages;
+  tokens: LastingTokens;
+}
+
+export async function prepareRollout(layout: Layout, { inputs, images, tokens }: Provenance): Promise<Rollout> {
   const { pod, plan } = layout;
   const found = await survey(layout, images);
   refuseMissingImages(layout, found);
@@ -31,8 +39,8 @@ export async function prepareRollout(layout: Layout, images: DockerImages, token
   closeFolders(pod.folder);
   const handovers = await neededHandovers(layout, found, images);
 
-  const inputs = recordOfInputs(pod.folder, { project: found.resolved.name, pod: pod.name }, [...pod.inputs.keys()]);
-  const files = fileChanges(pod.folder, [tokens.file(), images.file(), inputs, ...deploymentFiles(layout)]);
+  const generated = generatedFile.holding({ version: 1, project: found.resolved.name, pod: pod.name, inputs });
+  const files = fileChanges(pod.folder, [tokens.file(), images.file(), generated, ...deploymentFiles(layout)]);
   return { layout, found, files, handovers, lostRuntimeFolder: !hadRuntimeFolder && found.containers.length > 0 };
 }
 

@@ -44,7 +44,7 @@ export async function survey(layout: Layout, source: DockerImages): Promise<Surv
   }
   const containers = keepsName ? known : await projectContainers(resolved.name);
   refuseAnotherFolders(containers, folder, resolved.name);
-  return { resolved, images, containers, applied };
+  return { resolved, images, containers, applied: keepsName ? applied : undefined };
 }
 
 /** What bringing the pod up will do to each container that it does not leave alone. */

@@ -16,7 +16,8 @@ const PLATFORMS = new Map<string, PlatformSupport>([
 ]);
 
 /** The `channels` and `messages` of openclaw.json. */
-export function chatConfig({ platforms }: RunnerAgent): JsonObject {
+export function chatConfig(agent: RunnerAgent): JsonObject {
+  const platforms = connectedPlatforms(agent);
   if (platforms.length === 0) return {};
   return {
     channels: Object.fromEntries(platforms.map((platform) => [platform.name, channelConfig(platform)])),
@@ -25,27 +26,29 @@ export function chatConfig({ platforms }: RunnerAgent): JsonObject {
   };
 }
 
-export function chatProblems({ service, platforms, environment }: RunnerAgent): RunnerProblem[] {
-  return platforms.flatMap(({ name }) => {
-    const support = PLATFORMS.get(name);
-    if (!support) {
+export function chatProblems(agent: RunnerAgent): RunnerProblem[] {
+  return agent.platforms.flatMap(({ name }): RunnerProblem[] => {
+    if (!PLATFORMS.has(name)) {
+      const message = `the openclaw driver does not know "${name}"`;
       const hint = `use one of: ${[...PLATFORMS.keys()].join(", ")}`;
-      return {
-        code: "platform-unsupported",
-        about: "handles",
-        message: `the openclaw driver does not know "${name}"`,
-        hint,
-      };
+      return [{ code: "platform-unsupported", about: "handles", message, hint }];
     }
-    return Object.values(support.credentials)
-      .filter((variable) => !environment[variable])
-      .map((variable) => ({
-        code: "chat-token-missing",
-        about: "handles",
-        message: `"${service}" is on ${name} but has no ${variable}`,
-        hint: `set ${variable} in the service's environment`,
-      }));
+    const missing = missingCredentials(name, agent).join(" and ");
+    if (!missing) return [];
+    // Only a warning: a handle also tells the rest of the pod who an agent is.
+    const message = `"${agent.service}" will not connect to ${name}: it has no ${missing}`;
+    const hint = `set ${missing} in the service's environment`;
+    return [{ severity: "warning", code: "chat-token-missing", about: "handles", message, hint }];
   });
+}
+
+/** The platforms that the agent has the credentials for. */
+export function connectedPlatforms(agent: RunnerAgent): ChatPlatform[] {
+  return agent.platforms.filter(({ name }) => missingCredentials(name, agent).length === 0);
+}
+
+function missingCredentials(platform: string, { environment }: RunnerAgent): string[] {
+  return Object.values(PLATFORMS.get(platform)?.credentials ?? {}).filter((variable) => !environment[variable]);
 }
 
 function channelConfig(platform: ChatPlatform): JsonObject {

@@ -3,7 +3,7 @@ import type { JsonObject } from "#contracts/json";
 import { splitRef } from "#contracts/providers";
 import type { RunnerAgent } from "../driver.ts";
 import { withSettings } from "../settings.ts";
-import { chatConfig } from "./chat.ts";
+import { chatConfig, connectedPlatforms } from "./chat.ts";
 
 export const WORKSPACE = "/claw";
 export const GATEWAY_PORT = 18_789;
@@ -35,7 +35,7 @@ export function generatedConfig(agent: RunnerAgent): JsonObject {
     skills: { workshop: { autonomous: { mode: "off" } } },
     plugins: {
       // Without a proxy it needs its providers' plugins, which a list would shut out.
-      ...(agent.proxy && { allow: ["memory-core", ...agent.platforms.map(({ name }) => name)] }),
+      ...(agent.proxy && { allow: ["memory-core", ...connectedPlatforms(agent).map(({ name }) => name)] }),
       entries: { "memory-core": { config: { dreaming: { enabled: false } } } },
     },
     ...chatConfig(agent),

@@ -31,7 +31,7 @@ export function detourProblems(agent: RunnerAgent): RunnerProblem[] {
     if (!detour) return [];
     return {
       code: "configure-bypasses-proxy",
-      about: "CONFIGURE",
+      about: `CONFIGURE ${setting.path.join(".")}`,
       message: `CONFIGURE ${setting.path.join(".")} would take model traffic around the proxy, through ${detour}`,
       hint: `choose models with MODEL, name one as "${PROVIDER}/<provider>/<model>", and set addresses in cllama-env`,
     };
