@@ -9,7 +9,7 @@ const CHECKS = [
     remedy: "install Docker, start its engine, and see that your user may use it",
   },
   { check: "buildx", args: ["buildx", "version"], remedy: "install the buildx plugin" },
-  { check: "compose", args: ["compose", "version"], remedy: "install the Compose plugin, version 2 or later" },
+  { check: "compose", args: ["compose", "version"], remedy: "install the Compose plugin, version 2.24 or later" },
 ];
 
 export const doctor = defineCommand({

@@ -88,10 +88,12 @@ function environmentKeys(workload: Workload, { written, secrets }: Surroundings)
     return { environment: withValues(written.environment, { ...workload.environment, ...workload.secrets }) };
   }
   const names = Object.keys(workload.secrets);
+  // Optional, so that Compose can read what `claw config` prints before any `up` has written the file.
+  const secretsFile = { path: `./${secretsPath(workload)}`, required: false };
   return {
     // A variable in `environment` would beat the one in our file.
     environment: withValues(written.environment, workload.environment, names),
-    env_file: appended(written.env_file, names.length > 0 ? [`./${secretsPath(workload)}`] : []),
+    env_file: appended(written.env_file, names.length > 0 ? [secretsFile] : []),
   };
 }
 
