@@ -1,0 +1,221 @@
+// These tests follow one pod through its life, so their order matters.
+import { afterAll, beforeAll, expect, setDefaultTimeout, test } from "bun:test";
+import { existsSync, rmSync, utimesSync } from "node:fs";
+import { NODE_IMAGE, nodeImage } from "../support/containers/base-images.ts";
+import { docker, SLOW, withEngine } from "../support/containers/engine.ts";
+import { IDLE_CLAWFILE, idleAgent, mockProvider, providerEnvironment, testPod } from "../support/containers/pod.ts";
+import { eventually } from "../support/eventually.ts";
+
+setDefaultTimeout(120_000);
+
+const governed = { cllama: "passthrough", "cllama-env": providerEnvironment, models: { primary: "openai/gpt-4o" } };
+const usual = {
+  ann: idleAgent(governed, { environment: { MOOD: "${MOOD}" } }),
+  bob: idleAgent(governed),
+  provider: mockProvider,
+};
+
+withEngine("a pod's life", () => {
+  let pod;
+
+  beforeAll(async () => {
+    await nodeImage();
+    pod = testPod(usual, { ".env": "MOOD='calm $5'\n" });
+  }, SLOW);
+  afterAll(() => pod?.remove(), SLOW);
+
+  /** The services that were started, restarted or stopped while `action` ran. */
+  async function disturbedBy(action) {
+    const before = await pod.starts();
+    await action();
+    const after = await pod.starts();
+    return Object.keys({ ...before, ...after })
+      .filter((service) => before[service] !== after[service])
+      .sort();
+  }
+
+  /** The status and body with which the proxy answers a GET of `path` with this token. */
+  async function proxySays(token, path = "/v1/models") {
+    const call = `fetch("http://cllama:8080${path}", { headers: { authorization: "Bearer ${token}" } })
+      .then(async (response) => console.log(response.status, await response.text()))`;
+    return (await pod.shell("ann", `node --eval '${call}'`)).stdout;
+  }
+  const tokenOf = async (agent) => (await pod.shell(agent, "echo -n $CLLAMA_TOKEN")).stdout;
+
+  test("a strict up names the command that makes a missing image, and starts nothing", async () => {
+    const { status, stderr } = await pod.claw("up", "-d");
+
+    expect(status).toBe(1);
+    expect(stderr).toContain("claw build");
+    expect(await pod.starts()).toEqual({});
+  });
+
+  test("build makes an image whose labels inspect shows", async () => {
+    await pod.output("build");
+
+    const { labels } = await pod.json("inspect", `claw-local/${pod.name}-ann`);
+
+    expect(labels).toEqual({ "claw.type": "generic", "claw.agent.file": "AGENTS.md" });
+  });
+
+  test("pull makes the proxy's image, and leaves alone images that were built here", async () => {
+    const built = `claw-local/${pod.name}-single`;
+    await pod.output("build", "-t", built, ".");
+    pod.describe({ ann: idleAgent(governed, { build: undefined, image: built }) });
+
+    await pod.output("pull");
+
+    const [proxyImage] = /clawdapus\/cllama:\S+/.exec(await pod.output("config"));
+    expect(await docker("image", "inspect", "--format", "{{.Config.User}}", proxyImage)).toBe("65532:65532");
+    pod.describe(usual);
+  });
+
+  test("agents are not started in the foreground", async () => {
+    expect((await pod.claw("up", "--fix")).stderr).toContain("must be started with -d");
+  });
+
+  test("two ups at once take turns, and config has printed the file that they write", async () => {
+    const foreseen = await pod.output("config");
+    expect(existsSync(pod.path("compose.generated.yml"))).toBe(false);
+
+    const ups = await Promise.all([pod.claw("up", "--fix", "-d"), pod.claw("up", "--fix", "-d")]);
+
+    expect(ups.map(({ stdout }) => stdout)).toEqual(Array(2).fill(expect.stringContaining("[claw] pod is up")));
+    expect(ups.filter(({ stderr }) => stderr.includes("waiting for another claw"))).toHaveLength(1);
+    expect((await pod.json("ps")).map(({ service, state }) => `${service} ${state}`)).toEqual(
+      ["ann", "bob", "cllama", "provider"].map((service) => `${service} running`),
+    );
+    expect(pod.read("compose.generated.yml").trim()).toBe(foreseen);
+  });
+
+  test("a second up restarts nothing, and neither does plain Compose", async () => {
+    expect(await pod.json("plan")).toEqual({ powers: [], containers: [], liveFiles: [] });
+    expect(await disturbedBy(() => pod.output("up", "-d"))).toEqual([]);
+    expect(await disturbedBy(() => pod.output("compose", "up", "-d"))).toEqual([]);
+  });
+
+  test("a file is stale by its content, not by its time", async () => {
+    utimesSync(pod.path("claw-pod.yml"), new Date("2099-01-01"), new Date("2099-01-01"));
+    expect((await pod.claw("ps")).status).toBe(0);
+
+    pod.write("claw-pod.yml", `${pod.read("claw-pod.yml")}# changed\n`);
+
+    for (const command of [["ps"], ["logs"], ["health"], ["compose", "ps"]]) {
+      expect((await pod.claw(...command)).stderr).toContain("is stale: claw-pod.yml changed");
+    }
+  });
+
+  test("a new budget is foreseen by plan, and restarts nothing", async () => {
+    const budget = { "limit-usd": 5, window: "24h" };
+    pod.describe({ ...usual, bob: idleAgent({ ...governed, budget }) });
+
+    expect(await pod.json("plan")).toEqual({
+      powers: [{ agent: "bob", change: "gains", kind: "caps", what: "$5 per 24h (hard_stop)" }],
+      containers: [],
+      liveFiles: [".claw-runtime/context/bob/metadata.json"],
+    });
+    expect(await disturbedBy(pod.up)).toEqual([]);
+  });
+
+  test("a new model restarts only its agent, and the running proxy serves it as soon as up returns", async () => {
+    const token = await tokenOf("bob");
+    expect(await proxySays(token)).not.toContain("gpt-4o-mini");
+    pod.describe({ ...usual, bob: idleAgent({ ...governed, models: { primary: "openai/gpt-4o-mini" } }) });
+
+    const { powers, containers } = await pod.json("plan");
+
+    expect(powers).toContainEqual({ agent: "bob", change: "loses", kind: "models", what: "openai/gpt-4o (primary)" });
+    expect(containers).toMatchObject([{ service: "bob", action: "restart" }]);
+    expect(await disturbedBy(pod.up)).toEqual(["bob"]);
+    expect(await proxySays(token)).toContain("gpt-4o-mini");
+  });
+
+  test("a removed agent loses its container and its token", async () => {
+    const token = await tokenOf("bob");
+    pod.describe({ ann: usual.ann, provider: mockProvider });
+
+    expect(await disturbedBy(pod.up)).toEqual(["bob"]);
+    expect(await proxySays(token)).toStartWith("40");
+  });
+
+  test("a new contract restarts its reader, and not the proxy", async () => {
+    pod.write("AGENTS.md", "Be better.\n");
+
+    expect(await disturbedBy(pod.up)).toEqual(["ann"]);
+    expect((await pod.shell("ann", "cat /claw/AGENTS.md")).stdout).toContain("Be better.");
+  });
+
+  test("a failed up puts back the old image, variables and files, and shows why it failed", async () => {
+    const [generated, image] = [pod.read("compose.generated.yml"), (await pod.inspect("ann")).Image];
+    pod.write("Clawfile", `${IDLE_CLAWFILE}CMD ["bash", "-c", "echo my last words; exit 3"]\n`);
+    pod.write(".env", "MOOD=wild\n");
+    pod.write("AGENTS.md", "Be worse.\n");
+    pod.describe({ ann: usual.ann, provider: mockProvider, extra: { ...mockProvider } });
+    await pod.output("build");
+
+    let result;
+    const disturbed = await disturbedBy(async () => {
+      result = await pod.claw("up", "-d");
+    });
+
+    expect(result).toMatchObject({ status: 1, stderr: expect.stringContaining("my last words") });
+    expect(disturbed).toEqual(["ann"]);
+    expect((await pod.inspect("ann")).Image).toBe(image);
+    expect((await pod.shell("ann", "echo $MOOD; cat /claw/AGENTS.md")).stdout).toStartWith("calm $5\nBe better.");
+    expect(await proxySays(await tokenOf("ann"))).toStartWith("200");
+    expect(pod.read("compose.generated.yml")).toBe(generated);
+  });
+
+  test("an interrupted up leaves the pod as it was", async () => {
+    pod.write("Clawfile", IDLE_CLAWFILE);
+    await pod.output("build");
+    const neverHealthy = { test: ["CMD", "false"], interval: "1s", start_period: "1h" };
+    pod.describe({ ...usual, bob: idleAgent(governed, { healthcheck: neverHealthy }) });
+
+    const up = Bun.spawn(pod.command("up", "-d"), { cwd: pod.root, stdout: "ignore", stderr: "pipe" });
+    await eventually(async () => expect(await pod.starts()).toHaveProperty("bob"), { seconds: 60, everyMs: 250 });
+    up.kill("SIGINT");
+
+    expect(await up.stderr.text()).toContain("error: interrupted");
+    expect(Object.keys(await pod.starts()).sort()).toEqual(["ann", "cllama", "provider"]);
+    expect((await pod.shell("ann", "echo $MOOD")).stdout).toBe("calm $5\n");
+    expect(existsSync(pod.path(".claw-runtime/context/bob/metadata.json"))).toBe(false);
+  });
+
+  test("the runtime folder can be deleted without loss", async () => {
+    const token = await tokenOf("ann");
+    pod.describe({ ann: usual.ann, provider: mockProvider });
+    await pod.up();
+    rmSync(pod.path(".claw-runtime"), { recursive: true });
+
+    await pod.up();
+
+    expect(await proxySays(token)).toStartWith("200");
+  });
+
+  test("health fails when a container has stopped", async () => {
+    await docker("stop", pod.containerOf("provider"));
+
+    const { status, stdout } = await pod.claw("health");
+
+    expect(status).toBe(1);
+    expect(stdout).toMatch(/^provider +unhealthy +exited with status 137$/m);
+  });
+
+  test("a pod of the same name in another folder cannot take its containers", async () => {
+    await using namesake = testPod();
+    namesake.write("claw-pod.yml", `name: ${pod.name}\nservices:\n  other:\n    image: ${NODE_IMAGE}\n`);
+
+    expect((await namesake.claw("up", "-d")).stderr).toContain(`already belongs to ${pod.root}`);
+  });
+
+  test("down works even when the pod file is broken, and leaves no container or network", async () => {
+    pod.write("claw-pod.yml", "services: [");
+
+    await pod.output("down");
+
+    const mine = ["--quiet", "--filter", `label=com.docker.compose.project=${pod.name}`];
+    expect(await docker("ps", "--all", ...mine)).toBe("");
+    expect(await docker("network", "ls", ...mine)).toBe("");
+  });
+});

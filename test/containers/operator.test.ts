@@ -1,0 +1,75 @@
+import { expect, test } from "bun:test";
+import { cpSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { $ } from "bun";
+import { binary } from "../support/binaries.ts";
+import { openclawImage } from "../support/containers/base-images.ts";
+import { docker, SLOW, withEngine } from "../support/containers/engine.ts";
+import { IDLE_CLAWFILE, idleAgent, mockProvider, providerEnvironment, testPod } from "../support/containers/pod.ts";
+import { folder } from "../support/folder.ts";
+
+const isRoot = process.getuid() === 0;
+const OPERATOR = isRoot ? 4321 : process.getuid();
+
+/** Where the tests run as root: an ordinary user in Docker's group, with its own home and copy of the binaries. */
+async function ordinaryUser(home) {
+  for (const role of ["claw", "cllama", "claw-reown"]) cpSync(binary(role), home.path(role));
+  const plugins = join(process.env.DOCKER_CONFIG ?? join(process.env.HOME, ".docker"), "cli-plugins");
+  home.write(".docker/config.json", { cliPluginsExtraDirs: [plugins] });
+  await $`chown -R ${OPERATOR} ${home.root}`;
+  const socket = await docker("context", "inspect", "--format", "{{.Endpoints.docker.Host}}");
+  const group = statSync(socket.replace("unix://", "")).gid;
+  const asUser = ["setpriv", `--reuid=${OPERATOR}`, `--regid=${OPERATOR}`, `--groups=${group}`];
+  return (args) => [
+    ...asUser,
+    "env",
+    `HOME=${home.root}`,
+    `DOCKER_CONFIG=${home.path(".docker")}`,
+    home.path("claw"),
+    ...args,
+  ];
+}
+
+withEngine("an operator who is not root", () => {
+  test(
+    "runs a governed agent, reads its records, and keeps its memory and skills across a change of runner",
+    async () => {
+      const runner = await openclawImage();
+      const governed = {
+        cllama: "passthrough",
+        "cllama-env": providerEnvironment,
+        models: { primary: "openai/gpt-4o" },
+      };
+      using home = folder();
+      await using pod = testPod(
+        { bot: idleAgent(governed, { healthcheck: { disable: true } }), provider: mockProvider },
+        { Clawfile: IDLE_CLAWFILE.replace("USER node", "USER 5000") },
+        isRoot ? { operator: await ordinaryUser(home) } : {},
+      );
+      await $`chown -R ${OPERATOR} ${pod.root}`;
+      await pod.up();
+
+      const call = `fetch(process.env.OPENAI_BASE_URL + "/chat/completions", {
+        method: "POST",
+        headers: { authorization: "Bearer " + process.env.CLLAMA_TOKEN },
+        body: JSON.stringify({ model: "openai/gpt-4o", messages: [{ role: "user", content: "remember me" }] }),
+      }).then((response) => response.text())`;
+      const work = `set -e; umask 077; node --eval '${call}'; cd /claw
+        mkdir memory/notes; echo milk >memory/notes/list; echo juggling >skills/own.md; ln -s /etc/hosts memory/link`;
+      expect(await pod.shell("bot", work)).toMatchObject({ status: 0 });
+      expect((await pod.json("audit")).summary.responses).toBe(1);
+      expect((await pod.inspect("cllama")).Config.User).toStartWith(`${OPERATOR}:`);
+
+      pod.write("Clawfile", `FROM ${runner}\nCMD ["sleep", "infinity"]\nCLAW_TYPE openclaw\nAGENT AGENTS.md\n`);
+      await pod.output("build");
+      await pod.output("up", "-d");
+
+      const after =
+        "id -u; cd /claw; echo eggs >>memory/notes/list; cat memory/notes/list skills/own.md; stat -c %u memory/link";
+      expect(await pod.shell("bot", after)).toMatchObject({ stdout: "1000\nmilk\neggs\njuggling\n1000\n", status: 0 });
+      expect(await pod.output("history", "export", "bot")).toContain("remember me");
+      await pod.output("down");
+    },
+    SLOW,
+  );
+});
