@@ -1,4 +1,4 @@
 import { claw } from "#cli/claw";
-import { runCli } from "#cli/run-cli";
+import { runCli } from "#command-line/run-cli";
 
 await runCli(claw, process.argv.slice(2));

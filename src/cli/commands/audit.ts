@@ -15,11 +15,11 @@ export const audit = defineCommand({
   async run({ args }) {
     const { generatedFile } = await import("#compose/generated");
     const { readAudit } = await import("#history/audit-reader");
-    const { timeFlag } = await import("../flag-values.ts");
+    const { timeFlag } = await import("#command-line/flag-values");
     const { currentPod, locatePod } = await import("../pod-location.ts");
     const { auditJson, auditText } = await import("../records/audit-report.ts");
     const { agentRecords, locateRecords, warnOfDamage } = await import("../records/locate-records.ts");
-    const { printAll } = await import("../stream-output.ts");
+    const { printAll } = await import("#command-line/stream-output");
 
     const query = { since: timeFlag("since", args.since), types: await typesOf(args.type), agentId: args.claw };
     if (generatedFile.read(locatePod(args.file).folder)) currentPod(args.file);

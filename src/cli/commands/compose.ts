@@ -1,7 +1,7 @@
 import { defineCommand } from "citty";
+import { passesThrough } from "#command-line/run-cli";
 import { UserError } from "#diagnostics/user-error";
 import { fileFlag } from "../flags.ts";
-import { passesThrough } from "../run-cli.ts";
 
 export const compose = passesThrough(
   defineCommand({

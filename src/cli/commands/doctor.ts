@@ -1,6 +1,6 @@
 import { defineCommand } from "citty";
+import { printRows } from "#command-line/output";
 import { jsonFlag } from "../flags.ts";
-import { printRows } from "../output.ts";
 
 const CHECKS = [
   {

@@ -1,6 +1,6 @@
 import { defineCommand } from "citty";
+import { printRows } from "#command-line/output";
 import { fileFlag, jsonFlag } from "../flags.ts";
-import { printRows } from "../output.ts";
 
 export const health = defineCommand({
   meta: { name: "health", description: "Show each service's health; exits 1 if any is unwell" },

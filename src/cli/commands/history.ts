@@ -11,9 +11,9 @@ const exportHistory = defineCommand({
   },
   async run({ args }) {
     const { DEFAULT_PAGE, readHistory } = await import("#history/history-reader");
-    const { countFlag, timeFlag } = await import("../flag-values.ts");
+    const { countFlag, timeFlag } = await import("#command-line/flag-values");
     const { agentRecords, locateRecords, warnOfDamage } = await import("../records/locate-records.ts");
-    const { printAll } = await import("../stream-output.ts");
+    const { printAll } = await import("#command-line/stream-output");
 
     const after = timeFlag("after", args.after);
     const limit = (countFlag("limit", args.limit, 0) ?? DEFAULT_PAGE) || Number.POSITIVE_INFINITY;

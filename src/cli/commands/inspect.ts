@@ -1,7 +1,7 @@
 import { defineCommand } from "citty";
+import { printJson, printRows } from "#command-line/output";
 import { UserError } from "#diagnostics/user-error";
 import { jsonFlag } from "../flags.ts";
-import { printJson, printRows } from "../output.ts";
 
 export const inspect = defineCommand({
   meta: { name: "inspect", description: "Show an image's claw.* labels, and the names of any keys baked into it" },

@@ -17,7 +17,7 @@ const backfill = defineCommand({
     limit: { type: "string", valueHint: "n", description: "At most this many for each agent (default: 0, for all)" },
   },
   async run({ args, rawArgs }) {
-    const { countFlag, listFlag, timeFlag } = await import("../flag-values.ts");
+    const { countFlag, listFlag, timeFlag } = await import("#command-line/flag-values");
     const { backfillMemory } = await import("../memory/backfill.ts");
     const { findMemoryService } = await import("../memory/memory-service.ts");
     const range = { after: timeFlag("after", args.after), limit: countFlag("limit", args.limit, 0) };
@@ -35,7 +35,7 @@ const forget = defineCommand({
     reason: { type: "string", valueHint: "text", description: "Sent to the service, and kept in the tombstones" },
   },
   async run({ args, rawArgs }) {
-    const { listFlag } = await import("../flag-values.ts");
+    const { listFlag } = await import("#command-line/flag-values");
     const { forgetEntries } = await import("../memory/forget.ts");
     const { findMemoryService } = await import("../memory/memory-service.ts");
     const choice = { ...args, agents: listFlag("agent", rawArgs), token: args["auth-token"] };

@@ -1,6 +1,6 @@
 import { defineCommand } from "citty";
+import { printJson } from "#command-line/output";
 import { fileFlag, jsonFlag } from "../flags.ts";
-import { printJson } from "../output.ts";
 
 export const plan = defineCommand({
   meta: { name: "plan", description: "Show what each agent would gain or lose, and what `up` would restart" },

@@ -1,6 +1,6 @@
 import { defineCommand } from "citty";
+import { printRows } from "#command-line/output";
 import { fileFlag, jsonFlag } from "../flags.ts";
-import { printRows } from "../output.ts";
 
 export const ps = defineCommand({
   meta: { name: "ps", description: "List the pod's containers" },

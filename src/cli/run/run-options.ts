@@ -1,10 +1,10 @@
+import { countFlag } from "#command-line/flag-values";
 import { AGENT_ID, type AgentMetadata, type Budget, type ModelPrice } from "#contracts/agent-files";
 import { parseDuration } from "#contracts/duration";
 import { splitRef } from "#contracts/providers";
 import { UserError } from "#diagnostics/user-error";
 import { hasPrice } from "#prices/catalog";
 import { commaList } from "#serving/environment";
-import { countFlag } from "../flag-values.ts";
 
 export interface RunOptions {
   command: string[];
