@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { PROXY_ADMIN_PORT, PROXY_FOLDERS, PROXY_PORT } from "#contracts/paths";
 import type { Retention } from "#history/chained-log";
-import { commaList, type Environment, keyword, positiveNumber } from "#serving/environment";
+import { commaList, type Environment, isOn, keyword, positiveNumber } from "#serving/environment";
 import { parseAddress } from "#serving/listen";
 
 const MIB = 1024 * 1024;
@@ -57,6 +57,18 @@ export function readSettings(env: Environment) {
       maxResultBytes: positiveNumber(env.CLLAMA_TOOL_MAX_RESULT_BYTES, 16 * 1024),
       validatesArguments: keyword(env.CLLAMA_TOOL_SCHEMA_VALIDATION) !== "off",
       sentinelModels: commaList(keyword(env.CLLAMA_TOOL_ARG_PRUNE_SENTINELS)),
+    },
+    responses: {
+      isDisabled: isOn(env.CLLAMA_RESPONSES_API_DISABLED),
+      models: ["openai/gpt-5.6", "openai/gpt-5-pro", ...commaList(keyword(env.CLLAMA_RESPONSES_API_MODELS))],
+      relaxesRequiredChoice: isOn(env.CLLAMA_RESPONSES_REQUIRED_TOOL_CHOICE_AS_AUTO),
+      defaultEffort: keyword(env.CLLAMA_RESPONSES_DEFAULT_REASONING_EFFORT),
+    },
+    policy: {
+      url: env.CLLAMA_POLICY_URL?.trim().replace(/\/+$/, ""),
+      token: env.CLLAMA_POLICY_TOKEN?.trim(),
+      timeoutMs: positiveNumber(env.CLLAMA_POLICY_TIMEOUT_MS, 1000),
+      failsOpen: keyword(env.CLLAMA_POLICY_FAIL_MODE) === "open",
     },
   };
 }

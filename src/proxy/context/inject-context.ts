@@ -1,5 +1,6 @@
 import type { Dialect } from "../dialects/dialect.ts";
 import { identityOf } from "../request/message.ts";
+import { resumed } from "../tools/checkpoints.ts";
 import type { Answer, Stage, Turn } from "../turn/turn.ts";
 import { contextMessage } from "./context-message.ts";
 import type { Addition } from "./overlay.ts";
@@ -8,15 +9,12 @@ import { insertContext } from "./replay.ts";
 import { isNews, type Section, withdrawals } from "./section.ts";
 import { gatherContext } from "./sources.ts";
 
-/** For this long, the same request again is a retry of a turn that failed, and not a new turn that begins alike. */
-const RETRY_WITHIN_MS = 10 * 60_000;
-
 /** Lays our additions over the runner's conversation: the earlier ones as they were, then the context that changed. */
 export const injectContext: Stage = async (turn, next) => {
   const { overlay } = turn.agent;
   const past = pastOf(turn);
   const { lastForget } = overlay;
-  const pending = unfinishedAt(turn, past.key) ?? freshAddition(turn, past);
+  const pending = resumed(turn, past.key) ?? freshAddition(turn, past);
   const addition = pending instanceof Promise ? await pending : pending;
   if (addition.context) insertContext(past.messages, addition.context, turn.dialect);
   turn.request.messages = past.messages;
@@ -28,24 +26,21 @@ export const injectContext: Stage = async (turn, next) => {
     // What this turn recalled may have been forgotten while the model was writing.
     overlay.save(overlay.lastForget === lastForget ? { ...addition, ...outcome } : { key: past.key, ...outcome });
   };
-  turn.onHiddenRound = () => keep({ reply: 0, hidden: [...turn.hidden], unfinishedAt: Date.now() });
+  turn.earlierCalls = addition.calls;
+  turn.keepProgress = (progress) => keep({ reply: 0, ...progress });
 
   const answer = await next(turn);
   if (addition.context || turn.hidden.length > 0 || overlay.at(past.key)) {
-    keep({ reply: identityOfAnswer(answer, turn.dialect), hidden: turn.hidden, unfinishedAt: undefined });
+    keep({
+      reply: identityOfAnswer(answer, turn.dialect),
+      hidden: turn.hidden,
+      unfinishedAt: undefined,
+      calls: undefined,
+    });
   }
   for (const section of turn.context?.current ?? []) section.onAnswered?.();
   return answer;
 };
-
-/** A client retries a failed turn. It goes on from the tools that have run, which must not run again. */
-function unfinishedAt(turn: Turn, key: number): Addition | undefined {
-  const addition = turn.agent.overlay
-    .at(key)
-    ?.find(({ unfinishedAt = 0 }) => Date.now() - unfinishedAt < RETRY_WITHIN_MS);
-  if (addition) turn.intervene("managed_turn_resumed");
-  return addition;
-}
 
 function freshAddition(turn: Turn, past: Past): Addition | Promise<Addition> {
   if (past.isClosed) return { key: past.key, reply: 0, hidden: [] };

@@ -4,6 +4,7 @@ import { Journal } from "#files/journal";
 import { messageOf } from "#text/errors";
 import { objectOf } from "../dialects/content.ts";
 import { Message, type Role } from "../request/message.ts";
+import type { MadeCall } from "../tools/duplicates.ts";
 
 /** What we added to one turn of a conversation. */
 export interface Addition {
@@ -13,6 +14,8 @@ export interface Addition {
   reply: number;
   /** When a turn that has not finished last ran a tool. */
   unfinishedAt?: number;
+  /** The calls that such a turn has made. */
+  calls?: MadeCall[];
   context?: Message;
   /** The mark of each section in `context`, by name. */
   sections?: Record<string, string>;
@@ -138,12 +141,13 @@ function sizeOf(additions: Addition[]): number {
 }
 
 /** Messages are stored as text, so that they come back as the very same bytes. */
-function serialize({ key, reply, unfinishedAt, context, sections, hidden }: Addition): string {
+function serialize({ key, reply, unfinishedAt, calls, context, sections, hidden }: Addition): string {
   const stored = ({ role, bytes }: Message): JsonObject => ({ role, json: bytes.toString() });
   return JSON.stringify({
     key,
     reply,
     unfinishedAt,
+    calls,
     sections,
     context: context && stored(context),
     hidden: hidden.map(stored),

@@ -23,6 +23,8 @@ export interface RequestFormat extends ListFormat {
   /** The top-level field that holds the system prompt, if it is not a message. */
   systemField?: string;
   outputLimitFields: string[];
+  /** Fields by which a request goes on from a conversation that the provider keeps. */
+  continuationFields?: string[];
   /** Brings a request into the one shape that later stages expect. */
   normalize(request: ModelRequest): void;
   contextMessage(text: string): JsonObject;

@@ -1,12 +1,12 @@
 import type { ManagedTool } from "#contracts/agent-files";
 import type { TracedCall } from "#contracts/history";
 import { isObject, type JsonObject } from "#contracts/json";
-import { isExactNumber, parseExact } from "#json/exact";
+import { isExactNumber } from "#json/exact";
 import type { ToolResult } from "../dialects/dialect.ts";
 import type { Turn } from "../turn/turn.ts";
 import { schemaRefusal, withoutSentinels } from "./arguments.ts";
 import { channelRefusal, isChannelTool, noteChannelRead, withChannels } from "./channel-tools.ts";
-import { Duplicates, keyOf, type Repeat } from "./duplicates.ts";
+import { Duplicates, keyOf, type MadeCall, type Repeat } from "./duplicates.ts";
 import { type Envelope, failed } from "./envelope.ts";
 import { executeTool } from "./execute-tool.ts";
 import type { Step } from "./plan-round.ts";
@@ -23,8 +23,6 @@ export interface Outcome {
   envelope: Envelope;
   result: ToolResult;
   traced: TracedCall;
-  /** How many times in a row this call has been repeated. */
-  streak: number;
 }
 
 /** Answers the managed calls of one turn, running each distinct one at most once. */
@@ -36,7 +34,11 @@ export class CallRunner {
   constructor(turn: Turn, toolbox: Toolbox) {
     this.turn = turn;
     this.toolbox = toolbox;
-    this.duplicates = new Duplicates(turn.proxy.settings.tools.duplicatePolicy);
+    this.duplicates = new Duplicates(turn.proxy.settings.tools.duplicatePolicy, turn.earlierCalls ?? []);
+  }
+
+  get madeCalls(): MadeCall[] {
+    return this.duplicates.calls;
   }
 
   /** One after another, since a later call may depend on an earlier one. */
@@ -47,10 +49,9 @@ export class CallRunner {
   }
 
   private async run(step: Step): Promise<Outcome> {
-    const { call, tool } = step;
+    const { call, tool, args } = step;
     const startedAt = performance.now();
-    const args = call.arguments === undefined ? undefined : parseExact(call.arguments);
-    const { envelope, repeat } = await this.answer(step, args);
+    const { result: envelope, trace } = await this.answer(step);
     const traced: TracedCall = {
       name: tool?.name ?? call.name,
       arguments: args ?? null,
@@ -59,41 +60,41 @@ export class CallRunner {
       latency_ms: Math.round(performance.now() - startedAt),
       status: envelope.ok ? "ok" : "error",
       status_code: envelope.status_code,
-      ...repeat?.trace,
+      ...trace,
     };
     this.audit(traced, envelope);
     const isRead = tool && isChannelTool(tool) && isObject(args);
     const heading = isRead ? noteChannelRead(this.turn, this.toolbox.shownName(tool), args, envelope) : "";
     const result = { call, content: heading + JSON.stringify(envelope), isError: !envelope.ok };
-    return { tool, envelope, result, traced, streak: repeat?.streak ?? 0 };
+    return { tool, envelope, result, traced };
   }
 
-  private async answer({ tool, refusal }: Step, given: unknown): Promise<{ envelope: Envelope; repeat?: Repeat }> {
-    const { turn } = this;
-    if (refusal || !tool) return { envelope: refusal ?? failed("invalid_arguments", "There is no such tool.") };
+  private async answer({ tool, args, refusal }: Step): Promise<{ result: Envelope; trace?: Repeat["trace"] }> {
+    const { turn, duplicates } = this;
+    if (refusal) return { result: refusal };
     // Never repaired: `{"qty":10` may have been on its way to 1000.
-    if (!isObject(given) || isExactNumber(given)) return { envelope: UNREADABLE };
-    if (turn.isStopped) return { envelope: CANCELED };
+    if (!tool || !isObject(args) || isExactNumber(args)) return { result: UNREADABLE };
+    if (turn.isStopped) return { result: CANCELED };
 
-    const args = isChannelTool(tool) ? withChannels(turn, given) : withoutSentinels(turn, tool, given);
     const key = keyOf(tool.name, args);
-    const repeat = this.duplicates.repeatOf(key);
+    const repeat = duplicates.repeatOf(key);
     if (repeat) {
       turn.intervene(`duplicate_managed_tool_call:${tool.name}`);
-      return { envelope: repeat.result, repeat };
+      return repeat;
     }
-    const envelope = this.refusalOf(tool, args) ?? (await this.perform(tool, args));
-    this.duplicates.remember(key, turn.trace.length + 1, envelope);
-    return { envelope };
+    const result = await this.perform(tool, args);
+    duplicates.remember({ key, round: turn.trace.length + 1, result: JSON.stringify(result) });
+    return { result };
   }
 
-  private refusalOf(tool: ManagedTool, args: JsonObject): Envelope | undefined {
-    return (isChannelTool(tool) ? channelRefusal(this.turn, args) : undefined) ?? schemaRefusal(this.turn, tool, args);
-  }
-
-  /** The one way by which a call reaches a service: it is valid and new, and `args` are exactly what will be sent. */
-  private perform(tool: ManagedTool, args: JsonObject): Promise<Envelope> {
-    return executeTool(this.turn, tool, args, this.toolbox.policy.timeout_per_tool_ms);
+  private async perform(tool: ManagedTool, given: JsonObject): Promise<Envelope> {
+    const { turn } = this;
+    const isRead = isChannelTool(tool);
+    const args = isRead ? withChannels(turn, given) : withoutSentinels(turn, tool, given);
+    const refusal = (isRead ? channelRefusal(turn, args) : undefined) ?? schemaRefusal(turn, tool, args);
+    if (refusal) return refusal;
+    // The only way to a service. The call is new and valid, and `args` are exactly what will be sent.
+    return executeTool(turn, tool, args, this.toolbox.policy.timeout_per_tool_ms);
   }
 
   private audit({ name, service, latency_ms, status, status_code }: TracedCall, envelope: Envelope): void {

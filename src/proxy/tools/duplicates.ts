@@ -1,53 +1,65 @@
 import type { TracedCall } from "#contracts/history";
 import { isObject } from "#contracts/json";
-import { isExactNumber } from "#json/exact";
+import { isExactNumber, parseExact } from "#json/exact";
 import { type Envelope, failed } from "./envelope.ts";
+
+/** A call and its result, in a form that can be stored. */
+export interface MadeCall {
+  key: string;
+  round: number;
+  /** An envelope as JSON text, which keeps long numbers whole. */
+  result: string;
+}
 
 export interface Repeat {
   result: Envelope;
   trace: Pick<TracedCall, "duplicate" | "duplicate_of_round" | "duplicate_count" | "duplicate_streak" | "policy">;
-  streak: number;
 }
 
 /** The calls made in one turn, so that none is run twice. */
 export class Duplicates {
   private readonly policy: string;
-  private readonly made = new Map<string, { round: number; result: Envelope; repeats: number }>();
+  private readonly made: Map<string, MadeCall>;
+  private readonly repeats = new Map<string, number>();
   private lastKey = "";
   private streak = 0;
 
-  constructor(policy: string) {
+  constructor(policy: string, earlier: MadeCall[]) {
     this.policy = policy;
+    this.made = new Map(earlier.map((call) => [call.key, call]));
+  }
+
+  get calls(): MadeCall[] {
+    return [...this.made.values()];
   }
 
   /** The answer to a call that was made before; undefined for a new one. */
   repeatOf(key: string): Repeat | undefined {
     const first = this.made.get(key);
-    const isConsecutive = key === this.lastKey;
+    const streakSoFar = key === this.lastKey ? this.streak : 0;
     this.lastKey = key;
-    this.streak = first ? (isConsecutive ? this.streak : 0) + 1 : 0;
+    this.streak = first ? streakSoFar + 1 : 0;
     if (!first) return undefined;
+
     const { policy, streak } = this;
-    const refusal = failed(
-      "duplicate_tool_call",
-      `This call was already made in round ${first.round}. Use that result.`,
-      409,
-    );
+    const count = (this.repeats.get(key) ?? 0) + 1;
+    this.repeats.set(key, count);
+    const refusal = `This call was already made in round ${first.round}. Use that result.`;
     return {
-      result: policy === "reject" ? refusal : first.result,
+      result:
+        policy === "reject" ? failed("duplicate_tool_call", refusal, 409) : (parseExact(first.result) as Envelope),
       trace: {
         duplicate: true,
         duplicate_of_round: first.round,
-        duplicate_count: ++first.repeats,
+        duplicate_count: count,
         duplicate_streak: streak,
         policy,
       },
-      streak,
     };
   }
 
-  remember(key: string, round: number, result: Envelope): void {
-    this.made.set(key, { round, result, repeats: 0 });
+  remember(call: MadeCall): void {
+    this.made.set(call.key, call);
   }
 }
 

@@ -1,4 +1,5 @@
 import type { ManagedTool } from "#contracts/agent-files";
+import { parseExact } from "#json/exact";
 import type { ToolCall } from "../dialects/dialect.ts";
 import type { Turn } from "../turn/turn.ts";
 import { type Envelope, failed } from "./envelope.ts";
@@ -10,12 +11,18 @@ const TERMINAL = "x-claw.terminalOnSuccess";
 export interface Step {
   call: ToolCall;
   tool: ManagedTool | undefined;
+  /** Undefined if the model was cut off while writing them. */
+  args: unknown;
   refusal?: Envelope;
 }
 
 /** What to do about a reply's calls. No steps means that the reply is the runner's. */
 export function planRound(turn: Turn, toolbox: Toolbox, calls: ToolCall[]): Step[] {
-  const steps: Step[] = calls.map((call) => ({ call, tool: toolbox.find(call.name) }));
+  const steps: Step[] = calls.map((call) => ({
+    call,
+    tool: toolbox.find(call.name),
+    args: call.arguments && parseExact(call.arguments),
+  }));
   const managed = steps.filter(({ tool }) => tool);
   if (managed.length === 0) return [];
 

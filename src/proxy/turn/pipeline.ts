@@ -1,6 +1,9 @@
 import { capSpend } from "../budget/cap-spend.ts";
 import { injectContext } from "../context/inject-context.ts";
 import { retain } from "../memory/retain.ts";
+import { decorate } from "../policy/decorate.ts";
+import { gateRequest } from "../policy/gate-request.ts";
+import { gateResponse } from "../policy/gate-response.ts";
 import { chooseModel } from "../routing/choose-model.ts";
 import type { Endpoint } from "../routing/endpoints.ts";
 import { limitPowers } from "../routing/limit-powers.ts";
@@ -14,9 +17,9 @@ import type { Answer, Stage, Turn } from "./turn.ts";
 type Pipeline = (turn: Turn) => Promise<Answer>;
 
 /** What every call to a model goes through, in order. */
-const GOVERNANCE: Stage[] = [record, refuseQuarantined, readRequest, limitPowers, chooseModel, capSpend];
+const GOVERNANCE: Stage[] = [record, refuseQuarantined, readRequest, gateRequest, limitPowers, chooseModel, capSpend];
 /** What a conversation then gets. */
-const MEDIATION: Stage[] = [injectContext, offerTools];
+const MEDIATION: Stage[] = [injectContext, decorate, offerTools, gateResponse];
 
 export const PIPELINES: Record<Endpoint["kind"], Pipeline> = {
   // A turn is retained once it is on record, under the id that it has there.

@@ -5,6 +5,7 @@ import type { JsonObject } from "#contracts/json";
 import type { Agent } from "../agents/agent.ts";
 import type { AgentConfig, WindowedBudget } from "../agents/agent-config.ts";
 import { Spend } from "../budget/spend.ts";
+import type { Addition } from "../context/overlay.ts";
 import type { Section } from "../context/section.ts";
 import type { Assembler, Dialect, StreamRelay } from "../dialects/dialect.ts";
 import type { ProxyError } from "../proxy-error.ts";
@@ -13,6 +14,7 @@ import type { Message } from "../request/message.ts";
 import { ModelRequest } from "../request/model-request.ts";
 import type { Candidate } from "../routing/candidates.ts";
 import type { Endpoint } from "../routing/endpoints.ts";
+import type { MadeCall } from "../tools/duplicates.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import { type HeaderMap, headersForProvider } from "../upstream/headers.ts";
 import type { Client } from "./client.ts";
@@ -66,8 +68,12 @@ export class Turn {
   injected: Message | undefined;
   /** Tool rounds that the runner never sees. */
   hidden: Message[] = [];
-  /** Called after each hidden round, so that it is kept even if the turn then fails. */
-  onHiddenRound: (() => void) | undefined;
+  /** The calls of the turn that this one retries, which must not run again. */
+  earlierCalls: MadeCall[] | undefined;
+  /** Keeps the tool rounds so far, in case the turn then fails. */
+  keepProgress: ((progress: Pick<Addition, "hidden" | "calls" | "unfinishedAt">) => void) | undefined;
+  /** Awaited when a provider has agreed to stream, before the client gets any of it. It may throw. */
+  beforeStream: ((headers: HeaderMap) => Promise<void>) | undefined;
   relay: StreamRelay | undefined;
   /** What has come of the latest streamed round. */
   assembler: Assembler | undefined;

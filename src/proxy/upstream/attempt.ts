@@ -24,6 +24,13 @@ export interface Reply {
   headers: HeaderMap;
 }
 
+/** How to put a request to another of the provider's routes, unstreamed, and bring back the reply. */
+export interface Translation {
+  providerPath: string;
+  request(body: Buffer): Buffer;
+  reply(body: Buffer): JsonObject;
+}
+
 /** One request to one model with one key. */
 export class Attempt {
   /** Set once a stream is open. It holds what has come, should the rest not. */
@@ -33,12 +40,14 @@ export class Attempt {
   private readonly turn: Turn;
   private readonly candidate: Candidate;
   private readonly secret: string | undefined;
+  private readonly translation: Translation | undefined;
   private readonly exchange = new Exchange();
 
-  constructor(turn: Turn, candidate: Candidate, secret: string | undefined) {
+  constructor(turn: Turn, candidate: Candidate, secret: string | undefined, translation?: Translation) {
     this.turn = turn;
     this.candidate = candidate;
     this.secret = secret;
+    this.translation = translation;
   }
 
   async run(body: Buffer): Promise<Reply> {
@@ -48,7 +57,7 @@ export class Attempt {
     exchange.limit(this.firstDeadline());
     let response: IncomingMessage | undefined;
     try {
-      const path = url.pathname.replace(/\/+$/, "") + turn.endpoint.providerPath + turn.query;
+      const path = url.pathname.replace(/\/+$/, "") + (this.translation ?? turn.endpoint).providerPath + turn.query;
       response = await exchange.send(url, path, this.headers(), body);
       await joinBatch();
       return await this.read(response);
@@ -66,12 +75,14 @@ export class Attempt {
     const headers = headersForAgent(response.headers, this.secret);
     if (status >= 300) throw await this.refusal(status, headers);
     if (turn.relay && !headers["content-type"]?.includes("json")) {
+      if (turn.beforeStream) await turn.beforeStream(headers);
       turn.client.prepareStream(headers, turn.relay);
       this.assembler = turn.dialect.assembler();
       turn.assembler = this.assembler;
       return { json: await relayStream(turn, turn.relay, exchange, this.assembler), headers };
     }
     const bytes = await readWhole(exchange, turn.proxy.settings.maxReplyBytes);
+    if (this.translation) return { json: this.translation.reply(bytes), headers };
     const json = parseReply(bytes, turn.dialect);
     if (turn.endpoint.isFinished(json)) return { json, bytes, headers };
     throw new Unavailable(502, "response_read_error", "the provider's reply holds no finished answer");

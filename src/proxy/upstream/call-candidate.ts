@@ -7,7 +7,7 @@ import type { Provider } from "../providers/provider.ts";
 import type { ModelRequest } from "../request/model-request.ts";
 import type { Candidate } from "../routing/candidates.ts";
 import type { Turn } from "../turn/turn.ts";
-import { Attempt, type Reply } from "./attempt.ts";
+import { Attempt, type Reply, type Translation } from "./attempt.ts";
 import { ProviderRefusal, Unavailable } from "./failures.ts";
 import { requestHashes } from "./request-hashes.ts";
 
@@ -18,10 +18,15 @@ export interface Round extends Reply {
 }
 
 /** Calls one model within the budget, going through its provider's keys. What it held is settled on every way out. */
-export async function callCandidate(turn: Turn, candidate: Candidate, draft: ModelRequest): Promise<Round> {
+export async function callCandidate(
+  turn: Turn,
+  candidate: Candidate,
+  draft: ModelRequest,
+  translation?: Translation,
+): Promise<Round> {
   const request = draft.copy();
   request.fields.set("model", candidate.modelField);
-  const body = request.toBytes();
+  const body = translation ? translation.request(request.toBytes()) : request.toBytes();
   const call = { candidate, request, bytes: body.length, startedAt: performance.now() };
   const settle = await admit(turn, call);
   let attempt: Attempt | undefined;
@@ -31,7 +36,7 @@ export async function callCandidate(turn: Turn, candidate: Candidate, draft: Mod
     const reply = await withEachKey(turn, candidate.provider, (secret) => {
       turn.throwIfStopped();
       turn.audit("request", requestHashes(turn, request));
-      attempt = new Attempt(turn, candidate, secret);
+      attempt = new Attempt(turn, candidate, secret, translation);
       return attempt.run(body);
     });
     charge = chargeFor(turn, call, reply.json);

@@ -1,6 +1,7 @@
+import { callAdapted } from "../adapter/call-adapted.ts";
 import type { ModelRequest } from "../request/model-request.ts";
 import type { Turn } from "../turn/turn.ts";
-import { callCandidate, type Round } from "./call-candidate.ts";
+import type { Round } from "./call-candidate.ts";
 import { ProviderRefusal, Unavailable } from "./failures.ts";
 
 /** One round of a turn: asks each candidate in order until one answers. Later rounds start with the one that did. */
@@ -11,7 +12,7 @@ export async function callModel(turn: Turn, request: ModelRequest): Promise<Roun
     const startedAt = performance.now();
     const writesBefore = turn.client.writes;
     try {
-      return await callCandidate(turn, candidate, request);
+      return await callAdapted(turn, candidate, request);
     } catch (error) {
       // Once the client has any of this answer, another model's would be spliced onto it.
       if (!next || !anotherMightAnswer(error) || turn.client.writes > writesBefore) throw error;

@@ -51,8 +51,10 @@ export class ResponsesRelay implements StreamRelay {
     return "";
   }
 
-  close(response: JsonObject): string {
+  close(reply: JsonObject): string {
     const held = this.held.map((event) => this.send(event)).join("");
+    // The SDK refuses a response that ends under another id than it began with.
+    const response: JsonObject = { ...reply, id: this.opening?.id ?? reply.id };
     return this.isMediated ? held + this.own({ type: `response.${response.status ?? "completed"}`, response }) : held;
   }
 

@@ -18,6 +18,7 @@ export const requests: RequestFormat = {
   listKey: "input",
   systemField: "instructions",
   outputLimitFields: ["max_output_tokens"],
+  continuationFields: ["previous_response_id", "conversation"],
   contextLeads: true,
   powers: {
     reroute: GATEWAY_REROUTES,

@@ -1,0 +1,33 @@
+import { commaList } from "#serving/environment";
+import { objectOf } from "../dialects/content.ts";
+import { callCandidate } from "../upstream/call-candidate.ts";
+import type { Adaptation } from "./adaptation.ts";
+
+const BETA = "thinking-binding-controls-2026-08-01";
+
+/**
+ * Newer Claude models bind a thinking block to everything before it, and refuse the request if any of that changed.
+ * We change it when we drop old context or take tools away, and the runner cannot know. This has the provider drop
+ * such blocks instead. It waits to be asked, because older models and other vendors refuse the setting.
+ */
+export const dropUnboundThinking: Adaptation = {
+  name: "unbound_thinking_dropped",
+  isNeededBy: () => false,
+  isAskedFor: ({ status, body }) => status === 400 && body.includes("prefix_mismatch_behavior"),
+
+  isPossible(_, request) {
+    const { type = "adaptive", block_binding } = objectOf(request.get("thinking"));
+    const hasThoughts = request.messages.some(({ role, bytes }) => role === "assistant" && bytes.includes('thinking"'));
+    // A runner that chose a behaviour itself keeps it.
+    return hasThoughts && (type === "adaptive" || type === "enabled") && !block_binding;
+  },
+
+  call(turn, candidate, draft) {
+    const request = draft.copy();
+    const block_binding = { prefix_mismatch_behavior: "drop_block" };
+    request.set("thinking", { type: "adaptive", ...objectOf(draft.get("thinking")), block_binding });
+    const betas = new Set([...commaList(turn.providerHeaders["anthropic-beta"]), BETA]);
+    turn.providerHeaders["anthropic-beta"] = [...betas].join(",");
+    return callCandidate(turn, candidate, request);
+  },
+};

@@ -1,0 +1,49 @@
+import { type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { choiceOf, messageIn } from "../dialects/chat/replies.ts";
+import { objectOf, textIn } from "../dialects/content.ts";
+
+/** A finished response as a chat completion. */
+export function toChatReply(response: JsonObject): JsonObject {
+  const { id, created_at: created, model, service_tier, usage } = response;
+  const output = objectsIn(response.output);
+  const parts = output.filter(({ type }) => type === "message").flatMap(({ content }) => objectsIn(content));
+  const calls = output
+    .filter(({ type }) => type === "function_call")
+    .map((call) => ({ id: call.call_id, type: "function", function: { name: call.name, arguments: call.arguments } }));
+  const message = {
+    role: "assistant",
+    content: textIn(parts) || null,
+    refusal: parts.map(({ refusal }) => textOf(refusal)).join("") || undefined,
+    tool_calls: calls.length > 0 ? calls : undefined,
+  };
+  const choices = [{ index: 0, message, finish_reason: finishReason(response, calls.length > 0) }];
+  return { id, object: "chat.completion", created, model, service_tier, choices, usage: usage && toChatUsage(usage) };
+}
+
+/** A chat completion as the stream that would have carried it. */
+export function chunksOf(reply: JsonObject): JsonObject[] {
+  const message = messageIn(reply);
+  const calls = objectsIn(message.tool_calls).map((call, index) => ({ ...call, index }));
+  const envelope = { ...reply, object: "chat.completion.chunk", usage: undefined };
+  return [
+    { ...envelope, choices: [{ index: 0, delta: { ...message, tool_calls: message.tool_calls && calls } }] },
+    { ...envelope, choices: [{ index: 0, delta: {}, finish_reason: choiceOf(reply).finish_reason }] },
+    { ...envelope, choices: [], usage: reply.usage },
+  ];
+}
+
+function finishReason({ status, incomplete_details }: JsonObject, hasCalls: boolean): string {
+  if (status !== "incomplete") return hasCalls ? "tool_calls" : "stop";
+  return objectOf(incomplete_details).reason === "content_filter" ? "content_filter" : "length";
+}
+
+function toChatUsage(usage: unknown): JsonObject {
+  const { input_tokens, output_tokens, input_tokens_details, output_tokens_details, ...others } = objectOf(usage);
+  return {
+    prompt_tokens: input_tokens,
+    completion_tokens: output_tokens,
+    prompt_tokens_details: input_tokens_details,
+    completion_tokens_details: output_tokens_details,
+    ...others,
+  };
+}

@@ -1,0 +1,77 @@
+import type { Static, TSchema } from "typebox";
+import { checked } from "#contracts/check";
+import { isObject, type JsonObject } from "#contracts/json";
+import { parseExact } from "#json/exact";
+import { directFetch } from "#serving/direct-fetch";
+import { messageOf } from "#text/errors";
+import { DO_NOT_RETRY, ProxyError } from "../proxy-error.ts";
+import type { Stage, Turn } from "../turn/turn.ts";
+
+type Question = "gate-request" | "decorate" | "gate-response" | "score";
+
+/** Skips `stage` unless there is an evaluator and the agent answers to it. */
+export function underPolicy(stage: Stage): Stage {
+  return (turn, next) =>
+    turn.proxy.settings.policy.url && !turn.config.metadata.policy_exempt ? stage(turn, next) : next(turn);
+}
+
+/** The evaluator's answer; undefined, with the cause on record, if it gave none that fits `schema`. */
+export async function ask<Schema extends TSchema>(
+  turn: Turn,
+  question: Question,
+  details: JsonObject,
+  schema: Schema,
+): Promise<Static<Schema> | undefined> {
+  try {
+    const answer = await post(turn, question, details);
+    return checked(schema, answer.trim() === "" ? {} : withoutBlanks(parseExact(answer)), "the answer");
+  } catch (error) {
+    turn.intervene("policy_unavailable", { error: `${question}: ${messageOf(error)}` });
+    return undefined;
+  }
+}
+
+/** Sends a question whose answer changes nothing. */
+export function tell(turn: Turn, question: Question, details: JsonObject): void {
+  post(turn, question, details).catch((error) =>
+    turn.audit("error", { status_code: 0, error: `policy ${question}: ${messageOf(error)}` }),
+  );
+}
+
+/** Throws unless a gate's answer lets the turn go on. */
+export function obey(turn: Turn, answer?: { verdict?: string; reason?: string; intervention?: string }): void {
+  if (!answer && !turn.proxy.settings.policy.failsOpen)
+    throw new ProxyError(403, "policy_unavailable", "policy evaluator unavailable");
+  if (answer?.intervention) turn.intervene(answer.intervention);
+  if (answer?.verdict !== "deny") return;
+  turn.intervene("policy_denied");
+  const message = `policy denied request${answer.reason ? `: ${answer.reason}` : ""}`;
+  throw new ProxyError(403, "policy_denied", message, { headers: DO_NOT_RETRY });
+}
+
+async function post(turn: Turn, question: Question, details: JsonObject): Promise<string> {
+  const { url, token, timeoutMs } = turn.proxy.settings.policy;
+  const response = await directFetch(`${url}/policy/${question}`, {
+    method: "POST",
+    headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
+    body: JSON.stringify({
+      agent_id: turn.agent.id,
+      format: turn.dialect.name,
+      mode: turn.tools?.tools.length ? "managed" : "plain",
+      stream: turn.isStream,
+      model: turn.requestedModel || undefined,
+      rules: turn.config.rules ?? {},
+      ...details,
+    }),
+    signal: AbortSignal.timeout(timeoutMs),
+  });
+  const answer = await response.text();
+  if (!response.ok) throw new Error(`the evaluator answered ${response.status}`);
+  return answer;
+}
+
+/** Typed languages write a field that they have not set as null or "". */
+function withoutBlanks(answer: unknown): unknown {
+  if (!isObject(answer)) return answer;
+  return Object.fromEntries(Object.entries(answer).filter(([, value]) => value !== null && value !== ""));
+}

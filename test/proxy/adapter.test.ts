@@ -1,0 +1,138 @@
+import { describe, expect, test } from "bun:test";
+import { fakeProvider, providerError } from "../support/fake-provider.ts";
+import { allow, startProxy } from "../support/proxy.ts";
+import { SDK_CLIENTS } from "../support/sdk-clients.ts";
+import { buy, read, shopPod } from "./tools/pod.ts";
+
+const model = "openai/gpt-5-pro";
+const pathsOf = ({ requests }) => requests.map(({ path }) => path.replace("/v1/", ""));
+
+describe.each(SDK_CLIENTS.filter(({ dialect }) => dialect === "chat"))("$name, through the Responses API", (client) => {
+  test("the client and history see chat, and the call is priced", async () => {
+    await using provider = fakeProvider({ text: "Reading.", calls: [read] });
+    await using proxy = await startProxy({ provider });
+
+    const reply = await client.ask(proxy, [client.user("Go")], { model, tools: [client.tool("read")] });
+
+    expect(reply).toMatchObject({ text: "Reading.", calls: [read], usage: { input: 1000, output: 100 } });
+    expect(pathsOf(provider)).toEqual(["responses"]);
+    expect(await proxy.history()).toMatchObject([
+      { usage: { reported_cost_usd: 0.027 }, response: { json: { choices: [{ finish_reason: "tool_calls" }] } } },
+    ]);
+  });
+
+  test("sealed reasoning returns between managed rounds, to the model that sealed it alone", async () => {
+    const script = [{ thinking: "plan", text: "Buying.", calls: [buy()] }, providerError(503, "down"), "Done."];
+    await using pod = await shopPod(script, { agent: allow(model, "openai/gpt-5.6") });
+
+    expect((await client.ask(pod.proxy, [client.user("Go")], { model })).text).toBe("Buying.\n\nDone.");
+
+    const kinds = pod.requests[1].body.input.slice(-4).map(({ type, role }) => type ?? role);
+    expect(kinds).toEqual(["reasoning", "assistant", "function_call", "function_call_output"]);
+    expect(pod.requests.map(({ raw }) => raw.includes("sealed plan"))).toEqual([false, true, false]);
+    expect(pod.proxy.interventions()).toContain("reasoning_replay_dropped_failover");
+    expect(JSON.stringify(await pod.proxy.history())).not.toContain("sealed plan");
+  });
+});
+
+test("a chat request is restated in the Responses API's terms", async () => {
+  await using provider = fakeProvider();
+  const env = { CLLAMA_RESPONSES_DEFAULT_REASONING_EFFORT: "low", CLLAMA_RESPONSES_REQUIRED_TOOL_CHOICE_AS_AUTO: "yes" };
+  await using proxy = await startProxy({ provider, env });
+  const content = [{ type: "text", text: "What?" }, { type: "image_url", image_url: { url: "data:," } }];
+  const schema = { type: "object" };
+
+  await proxy.chat(content, {
+    model,
+    max_tokens: 50,
+    temperature: 1,
+    frequency_penalty: 0,
+    unknown_field: true,
+    tools: [{ type: "function", function: { name: "read", parameters: schema } }],
+    tool_choice: "required",
+    response_format: { type: "json_schema", json_schema: { name: "answer", schema } },
+  });
+
+  const parts = [{ type: "input_text", text: "What?" }, { type: "input_image", image_url: "data:,", detail: "auto" }];
+  expect(provider.requests[0].body).toEqual({
+    model: "gpt-5-pro",
+    input: [{ role: "system", content: expect.stringContaining("Current time") }, { role: "user", content: parts }],
+    max_output_tokens: 50,
+    temperature: 1,
+    tools: [{ type: "function", name: "read", parameters: schema, strict: false }],
+    tool_choice: "auto",
+    reasoning: { effort: "low" },
+    text: { format: { type: "json_schema", name: "answer", schema } },
+    store: false,
+    include: ["reasoning.encrypted_content"],
+  });
+});
+
+test("what the Responses API cannot honour is refused by name", async () => {
+  await using provider = fakeProvider();
+  await using proxy = await startProxy({ provider });
+
+  for (const [field, value] of Object.entries({ n: 2, store: true, seed: 0, stop: ["."], logprobs: true })) {
+    const response = await proxy.chat("Hi", { model, [field]: value });
+    expect([response.status, (await response.json()).error.message]).toEqual([400, expect.stringContaining(`"${field}"`)]);
+  }
+  expect(provider.requests).toEqual([]);
+});
+
+test("a model that asks for the Responses API is refused only once, and the operator can list it or forbid that", async () => {
+  const refusal = providerError(404, "This model is only supported in v1/responses and not in v1/chat/completions.");
+  await using provider = fakeProvider(({ path }) => (path === "/v1/responses" ? "Hello." : refusal()));
+  await using proxy = await startProxy({ provider });
+  const status = async () => (await proxy.chat()).status;
+
+  expect([await status(), await status()]).toEqual([200, 200]);
+  await proxy.restart("SIGTERM", { CLLAMA_RESPONSES_API_MODELS: "openai/gpt-4" });
+  expect(await status()).toBe(200);
+  await proxy.restart("SIGTERM", { CLLAMA_RESPONSES_API_DISABLED: "1" });
+  expect(await status()).toBe(404);
+
+  expect(pathsOf(provider)).toEqual(["chat/completions", "responses", "responses", "responses", "chat/completions"]);
+});
+
+test.each(["failed", "in_progress"])("a response that is %s fails over", async (status) => {
+  await using provider = fakeProvider([() => Response.json({ status, output: [] }), "Hello."]);
+  await using proxy = await startProxy({ provider, agents: { bot: allow(model, "openai/gpt-4o") } });
+
+  expect((await proxy.chat("Hi", { model })).status).toBe(200);
+  expect(proxy.audit("failover")).toMatchObject([{ reason: "responses_adapter_error" }]);
+});
+
+describe("thinking that is bound to a prefix which has changed", () => {
+  const client = SDK_CLIENTS.find(({ dialect, stream }) => dialect === "anthropic" && stream);
+  const refusal = providerError(400, 'Remove the block, or set `thinking.block_binding.prefix_mismatch_behavior` to "drop_block".');
+  const drops = ({ body, headers }) =>
+    body.thinking?.block_binding?.prefix_mismatch_behavior === "drop_block" &&
+    headers["anthropic-beta"]?.includes("thinking-binding-controls-2026-08-01");
+
+  test("is dropped by the provider once we have taken the tools away", async () => {
+    const script = (request, qty) => {
+      if (request.body.tools) return { thinking: "More!", calls: [buy({ qty })] };
+      return drops(request) ? "Stopping." : refusal();
+    };
+    await using pod = await shopPod(script, { policy: { max_rounds: 1 } });
+    const thinking = { type: "enabled", budget_tokens: 500 };
+
+    expect((await client.ask(pod.proxy, [client.user("Go")], { thinking })).text).toBe("Stopping.");
+    expect(pod.requests.at(-1).body.thinking).toMatchObject(thinking);
+    expect(pod.proxy.interventions()).toContain("unbound_thinking_dropped_retry");
+  });
+
+  test("costs one refusal, not one a turn, unless the runner chose to be refused", async () => {
+    await using provider = fakeProvider((request) => (drops(request) ? "Fine." : refusal()));
+    await using proxy = await startProxy({ provider });
+    const thought = { role: "assistant", content: [{ type: "thinking", thinking: "", signature: "S" }, { type: "text", text: "Yes." }] };
+    const ask = (fields) => client.ask(proxy, [client.user("Go"), thought, client.user("On")], fields);
+
+    await ask();
+    await ask();
+    expect(provider.requests).toHaveLength(3);
+
+    const thinking = { type: "adaptive", block_binding: { prefix_mismatch_behavior: "error" } };
+    await expect(ask({ thinking })).rejects.toMatchObject({ status: 400 });
+  });
+});
