@@ -20,6 +20,8 @@ const flags = [
   "--disallow-code-generation-from-strings=strict",
 ];
 
+await confineOpenTelemetry();
+
 for (const role of roles) {
   const outfile = join("dist", role);
   const build = await $`${process.execPath} build ${flags} roles/${role}.ts --outfile ${outfile}`
@@ -31,4 +33,15 @@ for (const role of roles) {
     process.exit(build.exitCode);
   }
   console.log(`${outfile}  ${(Bun.file(join(root, outfile)).size / 1e6).toFixed(1)} MB`);
+}
+
+/**
+ * The MCP SDK imports OpenTelemetry's API, which keeps its registry on `globalThis` so that several copies of it can
+ * share one. That stops --trim and doubles a binary's size. A binary holds one copy, so a private object will do.
+ */
+async function confineOpenTelemetry(): Promise<void> {
+  const file = Bun.file(join(root, "node_modules/@opentelemetry/api/build/esm/internal/global-utils.js"));
+  const source = await file.text();
+  const confined = source.replace(/\b_global = \([^;]+\);/, "_global = {};");
+  if (confined !== source) await file.write(confined);
 }

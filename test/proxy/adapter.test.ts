@@ -37,9 +37,15 @@ describe.each(SDK_CLIENTS.filter(({ dialect }) => dialect === "chat"))("$name, t
 
 test("a chat request is restated in the Responses API's terms", async () => {
   await using provider = fakeProvider();
-  const env = { CLLAMA_RESPONSES_DEFAULT_REASONING_EFFORT: "low", CLLAMA_RESPONSES_REQUIRED_TOOL_CHOICE_AS_AUTO: "yes" };
+  const env = {
+    CLLAMA_RESPONSES_DEFAULT_REASONING_EFFORT: "low",
+    CLLAMA_RESPONSES_REQUIRED_TOOL_CHOICE_AS_AUTO: "yes",
+  };
   await using proxy = await startProxy({ provider, env });
-  const content = [{ type: "text", text: "What?" }, { type: "image_url", image_url: { url: "data:," } }];
+  const content = [
+    { type: "text", text: "What?" },
+    { type: "image_url", image_url: { url: "data:," } },
+  ];
   const schema = { type: "object" };
 
   await proxy.chat(content, {
@@ -53,10 +59,16 @@ test("a chat request is restated in the Responses API's terms", async () => {
     response_format: { type: "json_schema", json_schema: { name: "answer", schema } },
   });
 
-  const parts = [{ type: "input_text", text: "What?" }, { type: "input_image", image_url: "data:,", detail: "auto" }];
+  const parts = [
+    { type: "input_text", text: "What?" },
+    { type: "input_image", image_url: "data:,", detail: "auto" },
+  ];
   expect(provider.requests[0].body).toEqual({
     model: "gpt-5-pro",
-    input: [{ role: "system", content: expect.stringContaining("Current time") }, { role: "user", content: parts }],
+    input: [
+      { role: "system", content: expect.stringContaining("Current time") },
+      { role: "user", content: parts },
+    ],
     max_output_tokens: 50,
     temperature: 1,
     tools: [{ type: "function", name: "read", parameters: schema, strict: false }],
@@ -74,7 +86,10 @@ test("what the Responses API cannot honour is refused by name", async () => {
 
   for (const [field, value] of Object.entries({ n: 2, store: true, seed: 0, stop: ["."], logprobs: true })) {
     const response = await proxy.chat("Hi", { model, [field]: value });
-    expect([response.status, (await response.json()).error.message]).toEqual([400, expect.stringContaining(`"${field}"`)]);
+    expect([response.status, (await response.json()).error.message]).toEqual([
+      400,
+      expect.stringContaining(`"${field}"`),
+    ]);
   }
   expect(provider.requests).toEqual([]);
 });
@@ -104,7 +119,10 @@ test.each(["failed", "in_progress"])("a response that is %s fails over", async (
 
 describe("thinking that is bound to a prefix which has changed", () => {
   const client = SDK_CLIENTS.find(({ dialect, stream }) => dialect === "anthropic" && stream);
-  const refusal = providerError(400, 'Remove the block, or set `thinking.block_binding.prefix_mismatch_behavior` to "drop_block".');
+  const refusal = providerError(
+    400,
+    'Remove the block, or set `thinking.block_binding.prefix_mismatch_behavior` to "drop_block".',
+  );
   const drops = ({ body, headers }) =>
     body.thinking?.block_binding?.prefix_mismatch_behavior === "drop_block" &&
     headers["anthropic-beta"]?.includes("thinking-binding-controls-2026-08-01");
@@ -125,7 +143,13 @@ describe("thinking that is bound to a prefix which has changed", () => {
   test("costs one refusal, not one a turn, unless the runner chose to be refused", async () => {
     await using provider = fakeProvider((request) => (drops(request) ? "Fine." : refusal()));
     await using proxy = await startProxy({ provider });
-    const thought = { role: "assistant", content: [{ type: "thinking", thinking: "", signature: "S" }, { type: "text", text: "Yes." }] };
+    const thought = {
+      role: "assistant",
+      content: [
+        { type: "thinking", thinking: "", signature: "S" },
+        { type: "text", text: "Yes." },
+      ],
+    };
     const ask = (fields) => client.ask(proxy, [client.user("Go"), thought, client.user("On")], fields);
 
     await ask();

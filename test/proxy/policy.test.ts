@@ -15,7 +15,11 @@ async function governedPod(answers, { script = "Hello.", env, agent } = {}) {
     const answer = answers[question] ?? {};
     return typeof answer === "function" ? answer() : answer;
   });
-  const policy = { CLLAMA_POLICY_URL: `${evaluator.url}/`, CLLAMA_POLICY_TOKEN: "judge", CLLAMA_POLICY_TIMEOUT_MS: "10000" };
+  const policy = {
+    CLLAMA_POLICY_URL: `${evaluator.url}/`,
+    CLLAMA_POLICY_TOKEN: "judge",
+    CLLAMA_POLICY_TIMEOUT_MS: "10000",
+  };
   const pod = await shopPod(script, { env: { ...policy, ...env }, agent });
   const dispose = () => Promise.all([pod, evaluator].map((part) => part[Symbol.asyncDispose]()));
   return { ...pod, asked, [Symbol.asyncDispose]: dispose };
@@ -32,7 +36,13 @@ describe.each(SDK_CLIENTS)("$name", (client) => {
     const stages = ["gate-request", "decorate", "gate-response", "score"];
     await eventually(() => expect(pod.asked.map(({ question }) => question)).toEqual(stages));
     const [gate, decorate, response, score] = pod.asked;
-    expect(gate).toMatchObject({ authorization: "Bearer judge", agent_id: "bot", mode: "managed", stream: client.stream, model: client.model });
+    expect(gate).toMatchObject({
+      authorization: "Bearer judge",
+      agent_id: "bot",
+      mode: "managed",
+      stream: client.stream,
+      model: client.model,
+    });
     expect(gate.request[client.listKey]).toEqual([client.user("Go")]);
     expect(JSON.stringify(decorate.request)).toContain("Current time");
     expect(response).toMatchObject({ request_body: pod.requests[0].raw, response_status: 200 });
@@ -41,9 +51,14 @@ describe.each(SDK_CLIENTS)("$name", (client) => {
   });
 
   test("a denied request reaches no provider", async () => {
-    await using pod = await governedPod({ "gate-request": { verdict: "deny", reason: "after hours", intervention: "curfew" } });
+    await using pod = await governedPod({
+      "gate-request": { verdict: "deny", reason: "after hours", intervention: "curfew" },
+    });
 
-    await expect(ask(pod)).rejects.toMatchObject({ status: 403, message: expect.stringContaining("policy denied request: after hours") });
+    await expect(ask(pod)).rejects.toMatchObject({
+      status: 403,
+      message: expect.stringContaining("policy denied request: after hours"),
+    });
     expect(pod.requests).toEqual([]);
     expect(pod.proxy.interventions()).toEqual(["curfew", "policy_denied"]);
   });
@@ -63,19 +78,23 @@ describe.each(SDK_CLIENTS)("$name", (client) => {
     await ask(pod, client.dialect === "anthropic" ? { system } : {});
 
     const [request] = pod.requests;
-    if (client.dialect === "anthropic") expect(request.body.system).toEqual([...system, { type: "text", text: "Be kind." }]);
+    if (client.dialect === "anthropic")
+      expect(request.body.system).toEqual([...system, { type: "text", text: "Be kind." }]);
     else expect(messagesOf(request).at(-1)).toEqual(patch);
     expect(pod.proxy.interventions()).toEqual(["policy_decorated"]);
   });
 
-  test(client.stream ? "a stream that should be amended is withheld" : "an amended answer is the one sent and recorded", async () => {
-    const amended_body = modelReply(client.path, "Amended.").json;
-    await using pod = await governedPod({ "gate-response": { verdict: "amend", amended_body } });
+  test(
+    client.stream ? "a stream that should be amended is withheld" : "an amended answer is the one sent and recorded",
+    async () => {
+      const amended_body = modelReply(client.path, "Amended.").json;
+      await using pod = await governedPod({ "gate-response": { verdict: "amend", amended_body } });
 
-    if (client.stream) return expect(ask(pod)).rejects.toMatchObject({ status: 403 });
-    expect((await ask(pod)).text).toBe("Amended.");
-    expect(JSON.stringify((await pod.proxy.history())[0].response)).toContain("Amended.");
-  });
+      if (client.stream) return await expect(ask(pod)).rejects.toMatchObject({ status: 403 });
+      expect((await ask(pod)).text).toBe("Amended.");
+      expect(JSON.stringify((await pod.proxy.history())[0].response)).toContain("Amended.");
+    },
+  );
 });
 
 test.each([
@@ -83,7 +102,10 @@ test.each([
   ["allow_list", ["shop.send"], ["shop_send"]],
   ["allow_list", null, undefined],
 ])("a tool that a %s of %p leaves out is neither offered nor run", async (mode, tools, offered) => {
-  await using pod = await governedPod({ "gate-request": { tool_filter: { mode, tools } } }, { script: { calls: [buy()] } });
+  await using pod = await governedPod(
+    { "gate-request": { tool_filter: { mode, tools } } },
+    { script: { calls: [buy()] } },
+  );
 
   await pod.proxy.chat();
 
@@ -110,10 +132,15 @@ test.each([
 test("blank answers allow, and a failure to decorate or score fails no turn", async () => {
   const broken = () => new Response("", { status: 500 });
   const blank = { verdict: "", tool_filter: null };
-  await using pod = await governedPod({ "gate-request": blank, "gate-response": () => new Response(null, { status: 204 }), decorate: broken, score: broken });
+  await using pod = await governedPod({
+    "gate-request": blank,
+    "gate-response": () => new Response(null, { status: 204 }),
+    decorate: broken,
+    score: broken,
+  });
 
   expect((await pod.proxy.chat()).status).toBe(200);
-  await eventually(() => expect(pod.proxy.stdout).toContain("policy score: the evaluator answered 500"));
+  await eventually(() => expect(pod.proxy.stdout).toContain("policy score: the service answered 500"));
 });
 
 test("the evaluator is told which rules apply, and nothing of an exempt agent", async () => {
@@ -123,5 +150,9 @@ test("the evaluator is told which rules apply, and nothing of an exempt agent", 
   expect((await pod.proxy.chat("Hi", {}, { agent: "judge" })).status).toBe(200);
   await pod.proxy.chat();
 
-  expect(pod.asked[0]).toMatchObject({ agent_id: "bot", mode: "plain", rules: { digest: Bun.SHA256.hash("{}", "hex") } });
+  expect(pod.asked[0]).toMatchObject({
+    agent_id: "bot",
+    mode: "plain",
+    rules: { digest: Bun.SHA256.hash("{}", "hex") },
+  });
 });

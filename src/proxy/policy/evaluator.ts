@@ -2,10 +2,10 @@ import type { Static, TSchema } from "typebox";
 import { checked } from "#contracts/check";
 import { isObject, type JsonObject } from "#contracts/json";
 import { parseExact } from "#json/exact";
-import { directFetch } from "#serving/direct-fetch";
 import { messageOf } from "#text/errors";
 import { DO_NOT_RETRY, ProxyError } from "../proxy-error.ts";
 import type { Stage, Turn } from "../turn/turn.ts";
+import { callService } from "../upstream/call-service.ts";
 
 type Question = "gate-request" | "decorate" | "gate-response" | "score";
 
@@ -50,24 +50,18 @@ export function obey(turn: Turn, answer?: { verdict?: string; reason?: string; i
 }
 
 async function post(turn: Turn, question: Question, details: JsonObject): Promise<string> {
-  const { url, token, timeoutMs } = turn.proxy.settings.policy;
-  const response = await directFetch(`${url}/policy/${question}`, {
-    method: "POST",
-    headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
-    body: JSON.stringify({
-      agent_id: turn.agent.id,
-      format: turn.dialect.name,
-      mode: turn.tools?.tools.length ? "managed" : "plain",
-      stream: turn.isStream,
-      model: turn.requestedModel || undefined,
-      rules: turn.config.rules ?? {},
-      ...details,
-    }),
-    signal: AbortSignal.timeout(timeoutMs),
-  });
-  const answer = await response.text();
-  if (!response.ok) throw new Error(`the evaluator answered ${response.status}`);
-  return answer;
+  const { policy, maxReplyBytes: maxBytes } = turn.proxy.settings;
+  const facts = {
+    agent_id: turn.agent.id,
+    format: turn.dialect.name,
+    mode: turn.tools?.tools.length ? "managed" : "plain",
+    stream: turn.isStream,
+    model: turn.requestedModel || undefined,
+    rules: turn.config.rules ?? {},
+  };
+  const body = Buffer.from(JSON.stringify({ ...facts, ...details }));
+  const { bytes } = await callService({ ...policy, url: `${policy.url}/policy/${question}`, body, maxBytes });
+  return bytes.toString();
 }
 
 /** Typed languages write a field that they have not set as null or "". */

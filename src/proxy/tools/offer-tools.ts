@@ -22,7 +22,10 @@ function offer(turn: Turn, manifest: ToolManifest): void {
   // The provider's copy would lack the results of some hidden rounds, and hold others twice.
   const continuation = dialect.requests.continuationFields?.find((field) => request.get(field));
   if (continuation)
-    throw badRequest("stored_conversation", `an agent with managed tools cannot use ${continuation}: send the whole input`);
+    throw badRequest(
+      "stored_conversation",
+      `an agent with managed tools cannot use ${continuation}: send the whole input`,
+    );
   dialect.requests.modernizeTools?.(request);
   const runnerField = request.fields.get("tools");
   if (!Array.isArray(runnerField?.value ?? [])) throw badRequest("invalid_tools", "tools must be a list");

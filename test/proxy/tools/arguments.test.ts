@@ -39,7 +39,9 @@ test("a schema that cannot be applied refuses the call, until the operator switc
   const broken = { type: "object", properties: { qty: { $ref: "#/$defs/gone" } } };
   await using model = await proxyCalling([managedTool(shop, "shop.trade", { inputSchema: broken })]);
 
-  expect((await model.call("shop_trade", { qty: 1 })).error.details.violations).toMatchObject([{ code: "unusable_schema" }]);
+  expect((await model.call("shop_trade", { qty: 1 })).error.details.violations).toMatchObject([
+    { code: "unusable_schema" },
+  ]);
   await model.proxy.restart("SIGTERM", { CLLAMA_TOOL_SCHEMA_VALIDATION: "off" });
   expect((await model.call("shop_trade", { qty: 1 })).ok).toBe(true);
 });
@@ -70,11 +72,22 @@ describe("claw-wall's tools", () => {
     await model.callForText("claw-wall_search", '{"channels":[1234567890123456789]}');
     await model.callForText("claw-wall_search", {});
 
-    expect(heading).toBe("[channel-tool] kind=tool_call name=claw-wall_search status=not_in_buffer source=claw-wall channels=1");
+    expect(heading).toBe(
+      "[channel-tool] kind=tool_call name=claw-wall_search status=not_in_buffer source=claw-wall channels=1",
+    );
     expect(JSON.parse(result).data).toEqual(found);
     expect(wall.calls[0].headers["x-claw-id"]).toBe("bot");
-    expect(wall.calls.map(({ raw }) => JSON.parse(raw).channels.join())).toEqual(["1", "1234567890123456789", "1,1234567890123456789"]);
-    expect(model.proxy.audit("channel_context_op")[0]).toMatchObject({ kind: "tool_call", channels: ["1"], retained: 40, returned: 2 });
+    expect(wall.calls.map(({ raw }) => JSON.parse(raw).channels.join())).toEqual([
+      "1",
+      "1234567890123456789",
+      "1,1234567890123456789",
+    ]);
+    expect(model.proxy.audit("channel_context_op")[0]).toMatchObject({
+      kind: "tool_call",
+      channels: ["1"],
+      retained: 40,
+      returned: 2,
+    });
   });
 
   test.each([

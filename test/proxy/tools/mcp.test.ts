@@ -20,7 +20,11 @@ function olderServer(answer) {
     if (method === "initialize") {
       const session = crypto.randomUUID();
       sessions.add(session);
-      const result = { protocolVersion: "2025-11-25", capabilities: { tools: {} }, serverInfo: { name: "old", version: "1" } };
+      const result = {
+        protocolVersion: "2025-11-25",
+        capabilities: { tools: {} },
+        serverInfo: { name: "old", version: "1" },
+      };
       return reply({ result }, { "mcp-session-id": session });
     }
     const session = headers["mcp-session-id"];
@@ -71,7 +75,9 @@ test.each([
   ["request_failed", "the reply is over", () => said("x".repeat(9_000_000))],
 ])("%s is an error for the model and the audit, and the call is made once", async (code, words, answer) => {
   await using server = olderServer(answer);
-  await using model = await proxyCalling([mcpTool(server, "desk.ask")], { policy: { timeout_per_tool_ms: code === "timeout" ? 2000 : 0 } });
+  await using model = await proxyCalling([mcpTool(server, "desk.ask")], {
+    policy: { timeout_per_tool_ms: code === "timeout" ? 2000 : 0 },
+  });
 
   const result = await model.call("desk_ask");
 

@@ -43,7 +43,11 @@ test("requests that cannot have hidden rounds are refused with the way out", asy
   await using pod = await shopPod("Fine.");
 
   const several = await pod.proxy.chat("Go", { n: 2 });
-  const stored = await pod.proxy.post("/v1/responses", { model: "openai/gpt-4o", input: "Go", previous_response_id: "r" });
+  const stored = await pod.proxy.post("/v1/responses", {
+    model: "openai/gpt-4o",
+    input: "Go",
+    previous_response_id: "r",
+  });
 
   expect([several.status, stored.status]).toEqual([400, 400]);
   expect(await several.text()).toContain("leave out n");
