@@ -1,8 +1,10 @@
 import { expect, test } from "bun:test";
 import { fakeProvider, providerError } from "../../support/fake-provider.ts";
 import { failing, fakeService, feedOf } from "../../support/fake-service.ts";
+import { mockDiscord } from "../../support/mock-discord.mjs";
 import { startProxy } from "../../support/proxy.ts";
 import { SDK_CLIENTS } from "../../support/sdk-clients.ts";
+import { postMany, startWall } from "../../support/wall.ts";
 import { expectAppendOnly, injectionsIn, latestContext } from "./transcripts.ts";
 
 const [chat] = SDK_CLIENTS;
@@ -183,4 +185,32 @@ test("the awareness window is sent once to a conversation that deltas keep up to
 
   expect(await ask()).toEqual([1, 1, 2]);
   expect(latestContext(pod.provider)).not.toContain("No longer current");
+});
+
+test("through claw-wall itself, a backlog in two channels that is over the budget reaches the model whole", async () => {
+  using discord = await mockDiscord({ channels: { 1: ["t"], 2: ["t"] } });
+  const posted = [...postMany(discord, "1", 20), ...postMany(discord, "2", 20)];
+  await using wall = await startWall(discord);
+  await wall.shows("channels=1,2&limit=40", "messages=40");
+  await using provider = fakeProvider();
+  const url = `${wall.url}/channel-context?consumer=bot&channels=1,2&mode=tail&since=24h&limit=40`;
+  const files = { "feeds.json": [feedOf(wall, "channel-context", { url, auth: "wall-token" })] };
+  await using proxy = await startProxy({
+    provider,
+    env: { CLLAMA_FEED_MAX_RESPONSE_BYTES: "1200" },
+    agents: { bot: { files } },
+  });
+  const messages = [];
+
+  for (let i = 0; i < 6; i++) {
+    messages.push(chat.user("Go on"));
+    messages.push(...(await chat.ask(proxy, messages)).messages);
+  }
+
+  const context = latestContext(provider);
+  expect(context).toContain("[Content truncated]");
+  for (const { channel_id, id, author, content } of posted) {
+    expect(context).toContain(`source=${channel_id}/${id}] ${author.username}: ${content}\n`);
+  }
+  expect(proxy.audit("channel_context_op").at(-1)).toMatchObject({ kind: "delta_tail", status: "empty" });
 });
