@@ -45,6 +45,8 @@ export interface ReplyFormat {
   usageFlavor: string;
   /** What went wrong, if a reply or a stream event behind status 200 is really a failure. */
   failureIn(data: JsonObject): Failure | undefined;
+  /** Where the text is, in an event that adds text and would add nothing else if it came again. */
+  textDeltaIn?(event: JsonObject): TextDelta | undefined;
   isFinished(reply: JsonObject): boolean;
   /** The reply as messages of the next request. */
   messagesOf(reply: JsonObject): JsonObject[];
@@ -57,6 +59,11 @@ export interface ReplyFormat {
   silence(reply: JsonObject): JsonObject;
   /** Undoes `join` on the runner's copy of a reply. It returns the same object for a message that needs no change. */
   unjoin(messages: JsonObject[], hiddenMessages: JsonObject[]): JsonObject[];
+}
+
+export interface TextDelta {
+  holder: JsonObject;
+  key: string;
 }
 
 export interface Failure {

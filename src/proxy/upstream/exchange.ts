@@ -10,6 +10,8 @@ const POOL = { keepAlive: true, maxFreeSockets: 256, noDelay: true };
 const plain = new http.Agent(POOL);
 const secure = new https.Agent({ ...POOL, proxyEnv: process.env });
 
+const SEPARATE_BODY_BYTES = 64 * 1024;
+
 export interface Deadline {
   ms: number;
   /** Whether `ms` counts from the last chunk rather than from now. */
@@ -47,12 +49,18 @@ export class Exchange {
           if (wasStale) start();
           else this.fail?.(error);
         });
-        this.request = request.end(body, () => {
-          this.wasSent = true;
-        });
+        this.request = request;
+        const end = (): void => void request.end(body, () => this.markSent());
+        // Written together, head and body are first copied into one buffer.
+        if (!body || body.length < SEPARATE_BODY_BYTES) end();
+        else request.setHeader("content-length", body.length).write("", end);
       };
       start();
     });
+  }
+
+  private markSent(): void {
+    this.wasSent = true;
   }
 
   /** Gives each chunk to `take` until the body ends or `take` returns true. What `take` throws is the rejection. */

@@ -1,3 +1,4 @@
+import type { Failure } from "../dialects/dialect.ts";
 import { ProxyError } from "../proxy-error.ts";
 import type { HeaderMap } from "./headers.ts";
 
@@ -14,6 +15,11 @@ export class ProviderRefusal extends Unavailable {
     this.body = body;
     this.headers = headers;
   }
+}
+
+/** A failure that the provider told of behind status 200. */
+export function reportedFailure({ type, message }: Failure, reason: string): Unavailable {
+  return new Unavailable(502, reason, message, { type });
 }
 
 export function hangUp(): ProxyError {

@@ -1,11 +1,11 @@
 import { StringDecoder } from "node:string_decoder";
-import { createParser, type EventSourceMessage } from "eventsource-parser";
-import { isObject, type JsonObject, parseObject } from "#contracts/json";
+import { isObject, type JsonObject } from "#contracts/json";
 import { parseExact } from "#json/exact";
-import type { Assembler, Dialect, Failure, StreamRelay } from "../dialects/dialect.ts";
+import type { Assembler, Dialect, StreamRelay } from "../dialects/dialect.ts";
 import type { Turn } from "../turn/turn.ts";
+import { EventReader } from "./event-reader.ts";
 import type { Exchange } from "./exchange.ts";
-import { Unavailable } from "./failures.ts";
+import { reportedFailure, Unavailable } from "./failures.ts";
 
 export async function readWhole(exchange: Exchange, limit: number): Promise<Buffer> {
   const chunks: Buffer[] = [];
@@ -29,7 +29,7 @@ export function parseReply(body: Buffer, { replies }: Dialect): JsonObject {
   }
   if (!isObject(reply)) throw new Unavailable(502, "response_read_error", "the provider's reply is not a JSON object");
   const failure = replies.failureIn(reply);
-  if (failure) throw reported(failure, "response_read_error");
+  if (failure) throw reportedFailure(failure, "response_read_error");
   return reply;
 }
 
@@ -43,49 +43,29 @@ export async function relayStream(
   const { client, dialect, proxy } = turn;
   const { maxReplyBytes, timeouts } = proxy.settings;
   const decoder = new StringDecoder();
-  let output = "";
+  const events = new EventReader(dialect.replies, assembler, relay);
   let size = 0;
-  let isDone = false;
 
-  const onEvent = ({ event: name, data: text }: EventSourceMessage): void => {
-    if (isDone) return;
-    isDone = text === "[DONE]";
-    const data = isDone ? undefined : parseObject(text);
-    if (!data) {
-      if (isDone || name === "ping" || text.trim() === "") return;
-      throw new Unavailable(502, "stream_read_error", "the provider sent an event that is not a JSON object");
-    }
-    const failure = dialect.replies.failureIn(name === "error" && !data.error ? { error: data } : data);
-    if (failure) throw reported(failure, "stream_read_error");
-    assembler.add(data);
-    isDone = assembler.hasEnded;
-    output += relay.pass({ name, text, data });
-  };
-
-  const parser = createParser({ onEvent });
   relay.startRound();
   await exchange.read((chunk) => {
     if (size === 0) exchange.limit({ ms: timeouts.idleMs, isIdle: true, error: () => wentSilent(turn) });
     size += chunk.length;
     if (size > maxReplyBytes) throw tooLong(maxReplyBytes);
     try {
-      parser.feed(decoder.write(chunk));
+      events.feed(decoder.write(chunk));
     } finally {
       // What came before a failure in the same chunk is still the model's.
+      const output = events.take();
       const congestion = output && client.write(output);
       if (congestion) exchange.pauseUntil(congestion);
-      output = "";
     }
-    return isDone;
+    return events.isDone;
   });
 
   const reply = assembler.reply();
-  if (!assembler.isWhole(isDone)) throw new Unavailable(502, "stream_read_error", "the provider's stream ended early");
+  if (!assembler.isWhole(events.isDone))
+    throw new Unavailable(502, "stream_read_error", "the provider's stream ended early");
   return reply;
-}
-
-function reported({ type, message }: Failure, reason: string): Unavailable {
-  return new Unavailable(502, reason, message, { type });
 }
 
 function tooLong(limit: number): Unavailable {

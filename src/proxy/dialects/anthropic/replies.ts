@@ -1,5 +1,5 @@
 import { type JsonObject, objectsIn, textOf } from "#contracts/json";
-import { beforeFirstCall, failureOf, sumOf, textIn, withoutLeading } from "../content.ts";
+import { beforeFirstCall, failureOf, objectOf, sumOf, textIn, withoutLeading } from "../content.ts";
 import type { ReplyFormat } from "../dialect.ts";
 
 /** Tool-use blocks whose streamed input was not JSON. A block has no field that could say so. */
@@ -12,6 +12,13 @@ const isEmptyText = (block: JsonObject): boolean => block.type === "text" && tex
 export const replies: ReplyFormat = {
   usageFlavor: "default",
   failureIn: (data) => (data.type === "error" || data.error ? failureOf(data.error) : undefined),
+  textDeltaIn(event) {
+    const holder = objectOf(event.delta);
+    const [key = "", other] = Object.keys(holder).filter((key) => key !== "type");
+    return event.type === "content_block_delta" && typeof holder[key] === "string" && !other
+      ? { holder, key }
+      : undefined;
+  },
   isFinished: (reply) => Array.isArray(reply.content),
   messagesOf: (reply) => [{ role: "assistant", content: reply.content }],
 

@@ -19,6 +19,14 @@ export const replies: ReplyFormat = {
     return choice?.finish_reason === "error" || choice?.error ? failureOf(choice.error) : undefined;
   },
 
+  textDeltaIn(chunk) {
+    const [choice, another] = objectsIn(chunk.choices);
+    const holder = objectOf(choice?.delta);
+    const [key = "", other] = Object.keys(holder).filter((key) => holder[key] && key !== "role");
+    const isText = typeof holder[key] === "string" && (key === "content" || REASONING_FIELDS.includes(key));
+    return isText && !other && !another ? { holder, key } : undefined;
+  },
+
   isFinished: (reply) => objectsIn(reply.choices).length > 0,
   messagesOf: (reply) => [{ role: "assistant", ...messageIn(reply) }],
 

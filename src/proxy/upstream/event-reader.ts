@@ -1,0 +1,71 @@
+import { createParser, type EventSourceMessage } from "eventsource-parser";
+import { type JsonObject, parseObject } from "#contracts/json";
+import type { Assembler, ReplyFormat, StreamRelay } from "../dialects/dialect.ts";
+import { reportedFailure, Unavailable } from "./failures.ts";
+import { TextRun } from "./text-runs.ts";
+
+const EVENT_END = "\n\n";
+
+/** Reads one round's stream, cut at any point, into its assembler and through the relay. */
+export class EventReader {
+  /** Whether the stream's last event has come. */
+  isDone = false;
+  private readonly replies: ReplyFormat;
+  private readonly assembler: Assembler;
+  private readonly relay: StreamRelay;
+  private readonly parser = createParser({ onEvent: (event) => this.onEvent(event) });
+  private readonly add = (data: JsonObject): void => this.assembler.add(data);
+  private output = "";
+  private isBetweenEvents = true;
+  /** What the parser is being fed. */
+  private source = "";
+  private run: TextRun | undefined;
+
+  constructor(replies: ReplyFormat, assembler: Assembler, relay: StreamRelay) {
+    this.replies = replies;
+    this.assembler = assembler;
+    this.relay = relay;
+  }
+
+  /** Throws at an event that is a failure. What came before that is still there to take. */
+  feed(text: string): void {
+    for (let at = 0; at < text.length && !this.isDone; ) {
+      const endOfRun = this.run && this.isBetweenEvents ? this.run.read(text, at, this.add) : at;
+      if (endOfRun > at) {
+        this.output += text.slice(at, endOfRun);
+        at = endOfRun;
+        continue;
+      }
+      const end = text.indexOf(EVENT_END, at);
+      this.isBetweenEvents = end >= 0;
+      this.source = text.slice(at, end >= 0 ? end + EVENT_END.length : undefined);
+      at += this.source.length;
+      this.parser.feed(this.source);
+    }
+  }
+
+  /** What the client is to be sent now. */
+  take(): string {
+    const { output } = this;
+    this.output = "";
+    return output;
+  }
+
+  private onEvent({ event: name, data: text }: EventSourceMessage): void {
+    if (this.isDone) return;
+    this.isDone = text === "[DONE]";
+    const data = this.isDone ? undefined : parseObject(text);
+    if (!data) {
+      if (this.isDone || name === "ping" || text.trim() === "") return;
+      throw new Unavailable(502, "stream_read_error", "the provider sent an event that is not a JSON object");
+    }
+    const failure = this.replies.failureIn(name === "error" && !data.error ? { error: data } : data);
+    if (failure) throw reportedFailure(failure, "stream_read_error");
+    this.assembler.add(data);
+    this.isDone = this.assembler.hasEnded;
+    const passed = this.relay.pass({ name, text, data });
+    this.output += passed;
+    const delta = passed === this.source ? this.replies.textDeltaIn?.(data) : undefined;
+    this.run = delta && TextRun.like(passed, data, delta);
+  }
+}
