@@ -3,6 +3,9 @@ import type { HeaderMap } from "../upstream/headers.ts";
 
 const STREAM_HEADERS = { "content-type": "text/event-stream", "cache-control": "no-cache" };
 
+/** Past about this size, Bun sends each word of a plain response's headers as a packet of its own. */
+const LARGEST_PLAIN_BODY = 12 * 1024;
+
 /** The agent's end of a turn: one whole response, or a stream. */
 export class Client {
   readonly response: Promise<Response>;
@@ -51,7 +54,16 @@ export class Client {
     this.push(events);
     this.hasEnded = true;
     if (this.isOpen) this.sink?.close();
-    else this.respond(new Response(this.pending, { headers: this.headers }));
+    else this.sendWhole(this.pending, this.headers);
+  }
+
+  sendWhole(body: string | Buffer, headers: HeaderMap): void {
+    const pull = (sink: ReadableStreamDirectController): void => {
+      sink.write(body);
+      sink.close();
+    };
+    const isLarge = body.length > LARGEST_PLAIN_BODY;
+    this.respond(new Response(isLarge ? new ReadableStream({ type: "direct", pull }) : body, { headers }));
   }
 
   send(response: Response): void {

@@ -1,5 +1,6 @@
 import { joinBatch } from "#serving/batch";
 import { readBody } from "#serving/body";
+import { discard } from "#serving/discard";
 import { badRequest, ProxyError } from "../proxy-error.ts";
 import { hangUp } from "../upstream/failures.ts";
 import type { Stage, Turn } from "./turn.ts";
@@ -18,6 +19,7 @@ export const readRequest: Stage = async (turn, next) => {
 
   await joinBatch();
   turn.original = proxy.recentRequests.parse(`${agent.id} ${dialect.name}`, body, dialect.requests);
+  discard(body);
   turn.request = turn.original.copy();
   readModel(turn);
   if (endpoint.kind === "conversation") readConversation(turn);

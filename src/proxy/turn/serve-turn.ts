@@ -35,7 +35,7 @@ export function serveTurn(
 
 function deliver({ client, relay, assembler }: Turn, { json, bytes, headers }: Answer): void {
   if (relay && assembler) client.endStream(relay.close(json));
-  else client.send(new Response(bytes, { headers }));
+  else client.sendWhole(bytes, headers);
 }
 
 function deliverFailure({ client, relay, dialect }: Turn, error: ProxyError): void {

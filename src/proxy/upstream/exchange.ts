@@ -50,17 +50,19 @@ export class Exchange {
           else this.fail?.(error);
         });
         this.request = request;
-        const end = (): void => void request.end(body, () => this.markSent());
-        // Written together, head and body are first copied into one buffer.
-        if (!body || body.length < SEPARATE_BODY_BYTES) end();
-        else request.setHeader("content-length", body.length).write("", end);
+        this.write(request, body);
       };
       start();
     });
   }
 
-  private markSent(): void {
-    this.wasSent = true;
+  private write(request: ClientRequest, body: Buffer | undefined): void {
+    const sent = (): void => {
+      this.wasSent = true;
+    };
+    if (!body || body.length < SEPARATE_BODY_BYTES) return void request.end(body, sent);
+    // What is written in one tick is first copied into one buffer, so a large body goes in a tick of its own.
+    request.setHeader("content-length", body.length).write("", () => request.write(body, () => request.end(sent)));
   }
 
   /** Gives each chunk to `take` until the body ends or `take` returns true. What `take` throws is the rejection. */

@@ -1,0 +1,58 @@
+import { expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { parseRequest } from "#proxy/request/parse-request";
+
+const format = { listKey: "messages", gistOf: () => ({ role: "user", text: "" }) };
+const text = fc.oneof(fc.string({ unit: "binary" }), fc.constantFrom("\\", '"', '\\"', '"}]', "\\\\", ""));
+const value = fc.oneof(text, fc.jsonValue({ maxDepth: 3 }));
+const message = fc.dictionary(fc.constantFrom("role", "content", "x"), value);
+const request = fc.record(
+  { model: value, messages: fc.array(message, { maxLength: 5 }), n: fc.nat(200) },
+  { requiredKeys: [] },
+);
+const written = fc
+  .tuple(request, fc.constantFrom(0, 1, "\t", "\r"))
+  .map(([body, indent]) => JSON.stringify(body, null, indent));
+
+const attempt = (read) => {
+  try {
+    return read();
+  } catch {
+    return "refused";
+  }
+};
+const ours = (bytes, earlier) => attempt(() => JSON.parse(parseRequest(bytes, format, earlier).toBytes().toString()));
+
+function reference(bytes) {
+  const body = attempt(() => JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes)));
+  const isObject = (some) => typeof some === "object" && some !== null && !Array.isArray(some);
+  return isObject(body) && (!Array.isArray(body.messages) || body.messages.every(isObject)) ? body : "refused";
+}
+
+test("a request is read as JSON.parse reads it, whatever was read before it", () => {
+  const property = fc.property(written, fc.array(written, { maxLength: 3 }), (json, others) => {
+    const earlier = [...others, json].map((other) => parseRequest(Buffer.from(other), format));
+    expect(ours(Buffer.from(json), [])).toEqual(JSON.parse(json));
+    expect(ours(Buffer.from(json), earlier)).toEqual(JSON.parse(json));
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+test("a damaged request is refused exactly when JSON.parse refuses it, even just after the whole one", () => {
+  const damage = fc.record({
+    at: fc.nat(),
+    removed: fc.nat(2),
+    added: fc.constantFrom("", '"', "\\", ",", ":", "]", "}", "{", "[", "1", " ", "\n", "\xff"),
+  });
+  const property = fc.property(written, damage, (json, { at, removed, added }) => {
+    const whole = Buffer.from(json);
+    const place = at % (whole.length + 1);
+    const damaged = Buffer.concat([
+      whole.subarray(0, place),
+      Buffer.from(added, "latin1"),
+      whole.subarray(place + removed),
+    ]);
+    expect(ours(damaged, [parseRequest(whole, format)])).toEqual(reference(damaged));
+  });
+  fc.assert(property, { seed: 2, numRuns: 5000 });
+});
