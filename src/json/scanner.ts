@@ -15,6 +15,8 @@ const CLOSE_ARRAY = 0x5d;
 const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 
+const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+
 const isBlank = (byte: number | undefined): boolean => byte === 0x20 || byte === 0x0a || byte === 0x0d || byte === 0x09;
 const endsValue = (byte: number | undefined): boolean =>
   byte === COMMA || byte === CLOSE_OBJECT || byte === CLOSE_ARRAY || byte === undefined || isBlank(byte);
@@ -84,7 +86,7 @@ export class JsonScanner {
     if (this.peek() !== QUOTE) throw this.fault("expected a key");
     const start = this.at;
     this.skipString();
-    const key: string = JSON.parse(this.bytes.toString("utf8", start, this.at));
+    const key = parseBytes(this.bytes.subarray(start, this.at)) as string;
     this.expect(COLON);
     return key;
   }
@@ -138,6 +140,11 @@ export class JsonScanner {
   private fault(cause: string): SyntaxError {
     return new SyntaxError(`${cause} at byte ${this.at}`);
   }
+}
+
+/** Throws a TypeError at bytes that are not UTF-8, which two readers could mend in different ways. */
+export function parseBytes(json: Uint8Array): unknown {
+  return JSON.parse(utf8.decode(json));
 }
 
 /** The members of a JSON object, each as the bytes that were written. */

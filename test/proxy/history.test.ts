@@ -25,7 +25,7 @@ test("a line holds what is new, refers to the rest, and comes back whole", async
   }
 
   const lines = proxy.home.read(FILE).trimEnd().split("\n");
-  expect(lines.at(-1).length).toBeLessThan(4000);
+  expect(lines.at(-1).length).toBeLessThan(provider.requests.at(-1).raw.length / 10);
   expect(JSON.parse(lines.at(-1))).toMatchObject({
     version: 2,
     request: { messages: [say("user", long("question 19"))] },

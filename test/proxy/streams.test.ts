@@ -142,11 +142,11 @@ test("300 streams are open at once, and proxy variables do not divert them", asy
 test("a client that stalls holds the provider back, in flat memory, until it is cut off", async () => {
   let sent = 0;
   const [[first], [word]] = opening("/v1/chat/completions");
-  function* endless() {
+  function* endless(signal) {
     yield first;
-    for (; sent < 100e6; sent += 100_000) yield word.replace("second", "x".repeat(100_000));
+    for (; sent < 100e6 && !signal.aborted; sent += 100_000) yield word.replace("second", "x".repeat(100_000));
   }
-  await using provider = fakeProvider(() => sse(endless()));
+  await using provider = fakeProvider(({ signal }) => sse(endless(signal)));
   await using proxy = await startProxy({ provider, env: { CLLAMA_STREAM_IDLE_TIMEOUT_MS: "1500" } });
 
   const socket = openStream(proxy).pause();

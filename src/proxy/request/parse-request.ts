@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from "#contracts/json";
 import type { Piece } from "#json/piece";
-import { JsonScanner } from "#json/scanner";
+import { JsonScanner, parseBytes } from "#json/scanner";
 import { cutToCharacters } from "#text/cut";
 import { badRequest } from "../proxy-error.ts";
 import { type Gist, Message } from "./message.ts";
@@ -12,8 +12,6 @@ export interface ListFormat {
   listKey: string;
   gistOf(message: JsonObject): Gist;
 }
-
-const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 /**
  * Accepts exactly the objects that `JSON.parse` does, short of the limits and of keys that two readers could take
@@ -86,7 +84,7 @@ function readMessage(scanner: JsonScanner, format: ListFormat, index: number): M
 
 function readValue(scanner: JsonScanner): [Buffer, unknown] {
   const bytes = scanner.value();
-  const value: unknown = JSON.parse(utf8.decode(bytes));
+  const value = parseBytes(bytes);
   // A copy, or one kept piece would keep its whole request in memory.
   return [Buffer.from(bytes), value];
 }
