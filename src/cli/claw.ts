@@ -1,5 +1,6 @@
 import { defineCommand } from "citty";
 import { VERSION } from "#contracts/version";
+import { api } from "./commands/api.ts";
 import { audit } from "./commands/audit.ts";
 import { build } from "./commands/build.ts";
 import { check } from "./commands/check.ts";
@@ -10,11 +11,13 @@ import { down } from "./commands/down.ts";
 import { health } from "./commands/health.ts";
 import { history } from "./commands/history.ts";
 import { inspect } from "./commands/inspect.ts";
+import { invoke } from "./commands/invoke.ts";
 import { logs } from "./commands/logs.ts";
 import { memory } from "./commands/memory.ts";
 import { plan } from "./commands/plan.ts";
 import { ps } from "./commands/ps.ts";
 import { pull } from "./commands/pull.ts";
+import { release } from "./commands/release.ts";
 import { run } from "./commands/run.ts";
 import { up } from "./commands/up.ts";
 
@@ -34,6 +37,9 @@ export const claw = defineCommand({
     ps,
     health,
     logs,
+    invoke,
+    api,
+    release,
     compose,
     run,
     audit,

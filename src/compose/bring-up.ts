@@ -6,6 +6,7 @@ import type { Container } from "./engine/containers.ts";
 import { docker, linesOf, tryDocker } from "./engine/docker.ts";
 import { appliedFile } from "./host/applied.ts";
 import { applyChanges, type FileChange, writeHostFile } from "./host/host-files.ts";
+import { announceOverrides, stopQuarantined } from "./quarantine.ts";
 import { catchInterruption } from "./rollout/interruption.ts";
 import { handOver } from "./rollout/ownership.ts";
 import { powersOf } from "./rollout/powers.ts";
@@ -17,6 +18,8 @@ import { verify, verifyStarted } from "./rollout/verify.ts";
 /** Makes the pod run as laid out, or else leaves it as it was. The caller holds the pod's lock. */
 export async function bringUp(layout: Layout, provenance: Provenance): Promise<void> {
   const rollout = await prepareRollout(layout, provenance);
+  await stopQuarantined(layout.quarantined, rollout.found.containers);
+  announceOverrides(layout.pod.folder, layout.plan);
   using interruption = catchInterruption();
   try {
     await rollOut(rollout, interruption.signal);

@@ -5,10 +5,12 @@ import type { Pod } from "#pod/pod";
 import { composeDocument, type Layout } from "./document/compose-file.ts";
 import { secretsPath } from "./document/service.ts";
 import { toYaml } from "./engine/compose-command.ts";
+import { engineSocket } from "./engine/engine-socket.ts";
 import { digest } from "./host/digest.ts";
 import type { HostFile } from "./host/host-files.ts";
 import { networksOf } from "./networks/networks.ts";
 import { chooseSubnets, subnetsFile } from "./networks/subnets.ts";
+import { quarantinedIn } from "./quarantine.ts";
 
 /** Written after the proxy's other files. Once the proxy has seen its text, it has seen them all. */
 export const GENERATION_FILE = join(POD_FOLDERS.runtime, "context", ".generation");
@@ -17,7 +19,8 @@ export const GENERATION_FILE = join(POD_FOLDERS.runtime, "context", ".generation
 export async function layOut(pod: Pod, plan: Plan): Promise<Layout> {
   const networks = networksOf(plan);
   const subnets = await chooseSubnets(pod.folder, networks, pod.variables.get("CLAW_SUBNET_BLOCK"));
-  return { pod, plan, networks, subnets };
+  const engine = plan.workloads.some(({ engineAccess }) => engineAccess) ? await engineSocket() : undefined;
+  return { pod, plan, networks, subnets, engine, quarantined: quarantinedIn(pod.folder, plan) };
 }
 
 export function composeFileText(layout: Layout): string {

@@ -1,10 +1,11 @@
 import { type Container, podContainers } from "./engine/containers.ts";
 import { appliedFile } from "./host/applied.ts";
+import { overridesOf } from "./quarantine.ts";
 import { ailment } from "./rollout/verify.ts";
 
 export interface Health {
   service: string;
-  status: "healthy" | "starting" | "running" | "finished" | "unhealthy" | "missing";
+  status: "healthy" | "starting" | "running" | "finished" | "unhealthy" | "missing" | "quarantined";
   detail: string;
 }
 
@@ -13,10 +14,16 @@ export async function podHealth(folder: string, project: string): Promise<Health
   const containers = await podContainers(folder, project);
   const expected = new Set(Object.keys(appliedFile.read(folder)?.resolved.services ?? {}));
   const missing = expected.difference(new Set(containers.map(({ service }) => service)));
-  return [
+  const overrides = overridesOf(folder);
+  const found = [
     ...containers.map(healthOf),
     ...[...missing].map((service): Health => ({ service, status: "missing", detail: "has no container" })),
   ];
+  return found.map((health) => (overrides.isQuarantined(health.service) ? quarantined(health.service) : health));
+}
+
+function quarantined(service: string): Health {
+  return { service, status: "quarantined", detail: `until \`claw release ${service}\`` };
 }
 
 function healthOf(container: Container): Health {

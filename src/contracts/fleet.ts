@@ -1,5 +1,6 @@
 // The files that `claw up` writes for claw-api and claw-wall.
 import Type, { type Static } from "typebox";
+import { Wake } from "./wake.ts";
 
 export const API_SERVICE = "claw-api";
 export const WALL_SERVICE = "claw-wall";
@@ -14,7 +15,7 @@ export const READ_VERBS = [
   "agent.context",
   "schedule.read",
 ] as const;
-export const VERBS = [
+export const MASTER_VERBS = [
   ...READ_VERBS,
   "schedule.control",
   "fleet.restart",
@@ -22,6 +23,9 @@ export const VERBS = [
   "fleet.budget.set",
   "fleet.model.restrict",
 ] as const;
+/** Only the pod can grant `fleet.govern_self`, with which an agent may change its own budget and model restriction. */
+export const VERBS = [...MASTER_VERBS, "fleet.govern_self"] as const;
+export type Verb = (typeof VERBS)[number];
 
 export const CALENDARS = ["us-equities", "london-equities", "eu-equities", "us-futures", "crypto-24-7"] as const;
 export const SESSIONS = ["any-open", "regular", "pre-market", "after-hours"] as const;
@@ -32,6 +36,7 @@ export const Principal = Type.Object({
   name: Type.String(),
   token: Type.String(),
   verbs: Type.Array(Type.String()),
+  holder: Type.Optional(Type.String({ description: "The service that is given its token." })),
   pods: Globs,
   services: Globs,
   claw_ids: Globs,
@@ -56,6 +61,7 @@ export const ScheduleEntry = Type.Object({
   name: Type.Optional(Type.String()),
   to: Type.Optional(Type.String()),
   when: Type.Optional(Type.Object({ calendar: Type.Enum(CALENDARS), session: Type.Optional(Type.Enum(SESSIONS)) })),
+  wake: Type.Object({ adapter: Type.String(), target: Type.String(), ...Wake.properties }),
 });
 export type ScheduleEntry = Static<typeof ScheduleEntry>;
 

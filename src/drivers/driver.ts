@@ -1,6 +1,7 @@
 import type { HealthCheck } from "#compiler/plan";
 import type { ModelSlot } from "#contracts/agent-files";
 import type { ChannelRouting, Handle } from "#contracts/chat";
+import type { Wake } from "#contracts/wake";
 
 /** Everything that is particular to one runner. A driver describes; shared code writes, mounts and starts. */
 export interface Driver {
@@ -23,6 +24,10 @@ export interface Driver {
   /** What the runner cannot do for this agent. Nothing is dropped silently. */
   problems(agent: RunnerAgent): RunnerProblem[];
   setUp(agent: RunnerAgent): RunnerSetUp;
+  /** How a turn is started from outside, or why it cannot be. With `to`, the answer is posted there. */
+  wake(agent: RunnerAgent, to?: string): Wake | RunnerProblem;
+  /** The answer in what the wake command printed. Without this, all that it prints is the answer. */
+  answerIn?(output: string): string;
 }
 
 /** One agent as a driver sees it, with every default, image label and variable already applied. */

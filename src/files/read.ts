@@ -23,6 +23,13 @@ export function readJson<Schema extends TSchema>(schema: Schema, path: string): 
   return parseJson(schema, path, readText(path));
 }
 
+/** The same, for a file that has to be there. */
+export function requireJson<Schema extends TSchema>(schema: Schema, path: string): Static<Schema> {
+  const value = readJson(schema, path);
+  if (value === undefined) throw new Error(`${path}: there is no such file`);
+  return value;
+}
+
 /** The same, for a file that was already read. */
 export function parseJson<Schema extends TSchema>(
   schema: Schema,

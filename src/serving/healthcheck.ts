@@ -6,8 +6,12 @@ export async function isHealthy(address: Address, path: string): Promise<boolean
 }
 
 /** What the server on `address` says; undefined if it does not answer. */
-export function askSelf({ hostname, port }: Address, path: string): Promise<Response | undefined> {
+export function askSelf(address: Address, path: string): Promise<Response | undefined> {
+  return fetch(ownUrl(address, path), { proxy: false, signal: AbortSignal.timeout(3000) }).catch(() => undefined);
+}
+
+/** How a server that listens on this address is reached from its own container. */
+export function ownUrl({ hostname, port }: Address, path: string): string {
   const host = hostname === "0.0.0.0" || hostname === "::" ? "127.0.0.1" : hostname;
-  const url = `http://${host.includes(":") ? `[${host}]` : host}:${port}${path}`;
-  return fetch(url, { proxy: false, signal: AbortSignal.timeout(3000) }).catch(() => undefined);
+  return `http://${host.includes(":") ? `[${host}]` : host}:${port}${path}`;
 }

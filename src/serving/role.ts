@@ -2,10 +2,15 @@ import { VERSION } from "#contracts/version";
 import { messageOf } from "#text/errors";
 import { stopOnSignal } from "./listen.ts";
 
+export interface Running {
+  url: string;
+  stop(): Promise<void>;
+}
+
 export interface Role {
   name: string;
   summary: string;
-  start(): { url: string; stop(): Promise<void> };
+  start(): Running | Promise<Running>;
   isHealthy(): Promise<boolean>;
 }
 
@@ -14,7 +19,7 @@ export async function runRole(role: Role, [flag]: string[]): Promise<void> {
   try {
     switch (flag?.replace(/^--?/, "")) {
       case undefined:
-        return serve(role);
+        return await serve(role);
       case "healthcheck":
         return process.exit((await role.isHealthy()) ? 0 : 1);
       case "version":
@@ -31,8 +36,8 @@ export async function runRole(role: Role, [flag]: string[]): Promise<void> {
   }
 }
 
-function serve(role: Role): void {
-  const { url, stop } = role.start();
+async function serve(role: Role): Promise<void> {
+  const { url, stop } = await role.start();
   stopOnSignal(stop);
   console.error(`${role.name} ${VERSION} listening on ${url}`);
 }

@@ -6,6 +6,7 @@ const withApi = (block, keys) => ({ services: { bot: agent(block, keys), api: de
 const withKey = (keys, block) => bot({ "cllama-env": { OPENAI_API_KEY: "${KEY}" }, ...block }, keys);
 const pod = (block, services = { bot: agent() }) => ({ "x-claw": block, services });
 const clawfile = (lines) => ({ files: { Clawfile: `${CLAWFILE}${lines}\n` } });
+const wakeable = clawfile('CONFIGURE generic config set wake.command ["/wake"]');
 const descriptor = (keys) => ({ files: { "api.json": { ...API, ...keys } } });
 const toolSchema = (inputSchema) =>
   descriptor({ tools: [tool("odd", { inputSchema: { type: "object", ...inputSchema } })] });
@@ -378,14 +379,15 @@ const REFUSALS = {
       "no-principal",
       pod({ master: "boss" }, { boss: agent(), bot: agent({ feeds: ["fleet-alerts"] }) }),
     ],
-    ["a minute of 61", "bad-schedule", bot({ invoke: [{ ...daily, schedule: "61 * * * *" }] })],
-    ["a day that never comes", "bad-schedule", bot({ invoke: [{ ...daily, schedule: "0 0 30 2 *" }] })],
+    ["a minute of 61", "bad-schedule", bot({ invoke: [{ ...daily, schedule: "61 * * * *" }] }), wakeable],
+    ["a day that never comes", "bad-schedule", bot({ invoke: [{ ...daily, schedule: "0 0 30 2 *" }] }), wakeable],
     [
       "a session that the market lacks",
       "bad-schedule",
       bot({ invoke: [{ ...daily, when: { calendar: "us-futures", session: "pre-market" } }] }),
+      wakeable,
     ],
-    ["one invocation twice", "duplicate-id", bot({ invoke: [daily, daily] })],
+    ["one invocation twice", "duplicate-id", bot({ invoke: [daily, daily] }), wakeable],
     ["a channel memory that is not there", "unknown-service", pod({ "channel-memory": { service: "gone" } })],
   ],
 };

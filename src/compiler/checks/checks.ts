@@ -16,6 +16,7 @@ import { namesAreUsable } from "./names.ts";
 import { nothingUnbuiltIsNeeded } from "./not-built-yet.ts";
 import { grantsCanBeWired, nothingGovernedIsInReach } from "./reach.ts";
 import { contractsAreWhole, imagesAreGoverned, runnersCanComply } from "./runners.ts";
+import { scheduledAgentsCanBeWoken } from "./wakes.ts";
 
 type Check = (fleet: Fleet) => Iterable<Diagnostic>;
 
@@ -25,6 +26,7 @@ export const CHECKS: Check[] = [
   imagesAreGoverned,
   contractsAreWhole,
   runnersCanComply,
+  scheduledAgentsCanBeWoken,
   governanceNeedsProxy,
   budgetsAreSound,
   cappedModelsArePriced,

@@ -8,8 +8,6 @@ const NOT_BUILT: Record<string, (fleet: Fleet) => Place[]> = {
     agents
       .filter(({ type = "" }) => RUNNER_TYPES.includes(type) && !DRIVERS.has(type))
       .map(({ image }) => image.locate("claw.type")),
-  "claw-api, which a master needs,": ({ pod }) => (pod.block.master ? [pod.locate("master")] : []),
-  "the scheduler": ({ agents }) => agents.flatMap(({ invocations }) => invocations.slice(0, 1).map(({ at }) => at)),
   "claw-wall, which reads Discord channels,": ({ agents }) =>
     agents
       .filter(({ channels }) => channels.length > 0)

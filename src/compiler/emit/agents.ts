@@ -4,6 +4,7 @@ import type { Mount, Workload } from "../plan.ts";
 import { mountPointOf } from "../resolve/surfaces.ts";
 import { type Part, type PartFile, PROCESS_LIMIT, readOnly, writable } from "./part.ts";
 import { runnerAgent } from "./runner-agent.ts";
+import { wakeLabel } from "./schedule.ts";
 import { handleVariables, serviceWorkload } from "./services.ts";
 import { placeSkill } from "./skill-layout.ts";
 import { TRACK_BIN, TRACK_LOGS, trackedPath, trackWrappers } from "./track.ts";
@@ -47,6 +48,7 @@ function emitReplica(agent: Agent, id: string, base: Workload, fleet: Fleet): Pa
     ...base,
     kind: "agent",
     runner: agent.type,
+    labels: { ...base.labels, ...wakeLabel(driver, runner) },
     environment: {
       ...base.environment,
       CLAW_MANAGED: "true",

@@ -1,8 +1,9 @@
-import { API_SERVICE, type PrincipalsFile, type ScheduleEntry, type ScheduleFile } from "#contracts/fleet";
+import { API_SERVICE, type PrincipalsFile, type ScheduleFile } from "#contracts/fleet";
 import { POD_FOLDERS, PROXY_ADMIN_PORT, PROXY_FOLDERS, PROXY_SERVICE } from "#contracts/paths";
-import type { Agent, Fleet } from "../fleet.ts";
+import type { Fleet } from "../fleet.ts";
 import { infraWorkload, json, type Part, type PartFile, readOnly, variablesFrom, writable } from "./part.ts";
 import { adminToken, CONTEXT_FOLDER } from "./proxy.ts";
+import { scheduleOf } from "./schedule.ts";
 
 const FOLDER = `${POD_FOLDERS.runtime}/${API_SERVICE}`;
 const MOUNTED = "/claw/api";
@@ -14,9 +15,13 @@ export function emitApi(fleet: Fleet): Part[] {
     "pod-manifest.json": podManifest(fleet),
     "principals.json": {
       version: 1,
-      principals: principals.map(({ principal }) => principal),
+      principals: principals.map(({ principal, holder }) => ({ ...principal, holder })),
     } satisfies PrincipalsFile,
-    "schedule.json": { version: 1, pod: pod.name, invocations: agents.flatMap(scheduleOf) } satisfies ScheduleFile,
+    "schedule.json": {
+      version: 1,
+      pod: pod.name,
+      invocations: agents.flatMap((agent) => scheduleOf(agent, fleet)),
+    } satisfies ScheduleFile,
   };
   const files = Object.entries(contents).map(
     ([file, content]): PartFile => ({
@@ -36,6 +41,7 @@ export function emitApi(fleet: Fleet): Part[] {
       CLAW_GOVERNANCE_DIR: PROXY_FOLDERS.governance,
       ...(proxy && {
         CLAW_CONTEXT_ROOT: PROXY_FOLDERS.context,
+        CLAW_SESSION_HISTORY_DIR: PROXY_FOLDERS.history,
         CLAW_CLLAMA_API_URL: `http://${PROXY_SERVICE}:${PROXY_ADMIN_PORT}`,
       }),
     },
@@ -43,41 +49,37 @@ export function emitApi(fleet: Fleet): Part[] {
     mounts: [
       readOnly(FOLDER, MOUNTED),
       writable(POD_FOLDERS.governance, PROXY_FOLDERS.governance),
-      ...(proxy ? [readOnly(CONTEXT_FOLDER, PROXY_FOLDERS.context)] : []),
+      ...(proxy
+        ? [readOnly(CONTEXT_FOLDER, PROXY_FOLDERS.context), readOnly(POD_FOLDERS.history, PROXY_FOLDERS.history)]
+        : []),
     ],
     engineAccess: true,
   };
   return [{ workload, files, folders: [POD_FOLDERS.governance] }];
 }
 
-function scheduleOf({ name: service, ids, timezone, invocations }: Agent): ScheduleEntry[] {
-  return ids.flatMap((agent_id) =>
-    invocations.map(({ origin, schedule, message, name, to, when }) => {
-      const id = Bun.SHA256.hash([agent_id, origin, schedule.trim(), message.trim()].join("|"), "hex").slice(0, 12);
-      return { id, service, agent_id, schedule, timezone, message, name, to, when };
-    }),
-  );
-}
-
 function podManifest({ pod, agents, proxy }: Fleet): object {
-  const described = agents.map(({ name, service, type, ids, models, handles, surfaces, skills, proxied }) => [
-    name,
-    {
-      imageRef: service.image,
-      clawType: type,
-      count: ids.length,
-      models: Object.fromEntries(models.map(({ slot, ref }) => [slot, ref])),
-      handles,
-      surfaces: surfaces.map(({ scheme, target, writable }) => ({ scheme, target, writable })),
-      skills: skills.map(({ file }) => file),
-      cllama: proxied ? ["passthrough"] : [],
-    },
-  ]);
+  // A service whose profile is off would count as missing.
+  const described = agents
+    .filter(({ service }) => service.active)
+    .map(({ name, service, type, ids, models, handles, surfaces, skills, proxied }) => [
+      name,
+      {
+        imageRef: service.image,
+        clawType: type,
+        count: ids.length,
+        models: Object.fromEntries(models.map(({ slot, ref }) => [slot, ref])),
+        handles,
+        surfaces: surfaces.map(({ scheme, target, writable }) => ({ scheme, target, writable })),
+        skills: skills.map(({ file }) => file),
+        cllama: proxied ? ["passthrough"] : [],
+      },
+    ]);
   return {
     version: 1,
     podName: pod.name,
     services: Object.fromEntries([
-      ...pod.services.map(({ name, image }) => [name, { imageRef: image, count: 1 }]),
+      ...pod.services.filter(({ active }) => active).map(({ name, image }) => [name, { imageRef: image, count: 1 }]),
       ...described,
     ]),
     proxies: proxy ? [{ proxyType: "passthrough", serviceName: PROXY_SERVICE }] : [],

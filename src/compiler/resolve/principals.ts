@@ -1,4 +1,4 @@
-import { type Principal, READ_VERBS, VERBS } from "#contracts/fleet";
+import { MASTER_VERBS, type Principal, READ_VERBS } from "#contracts/fleet";
 import type { Place } from "#diagnostics/diagnostic";
 import type { HeldPrincipal } from "../fleet.ts";
 import { findService, type Resolving } from "./resolving.ts";
@@ -22,9 +22,9 @@ export function resolvePrincipals(resolving: Resolving): HeldPrincipal[] | undef
   add("claw-dashboard", { verbs: [...READ_VERBS], pods });
   if (isScheduled) add("claw-scheduler", { verbs: ["schedule.read", "schedule.control"], pods });
   for (const { name, block } of pod.services) {
-    if (block["claw-api"]) add(name, { verbs: [...READ_VERBS], services: [name] }, name);
+    if (block["claw-api"]) add(name, { verbs: [...READ_VERBS], services: [name], claw_ids: [name] }, name);
   }
-  if (master) add(master, { verbs: [...VERBS], pods }, master);
+  if (master) add(master, { verbs: [...MASTER_VERBS], pods }, master);
 
   checkDeclared(new Set([...byName.values()].map(({ holder }) => holder)), resolving);
   for (const { name, scope, "inject-into": holder, ...powers } of pod.block.principals ?? []) {

@@ -1,8 +1,10 @@
 import type { ManagedTool } from "#contracts/agent-files";
 import type { DescribedTool, Descriptor } from "#contracts/descriptor";
+import { API_SERVICE } from "#contracts/fleet";
 import type { Place, Placed } from "#diagnostics/diagnostic";
 import type { Service } from "#pod/pod";
 import { suggest } from "#text/nearest";
+import { fleetTools } from "./fleet-tools.ts";
 import { findService, type Resolving, urlOf } from "./resolving.ts";
 import { asBearer, bearerToken, descriptionOf, reportUndescribed } from "./subscriptions.ts";
 import { schemaFaults } from "./tool-schema.ts";
@@ -43,6 +45,7 @@ function toolsOf(
   agent: Service,
   resolving: Resolving,
 ): ManagedTool[] {
+  if (name === API_SERVICE && !resolving.facts.services.has(name)) return fleetTools(agent, allowed, at, resolving);
   const provider = findService(name, at, resolving);
   const description = provider && descriptionOf(provider, at, resolving);
   if (!provider || !description) return [];

@@ -2,6 +2,7 @@ import type { Plan, Workload } from "#compiler/plan";
 import { isObject, type JsonObject } from "#contracts/json";
 import type { Pod } from "#pod/pod";
 import type { ComposeDocument } from "../engine/compose-command.ts";
+import type { EngineSocket } from "../engine/engine-socket.ts";
 import type { Network } from "../networks/networks.ts";
 import type { Subnets } from "../networks/subnets.ts";
 import { composeService, type SecretDelivery } from "./service.ts";
@@ -14,10 +15,15 @@ export interface Layout {
   plan: Plan;
   networks: Network[];
   subnets: Subnets;
+  /** Only where a workload is handed it. */
+  engine?: EngineSocket;
+  /** The workloads that must not start. */
+  quarantined: Set<string>;
 }
 
 /** The operator's Compose document with the plan laid over it. What the plan does not touch stays as written. */
-export function composeDocument({ pod, plan, networks, subnets }: Layout, secrets: SecretDelivery): ComposeDocument {
+export function composeDocument(layout: Layout, secrets: SecretDelivery): ComposeDocument {
+  const { pod, plan, networks, subnets, engine, quarantined } = layout;
   const { services: written, ...rest } = pod.compose;
   const declared = new Map(pod.services.map((service) => [service.name, service]));
   const replicas = Map.groupBy(plan.workloads, (workload) => workload.service);
@@ -31,6 +37,8 @@ export function composeDocument({ pod, plan, networks, subnets }: Layout, secret
       files: filesByReader.get(workload.name) ?? [],
       replicas,
       secrets,
+      engine: workload.engineAccess ? engine : undefined,
+      quarantined,
     });
 
   return {

@@ -1,18 +1,21 @@
 import type { Mount, Workload } from "#compiler/plan";
 import { isObject, type JsonObject } from "#contracts/json";
 import { literal } from "../engine/compose-command.ts";
+import { type EngineSocket, STANDARD_SOCKET } from "../engine/engine-socket.ts";
 import { appended } from "./merging.ts";
 
-const ENGINE_SOCKET = "/var/run/docker.sock";
-const ENGINE_MOUNT: Mount = { source: { kind: "host", path: ENGINE_SOCKET }, target: ENGINE_SOCKET, writable: true };
-
 /** Ours come last, which is where Compose lets a mount win over another at the same path. */
-export function mountKeys(workload: Workload, written: JsonObject): JsonObject {
-  const mounts = workload.engineAccess ? [...workload.mounts, ENGINE_MOUNT] : workload.mounts;
+export function mountKeys(workload: Workload, written: JsonObject, engine?: EngineSocket): JsonObject {
+  const mounts = engine ? [...workload.mounts, socketMount(engine)] : workload.mounts;
   return {
     volumes: appended(written.volumes, mounts.map(volume)),
     tmpfs: appended(written.tmpfs, scratch(workload, written)),
+    group_add: appended(written.group_add, engine ? [String(engine.group)] : []),
   };
+}
+
+function socketMount({ path }: EngineSocket): Mount {
+  return { source: { kind: "host", path }, target: STANDARD_SOCKET, writable: true };
 }
 
 export function volume({ source, target, writable }: Mount): JsonObject {

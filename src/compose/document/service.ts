@@ -5,8 +5,10 @@ import { POD_FOLDERS } from "#contracts/paths";
 import type { Service } from "#pod/pod";
 import { buildKey } from "../build.ts";
 import { literal } from "../engine/compose-command.ts";
+import type { EngineSocket } from "../engine/engine-socket.ts";
 import { infraUser, roleImage } from "../engine/role-images.ts";
 import { digest } from "../host/digest.ts";
+import { QUARANTINE_PROFILE } from "../quarantine.ts";
 import { confinementKeys } from "./confinement.ts";
 import { appended, longForm, withoutUndefined, withValues } from "./merging.ts";
 import { mountKeys } from "./mounts.ts";
@@ -24,13 +26,16 @@ export interface Surroundings {
   /** Every service's workloads. */
   replicas: Map<string, Workload[]>;
   secrets: SecretDelivery;
+  /** The socket that it is handed, if any. */
+  engine: EngineSocket | undefined;
+  quarantined: Set<string>;
 }
 
 export const FILES_LABEL = "claw.files";
 
 /** One workload as a Compose service: our defaults, then what the operator wrote, then what must hold. */
 export function composeService(workload: Workload, surroundings: Surroundings): JsonObject {
-  const { written } = surroundings;
+  const { written, engine, quarantined } = surroundings;
   return {
     image: undefined,
     ...withoutUndefined(defaultKeys(workload)),
@@ -39,10 +44,11 @@ export function composeService(workload: Workload, surroundings: Surroundings): 
       ...imageKeys(workload, surroundings),
       labels: withValues(written.labels, { ...workload.labels, ...filesLabel(surroundings.files) }),
       ...environmentKeys(workload, surroundings),
-      ...mountKeys(workload, written),
+      ...mountKeys(workload, written, engine),
       ...(workload.confinement && confinementKeys(workload.confinement, written)),
       networks: networks(workload, surroundings),
       depends_on: dependencies(workload, surroundings),
+      profiles: quarantined.has(workload.name) ? [QUARANTINE_PROFILE] : undefined,
     }),
   };
 }
@@ -108,10 +114,10 @@ function networks({ kind, aliases }: Workload, { written, networks: granted }: S
   return { ...own, ...Object.fromEntries(joined) };
 }
 
-function dependencies({ after }: Workload, { written, replicas }: Surroundings): unknown {
+function dependencies({ after }: Workload, { written, replicas, quarantined }: Surroundings): unknown {
   const own = Object.entries(longForm(written.depends_on, { condition: "service_started" })).flatMap(
     ([service, settings]) => (replicas.get(service) ?? [{ name: service }]).map(({ name }) => [name, settings]),
   );
   const all = [...after.map((name) => [name, { condition: "service_healthy" }]), ...own];
-  return all.length > 0 ? Object.fromEntries(all) : undefined;
+  return all.length > 0 ? Object.fromEntries(all.filter(([name]) => !quarantined.has(String(name)))) : undefined;
 }

@@ -1,4 +1,5 @@
 import { messageOf } from "#text/errors";
+import { printableLines } from "#text/printable";
 import { Compose } from "../engine/compose-command.ts";
 import { type Container, isRunning, projectContainers } from "../engine/containers.ts";
 import { docker, tryDocker } from "../engine/docker.ts";
@@ -37,10 +38,7 @@ function hasFailed(container: Container): boolean {
 
 async function showLastWords({ id, service }: Container): Promise<void> {
   const { stdout, stderr } = await tryDocker(["logs", "--tail", LAST_LINES, id]);
-  // An agent wrote this, and must not be able to drive the operator's terminal with it.
-  const words = Bun.stripANSI(stdout + stderr)
-    .replace(/[^\P{Cc}\n\t]/gu, "")
-    .trim();
+  const words = printableLines(stdout + stderr).trim();
   if (words) progress(`the last output of ${service}:\n${words.replace(/^/gm, "  | ")}`);
 }
 

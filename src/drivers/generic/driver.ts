@@ -1,5 +1,6 @@
 import { sdkAddresses, sdkCredentials } from "#contracts/sdk-environment";
 import type { Driver, RunnerAgent, RunnerProblem } from "../driver.ts";
+import { wake, wakeCommandIn } from "./wake.ts";
 
 const paths = {
   contract: "/claw/AGENTS.md",
@@ -29,6 +30,7 @@ export const generic: Driver = {
       ...Object.fromEntries(webhooks.map(({ name, token }) => [webhookVariable(name), token])),
     },
   }),
+  wake,
 };
 
 function webhookVariable(name: string): string {
@@ -36,13 +38,8 @@ function webhookVariable(name: string): string {
 }
 
 function unknownSettings({ settings }: RunnerAgent): RunnerProblem[] {
-  const isWakeCommand = (path: string[], value: unknown): boolean =>
-    path.join(".") === "wake.command" &&
-    Array.isArray(value) &&
-    value.length > 0 &&
-    value.every((word) => typeof word === "string");
   return settings
-    .filter(({ path, value }) => !isWakeCommand(path, value))
+    .filter((setting) => !wakeCommandIn(setting))
     .map(({ path }) => ({
       code: "unsupported-by-runner",
       about: `CONFIGURE ${path.join(".")}`,

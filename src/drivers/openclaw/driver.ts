@@ -2,6 +2,7 @@ import type { Driver, RunnerAgent, RunnerProblem, RunnerSetUp } from "../driver.
 import { chatProblems } from "./chat.ts";
 import { configOf, fullContract, GATEWAY_PORT, WORKSPACE } from "./config.ts";
 import { detourProblems } from "./detours.ts";
+import { answerIn, wake } from "./wake.ts";
 
 /** In no image, so it can be made writable for whichever user `PRIVILEGE runtime` names. */
 const HOME = "/home/claw";
@@ -36,6 +37,8 @@ export const openclaw: Driver = {
     ...webhookProblems(agent),
   ],
   setUp,
+  wake,
+  answerIn,
 };
 
 function setUp(agent: RunnerAgent): RunnerSetUp {

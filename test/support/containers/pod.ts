@@ -54,7 +54,8 @@ export function testPod(services, files = {}, { operator = (args) => [binary("cl
     name,
     command,
     containerOf,
-    describe: (next) => here.write("claw-pod.yml", stringify({ "x-claw": { pod: name }, services: next })),
+    describe: (next, block) =>
+      here.write("claw-pod.yml", stringify({ "x-claw": { pod: name, ...block }, services: next })),
     /** Runs claw, whatever comes of it. */
     claw: (...args) => run(command(...args), { cwd: here.root }),
     /** Runs claw, which has to succeed, and returns what it printed. */

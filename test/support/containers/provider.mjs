@@ -1,5 +1,6 @@
 // A model provider in OpenAI's format, run by Node in a container. Offered a tool called `exec`, it first has the
 // caller run the command that follows "RUN:" in the conversation, and then answers with the result.
+// "CALL:name {arguments}:END" as a whole message asks for any other tool.
 import { hash } from "node:crypto";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
@@ -10,9 +11,16 @@ function reply({ messages, tools = [] }) {
   const result = messages.findLast(({ role }) => role === "tool");
   if (result) return [{ content: `The tool said: ${JSON.stringify(result.content)}` }, "stop"];
 
+  const asked = messages.map(({ content }) => /^CALL:(\S+) (.*):END$/.exec(content)).find(Boolean);
+  if (asked) return calling(asked[1], asked[2]);
+
   const command = /RUN:(.*?):END/.exec(JSON.stringify(messages))?.[1];
   if (!command || !tools.some((tool) => tool.function.name === "exec")) return [{ content: "Hello." }, "stop"];
-  const call = { name: "exec", arguments: JSON.stringify({ command }) };
+  return calling("exec", JSON.stringify({ command }));
+}
+
+function calling(name, args) {
+  const call = { name, arguments: args };
   return [{ tool_calls: [{ index: 0, id: "call1", type: "function", function: call }] }, "tool_calls"];
 }
 

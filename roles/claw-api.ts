@@ -1,0 +1,3 @@
+import { main } from "#fleet/main";
+
+await main(process.argv.slice(2));

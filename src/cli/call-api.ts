@@ -1,0 +1,42 @@
+import { isRunning, podContainers } from "#compose/engine/containers";
+import { tryDocker } from "#compose/engine/docker";
+import { parseDuration } from "#contracts/duration";
+import { API_SERVICE } from "#contracts/fleet";
+import { UserError } from "#diagnostics/user-error";
+import { printable } from "#text/printable";
+import { currentPod } from "./pod-location.ts";
+
+export interface ApiFlags {
+  file?: string;
+  principal: string;
+  "exec-timeout": string;
+}
+
+/** claw-api publishes no port, so the request is made inside its container, where the tokens also are. */
+export async function callApi<Reply>(path: string, flags: ApiFlags, body?: object): Promise<Reply> {
+  const timeoutMs = parseDuration(flags["exec-timeout"]);
+  if (!timeoutMs) throw new UserError(`--exec-timeout is "${flags["exec-timeout"]}"`, "give a duration such as 30s");
+  const container = await apiContainer(flags.file);
+  const request = [
+    `-request-method=${body ? "POST" : "GET"}`,
+    `-request-path=${path}`,
+    `-request-principal=${flags.principal}`,
+    ...(body ? [`-request-body=${JSON.stringify(body)}`] : []),
+  ];
+
+  const signal = AbortSignal.timeout(timeoutMs);
+  const { ok, stdout, stderr } = await tryDocker(["exec", container, `/${API_SERVICE}`, ...request], { signal });
+  if (signal.aborted)
+    throw new UserError("claw-api did not answer in time", "the request may still take effect; raise --exec-timeout");
+  if (!ok) throw new UserError(printable(stderr), "`claw api schedule list` shows the ids; --help shows the flags");
+  return JSON.parse(stdout);
+}
+
+async function apiContainer(file: string | undefined): Promise<string> {
+  const { folder, project } = currentPod(file);
+  const containers = await podContainers(folder, project);
+  const api = containers.find(({ service }) => service === API_SERVICE);
+  if (api && isRunning(api)) return api.id;
+  if (api || containers.length === 0) throw new UserError("claw-api is not running", "run `claw up -d`");
+  throw new UserError("this pod has no claw-api", "a pod gets one when it has a `master`, an `invoke` or an INVOKE");
+}

@@ -1,0 +1,73 @@
+import { type ArgsDef, defineCommand } from "citty";
+import { fileFlag } from "../flags.ts";
+
+const common = {
+  ...fileFlag,
+  json: { type: "boolean", description: "Print JSON, as is the default in a pipe" },
+  table: { type: "boolean", description: "Print for people, as is the default on a terminal" },
+  principal: { type: "string", default: "claw-scheduler", valueHint: "name", description: "Whom to call as" },
+  "exec-timeout": { type: "string", default: "15s", valueHint: "duration", description: "How long to wait" },
+} as const satisfies ArgsDef;
+const oneEntry = { id: { type: "positional", required: true, description: "From `list`" }, ...common } as const;
+
+const schedule = (): Promise<typeof import("../schedule.ts")> => import("../schedule.ts");
+
+const list = defineCommand({
+  meta: { name: "list", description: "List the scheduled turns" },
+  args: common,
+  run: async ({ args }) => (await schedule()).listEntries(args),
+});
+
+const get = defineCommand({
+  meta: { name: "get", description: "Show one, with its state" },
+  args: oneEntry,
+  run: async ({ args }) => (await schedule()).showEntry(args.id, args),
+});
+
+const pause = defineCommand({
+  meta: { name: "pause", description: "Skip its slots until it is resumed" },
+  args: {
+    ...oneEntry,
+    until: { type: "string", valueHint: "time", description: "Resume at this RFC 3339 time, or after this duration" },
+    reason: { type: "string", valueHint: "text", description: "For whoever finds it paused" },
+  },
+  run: async ({ args }) => (await schedule()).pauseEntry(args.id, args.until, args.reason, args),
+});
+
+const fire = defineCommand({
+  meta: { name: "fire", description: "Wake its agent now; exits 1 if that was skipped or failed" },
+  args: {
+    ...oneEntry,
+    "bypass-when": { type: "boolean", description: "Even if its market is closed" },
+    "bypass-pause": { type: "boolean", description: "Even if it is paused" },
+  },
+  async run({ args }) {
+    const bypass = { bypass_when: args["bypass-when"], bypass_pause: args["bypass-pause"] };
+    await (await schedule()).fireEntry(args.id, bypass, args);
+  },
+});
+
+const plainAction = (name: string, description: string): typeof get =>
+  defineCommand({
+    meta: { name, description },
+    args: oneEntry,
+    run: async ({ args }) => (await schedule()).changeEntry(args.id, name, {}, args),
+  });
+
+export const api = defineCommand({
+  meta: { name: "api", description: "Call the pod's claw-api" },
+  subCommands: {
+    schedule: defineCommand({
+      meta: { name: "schedule", description: "Inspect and control scheduled turns" },
+      subCommands: {
+        list,
+        get,
+        pause,
+        resume: plainAction("resume", "End its pause"),
+        "skip-next": plainAction("skip-next", "Pass over its next slot"),
+        "clear-skip-next": plainAction("clear-skip-next", "Undo skip-next"),
+        fire,
+      },
+    }),
+  },
+});

@@ -1,0 +1,16 @@
+import { defineCommand } from "citty";
+import { fileFlag } from "../flags.ts";
+
+export const invoke = defineCommand({
+  meta: { name: "invoke", description: "Run one turn in a running agent, and print its answer" },
+  args: {
+    agent: { type: "positional", required: true, description: "The agent, or one replica of it" },
+    message: { type: "positional", required: false, valueHint: "words...", description: "By default, standard input" },
+    ...fileFlag,
+    session: { type: "string", default: "operator", valueHint: "name", description: "The conversation to continue" },
+  },
+  async run({ args }) {
+    const { invokeAgent } = await import("../invoke.ts");
+    await invokeAgent({ file: args.file, agent: args.agent, words: args._.slice(1), session: args.session });
+  },
+});

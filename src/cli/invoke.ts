@@ -1,0 +1,70 @@
+import { type Container, isRunning, podContainers } from "#compose/engine/containers";
+import { tryDocker } from "#compose/engine/docker";
+import { overridesOf } from "#compose/quarantine";
+import { checked } from "#contracts/check";
+import { inSession, WAKE_LABEL, Wake } from "#contracts/wake";
+import { UserError } from "#diagnostics/user-error";
+import { DRIVERS } from "#drivers/drivers";
+import { suggest } from "#text/nearest";
+import { printableLines } from "#text/printable";
+import { currentPod } from "./pod-location.ts";
+
+const SESSION_NAME = /^\w[\w.-]{0,63}$/;
+
+export interface InvokeOptions {
+  file?: string;
+  agent: string;
+  words: string[];
+  session: string;
+}
+
+/** `claw invoke` */
+export async function invokeAgent({ file, agent, words, session }: InvokeOptions): Promise<void> {
+  if (!SESSION_NAME.test(session)) throw new UserError(`"${session}" is no session name`, "use letters, digits and -");
+  const container = await runningAgent(agent, file);
+  const wake = wakeOf(container);
+  const input = await messageFrom(words);
+
+  const { command, environment } = inSession(wake, session);
+  const variables = environment.map((variable) => `--env=${variable}`);
+  const signal = AbortSignal.timeout(wake.timeout_seconds * 1000);
+  const { ok, stdout, stderr } = await tryDocker(["exec", "-i", ...variables, container.id, ...command], {
+    input,
+    signal,
+  });
+  const hint = `\`claw audit --claw ${container.service}\` and \`claw logs ${container.service}\` may say more`;
+  if (signal.aborted) throw new UserError(`${agent} did not answer within ${wake.timeout_seconds}s`, hint);
+  if (!ok) throw new UserError(`the turn failed:\n${printableLines(stderr || stdout).trim()}`, hint);
+
+  const answer = DRIVERS.get(container.labels["claw.type"] ?? "")?.answerIn?.(stdout) ?? stdout;
+  console.log(printableLines(answer).trimEnd());
+}
+
+async function runningAgent(name: string, file: string | undefined): Promise<Container> {
+  const { folder, project } = currentPod(file);
+  if (overridesOf(folder).isQuarantined(name))
+    throw new UserError(`${name} is quarantined`, `run \`claw release ${name}\`, then \`claw up -d\``);
+  const agents = (await podContainers(folder, project)).filter(({ labels }) => labels["claw.type"]);
+  const [agent, another] = agents.filter(({ service, labels }) => service === name || labels["claw.service"] === name);
+  if (agent && another) throw new UserError(`${name} has replicas`, `name one, such as ${agent.service}`);
+  if (agent && isRunning(agent)) return agent;
+  if (agent || agents.length === 0) throw new UserError(`${name} is not running`, "run `claw up -d`");
+  const names = agents.map(({ service }) => service);
+  throw new UserError(`the pod has no agent "${name}"`, suggest(name, names));
+}
+
+function wakeOf({ service, labels }: Container): Wake {
+  const label = labels[WAKE_LABEL];
+  if (label) return checked(Wake, JSON.parse(label), `the label ${WAKE_LABEL} of ${service}`);
+  throw new UserError(
+    `${service} has no command with which to be woken`,
+    'a generic agent needs `CONFIGURE generic config set wake.command ["program", "argument"]` in its Clawfile',
+  );
+}
+
+async function messageFrom(words: string[]): Promise<string> {
+  if (words.length === 0 && process.stdin.isTTY) console.error("Type the message, then Enter and Ctrl-D.");
+  const message = words.length > 0 ? words.join(" ") : await Bun.stdin.text();
+  if (message.trim()) return message;
+  throw new UserError("the message is empty", "give it after the agent's name, or on standard input");
+}

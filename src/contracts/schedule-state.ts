@@ -1,0 +1,39 @@
+import Type, { type Static } from "typebox";
+import type { ScheduleEntry } from "./fleet.ts";
+
+/** In the governance folder. */
+export const SCHEDULE_STATE_FILE = "schedule-state.json";
+
+/** Times are RFC 3339. A field that would be empty, false or zero is left out. */
+export const InvocationState = Type.Partial(
+  Type.Object({
+    paused: Type.Boolean(),
+    paused_until: Type.String(),
+    pause_reason: Type.String(),
+    skip_next: Type.Boolean(),
+    degraded: Type.Boolean(),
+    consecutive_failures: Type.Integer(),
+    throttled_slots: Type.Integer({ description: "Slots passed over since a degraded entry was last tried." }),
+    suppressed_slots: Type.Integer({ description: "Slots dropped because the wake before had not ended." }),
+    last_suppressed_at: Type.String(),
+    last_evaluated_at: Type.String({ description: "No slot up to this time is ever fired again." }),
+    last_attempted_at: Type.String(),
+    last_fired_at: Type.String(),
+    last_skipped_at: Type.String(),
+    next_fire_at: Type.String(),
+    last_status: Type.String(),
+    last_detail: Type.String(),
+  }),
+);
+export type InvocationState = Static<typeof InvocationState>;
+
+export const ScheduleStateFile = Type.Object({
+  version: Type.Literal(1),
+  pod: Type.String(),
+  updated_at: Type.Optional(Type.String()),
+  invocations: Type.Record(Type.String(), InvocationState),
+});
+export type ScheduleStateFile = Static<typeof ScheduleStateFile>;
+
+/** An entry as claw-api shows it. */
+export type InvocationView = ScheduleEntry & { state: InvocationState };

@@ -1,0 +1,53 @@
+import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import Type from "typebox";
+import { Budget } from "#contracts/agent-files";
+import { type ModelRestriction, Quarantine } from "#contracts/governance";
+import { writeAtomically } from "./atomic.ts";
+import { readJson } from "./read.ts";
+
+export type OverrideKind = "budget" | "model-restrict" | "quarantine";
+
+/** The live overrides in a pod's governance folder, by workload. claw-api writes them, and the operator lifts them. */
+export class Overrides {
+  private readonly root: string;
+
+  constructor(root: string) {
+    this.root = root;
+  }
+
+  /** Every name that may have an override. */
+  names(): string[] {
+    return existsSync(this.root) ? readdirSync(this.root).sort() : [];
+  }
+
+  budget(name: string): Partial<Budget> | undefined {
+    return readJson(Type.Partial(Budget), this.path(name, "budget"));
+  }
+
+  isQuarantined(name: string): boolean {
+    try {
+      return readJson(Quarantine, this.path(name, "quarantine"))?.quarantined ?? false;
+    } catch {
+      // Damaging the file must not be a way out.
+      return true;
+    }
+  }
+
+  has(name: string, kind: OverrideKind): boolean {
+    return existsSync(this.path(name, kind));
+  }
+
+  write(name: string, kind: OverrideKind, content: Partial<Budget> | ModelRestriction | Quarantine): void {
+    mkdirSync(join(this.root, name), { recursive: true });
+    writeAtomically(this.path(name, kind), `${JSON.stringify(content, null, 2)}\n`, 0o644);
+  }
+
+  lift(name: string, kind: OverrideKind): void {
+    rmSync(this.path(name, kind), { force: true });
+  }
+
+  private path(name: string, kind: OverrideKind): string {
+    return join(this.root, name, `${kind}.json`);
+  }
+}

@@ -1,0 +1,46 @@
+/** All that claw-api does to containers. An implementation reaches those of its own pod and no others. */
+export interface Containers {
+  /** Stopped ones included, by workload name. */
+  list(): Promise<Map<string, Container>>;
+  /** The last `count` lines. */
+  logs(container: Container, count: number): Promise<LogLine[]>;
+  restart(container: Container): Promise<void>;
+  stop(container: Container): Promise<void>;
+  /** Runs a command to its end, without a shell. It throws if the command cannot start or outlasts its time. */
+  exec(container: Container, execution: Execution): Promise<Exit>;
+}
+
+export interface Container {
+  id: string;
+  /** `analyst`, or `analyst-0` for a replica. */
+  name: string;
+  service: string;
+  state: "running" | "restarting" | "stopped";
+  /** Absent where there is no health check. */
+  health?: "starting" | "healthy" | "unhealthy";
+  /** In the engine's words, never the container's own. */
+  detail: string;
+  uptime?: string;
+}
+
+export interface LogLine {
+  stream: "stdout" | "stderr";
+  text: string;
+}
+
+export interface Execution {
+  command: string[];
+  /** As `NAME=value`. */
+  environment: string[];
+  input: string;
+  timeoutMs: number;
+}
+
+export interface Exit {
+  status: number;
+  /** The end of what it printed. */
+  lastOutput: string;
+}
+
+/** The engine did not answer, or refused. */
+export class EngineError extends Error {}

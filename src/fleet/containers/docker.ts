@@ -1,0 +1,91 @@
+import { hostname } from "node:os";
+import { type Container, type Containers, EngineError, type Execution, type Exit, type LogLine } from "./containers.ts";
+import { DockerApi } from "./docker-api.ts";
+import { dockerExec } from "./docker-exec.ts";
+import { framesOf } from "./docker-frames.ts";
+
+const PROJECT_LABEL = "com.docker.compose.project";
+const RESTART_GRACE_SECONDS = 10;
+/** Short, because what is stopped is under suspicion. */
+const STOP_GRACE_SECONDS = 1;
+
+interface Listed {
+  Id: string;
+  State: string;
+  /** Such as `Up 3 minutes (healthy)`. */
+  Status: string;
+  Labels: Record<string, string>;
+}
+
+interface Inspected {
+  Config: { Tty: boolean; Labels: Record<string, string> };
+}
+
+export class DockerContainers implements Containers {
+  private readonly api: DockerApi;
+  private readonly labels: string[];
+  private listing: Promise<Map<string, Container>> | undefined;
+
+  /** Two pods can have one name, and any image can carry our label. So the pod is our own container's project. */
+  static async connect(socket: string, pod: string): Promise<DockerContainers> {
+    const api = new DockerApi(socket);
+    const project = (await api.json<Inspected>("GET", `/containers/${hostname()}/json`)).Config.Labels[PROJECT_LABEL];
+    if (!project) throw new EngineError("this container is in no Compose project, so its pod cannot be told apart");
+    return new DockerContainers(api, [
+      `${PROJECT_LABEL}=${project}`,
+      "com.docker.compose.oneoff=False",
+      `claw.pod=${pod}`,
+    ]);
+  }
+
+  private constructor(api: DockerApi, labels: string[]) {
+    this.api = api;
+    this.labels = labels;
+  }
+
+  /** Callers at one moment, such as all the wakes of a slot, share one question to Docker. */
+  list(): Promise<Map<string, Container>> {
+    const query = new URLSearchParams({ all: "true", filters: JSON.stringify({ label: this.labels }) });
+    this.listing ??= this.api
+      .json<Listed[]>("GET", `/containers/json?${query}`)
+      .then((listed) => new Map(listed.map(containerOf).map((container) => [container.name, container])))
+      .finally(() => {
+        this.listing = undefined;
+      });
+    return this.listing;
+  }
+
+  async logs({ id }: Container, count: number): Promise<LogLine[]> {
+    const { Config } = await this.api.json<Inspected>("GET", `/containers/${id}/json`);
+    const response = await this.api.send("GET", `/containers/${id}/logs?stdout=true&stderr=true&tail=${count}`);
+    const parts: LogLine[] = Config.Tty
+      ? [{ stream: "stdout", text: await response.text() }]
+      : await Array.fromAsync(framesOf(response.body ?? []));
+    return parts.flatMap(({ stream, text }) => (text.match(/[^\r\n]+/g) ?? []).map((text) => ({ stream, text })));
+  }
+
+  async restart({ id }: Container): Promise<void> {
+    await this.api.send("POST", `/containers/${id}/restart?t=${RESTART_GRACE_SECONDS}`);
+  }
+
+  async stop({ id }: Container): Promise<void> {
+    await this.api.send("POST", `/containers/${id}/stop?t=${STOP_GRACE_SECONDS}`);
+  }
+
+  exec({ id }: Container, execution: Execution): Promise<Exit> {
+    return dockerExec(this.api, id, execution);
+  }
+}
+
+function containerOf({ Id, State, Status, Labels }: Listed): Container {
+  const name = Labels["com.docker.compose.service"] ?? Id;
+  return {
+    id: Id,
+    name,
+    service: Labels["claw.service"] ?? name,
+    state: State === "running" || State === "restarting" ? State : "stopped",
+    health: (["starting", "unhealthy", "healthy"] as const).find((health) => Status.endsWith(`${health})`)),
+    detail: Status,
+    uptime: /^Up (.+?)(?: \(|$)/.exec(Status)?.[1],
+  };
+}

@@ -1,0 +1,75 @@
+import { type Principal, VERBS } from "#contracts/fleet";
+import { cutToCharacters } from "#text/cut";
+import { messageOf } from "#text/errors";
+import type { ApiState } from "../api-state.ts";
+import { EngineError } from "../containers/containers.ts";
+import { ApiError } from "./api-error.ts";
+import { Call } from "./call.ts";
+import { authenticate, type Caller } from "./caller.ts";
+import { findRoute, type Route } from "./route.ts";
+
+const AUDITED_CHARACTERS = 300;
+
+/** As much as was known when the request ended. */
+interface Decision {
+  caller?: Caller;
+  verb?: string;
+  call?: Call;
+}
+
+/** Token, route, verb, answer. Whatever comes of it is one line of the audit. */
+export async function serveRequest(api: ApiState, routes: Route[], request: Request): Promise<Response> {
+  const { pathname } = new URL(request.url);
+  if (pathname === "/health") return Response.json(health(api.principals));
+
+  const decision: Decision = {};
+  try {
+    decision.caller = authenticate(request.headers, api);
+    const { route, id } = findRoute(routes, request.method, pathname);
+    decision.verb = route.verb;
+    admit(decision.caller, route, api);
+    decision.call = new Call(request, decision.caller, id);
+    const response = Response.json(await route.answer(decision.call, api));
+    audit(decision, true, `${request.method} ${pathname}`);
+    return response;
+  } catch (error) {
+    const { status, message, headers } = asApiError(error);
+    // A failure on our side was no refusal, and may have come after the call took effect.
+    audit(decision, status >= 500, message);
+    return Response.json({ error: message }, { status, headers });
+  }
+}
+
+function admit(caller: Caller, { verb }: Route, { roster, overrides }: ApiState): void {
+  if (!caller.may(verb)) throw new ApiError(403, `"${caller.name}" does not have the verb ${verb}`);
+  const holders = roster.members.filter((member) => caller.is(member));
+  if (holders.length > 0 && holders.every(({ name }) => overrides.isQuarantined(name)))
+    throw new ApiError(403, `the holder of "${caller.name}" is quarantined`);
+}
+
+function asApiError(error: unknown): ApiError {
+  if (error instanceof ApiError) return error;
+  return new ApiError(error instanceof EngineError ? 502 : 500, messageOf(error));
+}
+
+function audit({ caller, verb = "", call }: Decision, allowed: boolean, detail: string): void {
+  const line = {
+    timestamp: new Date().toISOString(),
+    type: "claw_api_audit",
+    principal: caller?.name ?? "",
+    verb,
+    target: cutToCharacters(call?.target ?? "", AUDITED_CHARACTERS),
+    allowed,
+    detail: cutToCharacters(detail, AUDITED_CHARACTERS),
+  };
+  console.log(JSON.stringify(line));
+}
+
+function health(principals: Principal[]): object {
+  const isKnown = (verb: string): boolean => VERBS.some((known) => known === verb);
+  const inert = principals.filter(({ verbs }) => !verbs.some(isKnown)).map(({ name }) => name);
+  const normalization_warnings = principals.flatMap(({ name, verbs }) =>
+    verbs.filter((verb) => !isKnown(verb)).map((verb) => `"${name}" has the unknown verb ${verb}`),
+  );
+  return { ok: true, principals: { count: principals.length, inert, normalization_warnings } };
+}

@@ -1,0 +1,98 @@
+import type { CALENDARS, ScheduleEntry, SESSIONS } from "#contracts/fleet";
+import {
+  englishBankHolidays,
+  euroHolidays,
+  FRIDAY,
+  futuresHolidays,
+  nyseHalfDays,
+  nyseHolidays,
+  SATURDAY,
+  SUNDAY,
+} from "./holidays.ts";
+
+type Day = Temporal.PlainDate;
+export type Closure = "weekday-closed" | "holiday" | "session-closed";
+
+/** It includes its start and excludes its end. */
+interface Window {
+  session: Exclude<(typeof SESSIONS)[number], "any-open">;
+  from: string;
+  to: string;
+}
+
+interface Calendar {
+  zone: string;
+  weekend: number[];
+  holidays(year: number): Day[];
+  hours(day: Day): Window[];
+}
+
+const BY_NAME: Record<(typeof CALENDARS)[number], Calendar> = {
+  "us-equities": {
+    zone: "America/New_York",
+    weekend: [SATURDAY, SUNDAY],
+    holidays: nyseHolidays,
+    hours: (day) =>
+      isAmong(day, nyseHalfDays)
+        ? threeSessions("04:00", "09:30", "13:00", "17:00")
+        : threeSessions("04:00", "09:30", "16:00", "20:00"),
+  },
+  "london-equities": {
+    zone: "Europe/London",
+    weekend: [SATURDAY, SUNDAY],
+    holidays: englishBankHolidays,
+    hours: () => threeSessions("07:00", "08:00", "16:30", "17:30"),
+  },
+  "eu-equities": {
+    zone: "Europe/Berlin",
+    weekend: [SATURDAY, SUNDAY],
+    holidays: euroHolidays,
+    hours: () => threeSessions("07:30", "09:00", "17:30", "20:00"),
+  },
+  "us-futures": {
+    zone: "America/Chicago",
+    weekend: [SATURDAY],
+    holidays: futuresHolidays,
+    // The week opens on Sunday evening and closes on Friday afternoon.
+    hours: ({ dayOfWeek }) => [
+      ...(dayOfWeek === SUNDAY ? [] : [regular("00:00", "16:00")]),
+      ...(dayOfWeek === FRIDAY ? [] : [regular("17:00", "24:00")]),
+    ],
+  },
+  "crypto-24-7": { zone: "UTC", weekend: [], holidays: () => [], hours: () => [regular("00:00", "24:00")] },
+};
+
+/** Why the market is closed at `time`; undefined while it is open. */
+export function closureAt(when: NonNullable<ScheduleEntry["when"]>, time: number): Closure | undefined {
+  const { calendar, session: wanted = "any-open" } = when;
+  const { zone, weekend, holidays, hours } = BY_NAME[calendar];
+  const local = Temporal.Instant.fromEpochMilliseconds(time).toZonedDateTimeISO(zone);
+  const day = local.toPlainDate();
+  if (weekend.includes(day.dayOfWeek)) return "weekday-closed";
+  if (isAmong(day, holidays)) return "holiday";
+
+  const clock = local.toPlainTime().toString({ smallestUnit: "minute" });
+  const current = hours(day).find(({ from, to }) => from <= clock && clock < to);
+  return current && (wanted === "any-open" || wanted === current.session) ? undefined : "session-closed";
+}
+
+/** The zone in which an entry's schedule is read. */
+export function zoneOf({ when, timezone }: ScheduleEntry): string {
+  return when ? BY_NAME[when.calendar].zone : timezone;
+}
+
+function isAmong(day: Day, daysOf: (year: number) => Day[]): boolean {
+  return daysOf(day.year).some((other) => other.equals(day));
+}
+
+function threeSessions(early: string, open: string, close: string, late: string): Window[] {
+  return [
+    { session: "pre-market", from: early, to: open },
+    regular(open, close),
+    { session: "after-hours", from: close, to: late },
+  ];
+}
+
+function regular(from: string, to: string): Window {
+  return { session: "regular", from, to };
+}

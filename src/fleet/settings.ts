@@ -1,0 +1,26 @@
+import { PROXY_FOLDERS } from "#contracts/paths";
+import { type Environment, positiveNumber } from "#serving/environment";
+import { parseAddress } from "#serving/listen";
+
+export type Settings = ReturnType<typeof readSettings>;
+
+/** Everything that the environment decides. docs/fleet.md lists the variables. */
+export function readSettings(env: Environment) {
+  return {
+    listen: parseAddress(env.CLAW_API_ADDR || ":8080", "CLAW_API_ADDR"),
+    manifestPath: env.CLAW_API_MANIFEST || "/claw/pod-manifest.json",
+    principalsPath: env.CLAW_API_PRINCIPALS || "/claw/principals.json",
+    schedulePath: env.CLAW_API_SCHEDULE_MANIFEST || "/claw/schedule.json",
+    governanceRoot: env.CLAW_GOVERNANCE_DIR || "/claw-governance",
+    contextRoot: env.CLAW_CONTEXT_ROOT || PROXY_FOLDERS.context,
+    historyRoot: env.CLAW_SESSION_HISTORY_DIR || PROXY_FOLDERS.history,
+    proxy: { url: env.CLAW_CLLAMA_API_URL ?? "", token: env.CLAW_CLLAMA_API_TOKEN ?? "" },
+    engineSocket: env.CLAW_API_DOCKER_SOCKET || "/var/run/docker.sock",
+    thresholds: {
+      errorPercent: positiveNumber(env.CLAW_ALERT_ERROR_RATE_PERCENT, 5),
+      usdPerHour: positiveNumber(env.CLAW_ALERT_COST_PER_HOUR_USD, 10),
+      feedErrorPercent: positiveNumber(env.CLAW_ALERT_FEED_ERROR_RATE_PERCENT, 20),
+      interventions: positiveNumber(env.CLAW_ALERT_INTERVENTION_COUNT, 5),
+    },
+  };
+}

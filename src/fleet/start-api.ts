@@ -1,0 +1,48 @@
+import { join } from "node:path";
+import { PrincipalsFile, ScheduleFile } from "#contracts/fleet";
+import { PodManifest } from "#contracts/pod-manifest";
+import { SCHEDULE_STATE_FILE } from "#contracts/schedule-state";
+import { Overrides } from "#files/overrides";
+import { readJson, requireJson } from "#files/read";
+import { drain } from "#serving/listen";
+import type { Running } from "#serving/role";
+import type { ApiState } from "./api-state.ts";
+import { DockerContainers } from "./containers/docker.ts";
+import { serveRequest } from "./http/serve-request.ts";
+import { Roster } from "./pod/roster.ts";
+import { ROUTES } from "./routes/routes.ts";
+import { everyMinute } from "./schedule/every-minute.ts";
+import { Scheduler } from "./schedule/scheduler.ts";
+import { wake } from "./schedule/wake.ts";
+import type { Settings } from "./settings.ts";
+
+/** Starts the routes and the scheduler. It throws if a file is unreadable or the engine is out of reach. */
+export async function startApi(settings: Settings): Promise<Running> {
+  const api = await loadState(settings);
+  const server = Bun.serve({
+    hostname: settings.listen.hostname,
+    port: settings.listen.port,
+    development: false,
+    // Restarting a container takes longer than Bun waits by default.
+    idleTimeout: 60,
+    fetch: (request) => serveRequest(api, ROUTES, request),
+  });
+  const stopClock = everyMinute(() => api.scheduler.runDue());
+  const stop = async (): Promise<void> => {
+    stopClock();
+    await drain(server);
+    api.scheduler.flush();
+  };
+  return { url: server.url.origin, stop };
+}
+
+async function loadState(settings: Settings): Promise<ApiState> {
+  const roster = new Roster(requireJson(PodManifest, settings.manifestPath));
+  const { principals } = requireJson(PrincipalsFile, settings.principalsPath);
+  const schedule = readJson(ScheduleFile, settings.schedulePath) ?? { version: 1, pod: roster.pod, invocations: [] };
+  const containers = await DockerContainers.connect(settings.engineSocket, roster.pod);
+  const overrides = new Overrides(settings.governanceRoot);
+  const statePath = join(settings.governanceRoot, SCHEDULE_STATE_FILE);
+  const scheduler = new Scheduler(schedule, statePath, (entry) => wake(entry, containers, overrides));
+  return { settings, roster, principals, containers, overrides, scheduler };
+}
