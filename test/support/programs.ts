@@ -1,24 +1,41 @@
 // Programs that only tests and benchmarks run. They are too large to be dependencies, so each goes under .cache/.
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { $ } from "bun";
 import { repository } from "./binaries.ts";
 
 const VERSIONS = {
+  "@anthropic-ai/claude-agent-sdk": "0.3.358",
   "@modelcontextprotocol/conformance": "0.1.16",
+  "@modelcontextprotocol/server-everything": "2026.8.31",
   "@modelcontextprotocol/server-filesystem": "2026.8.31",
+  openclaw: "2026.9.6",
 };
 
 /** The folder whose node_modules holds the package `name`, installed on first use. */
-export async function installed(name) {
+export async function installed(name, { node } = {}) {
   const folder = join(repository, ".cache", "programs", `${name.replace(/\W/g, "-")}-${VERSIONS[name]}`);
   const stamp = join(folder, ".installed");
   if (!existsSync(stamp)) {
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, "package.json"), JSON.stringify({ dependencies: { [name]: VERSIONS[name] } }));
     const installer = Bun.which("npm") ?? process.execPath;
-    await $`${installer} install --ignore-scripts`.cwd(folder).quiet();
+    const PATH = node ? `${dirname(node)}:${process.env.PATH}` : process.env.PATH;
+    await $`${installer} install --ignore-scripts`
+      .cwd(folder)
+      .env({ ...process.env, PATH })
+      .quiet();
     writeFileSync(stamp, "");
   }
   return folder;
+}
+
+/** The path of a Node that OpenClaw runs on: the machine's own if that will do, else conda-forge's. */
+export async function recentNode() {
+  const own = Bun.which("node");
+  if (own && Bun.semver.satisfies(await $`${own} -p process.versions.node`.text(), "^24.16 || >=26.1")) return own;
+  const prefix = join(repository, ".cache", "programs", "node");
+  if (!existsSync(join(prefix, "bin/node")))
+    await $`micromamba create --yes --prefix ${prefix} -c conda-forge ${"nodejs>=24.16,<25"}`.quiet();
+  return join(prefix, "bin/node");
 }
