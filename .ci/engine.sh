@@ -15,7 +15,8 @@ install_engine() {
   command -v docker-registry >/dev/null || missing+=(docker-registry)
   if ((${#missing[@]})); then
     apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
+      --option DPkg::Lock::Timeout=300 "${missing[@]}"
   fi
   install_plugins
 }
