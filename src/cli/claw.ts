@@ -6,6 +6,7 @@ import { build } from "./commands/build.ts";
 import { check } from "./commands/check.ts";
 import { compose } from "./commands/compose.ts";
 import { config } from "./commands/config.ts";
+import { discover } from "./commands/discover.ts";
 import { doctor } from "./commands/doctor.ts";
 import { down } from "./commands/down.ts";
 import { health } from "./commands/health.ts";
@@ -30,6 +31,7 @@ export const claw = defineCommand({
     build,
     inspect,
     pull,
+    discover,
     config,
     plan,
     up,

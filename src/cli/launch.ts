@@ -11,26 +11,31 @@ import { refreshDescriptor } from "#compose/runtime-descriptor";
 import { UserError } from "#diagnostics/user-error";
 import type { Pod } from "#pod/pod";
 import { planFrom, podFrom } from "./compiling.ts";
+import { DISCOVERY_TIMEOUT_MS, discoverTools } from "./discover-tools.ts";
 
 export interface LaunchOptions {
   detach: boolean;
   fix: boolean;
+  discover: boolean;
 }
 
 /** `claw up` */
-export async function launch(file: string, { detach, fix }: LaunchOptions): Promise<void> {
+export async function launch(file: string, options: LaunchOptions): Promise<void> {
+  const { detach } = options;
   const pod = podFrom(file);
   if (!detach && pod.services.some((service) => service.isAgent && service.active)) {
     throw new UserError("a pod with agents must be started with -d", "run `claw up -d`, then `claw logs --follow`");
   }
-  await deploy(pod, fix);
+  await deploy(pod, options);
   console.log("[claw] pod is up");
   if (!detach) process.exitCode = await new Compose(pod.folder).passThrough(["up", "--no-recreate"]);
 }
 
-async function deploy(pod: Pod, fix: boolean): Promise<void> {
+async function deploy(pod: Pod, { fix, discover }: LaunchOptions): Promise<void> {
   const inputs = fingerprints(pod.folder, pod.inputs.keys());
   using _lock = await lockPod(pod.folder);
+  if (fix) await provideMissingImages(pod);
+  if (discover) await discoverOutdated(pod);
   const { compilation, images, tokens } = fix ? await compileFixing(pod) : await compile(pod);
   const plan = planFrom(compilation);
   if (fix) await provideRoleImages(plan.workloads.flatMap(({ image }) => ("role" in image ? image.role : [])));
@@ -49,9 +54,14 @@ async function compile(pod: Pod): Promise<Attempt> {
   return { compilation: await compilePod(pod, { images, tokens: tokens.source, strict: true }), images, tokens };
 }
 
+async function discoverOutdated(pod: Pod): Promise<void> {
+  const { undiscovered } = (await compile(pod)).compilation;
+  const outdated = pod.services.filter(({ name, active }) => active && undiscovered.includes(name));
+  for (const service of outdated) await discoverTools(pod, service, DISCOVERY_TIMEOUT_MS);
+}
+
 /** A subscription can fail only because the service that we build has outgrown the descriptor that we know. */
 async function compileFixing(pod: Pod): Promise<Attempt> {
-  await provideMissingImages(pod);
   const first = await compile(pod);
   const outdated = pod.services.filter(({ name, build }) => build && first.compilation.undescribed.includes(name));
   if (outdated.length === 0) return first;

@@ -21,6 +21,8 @@ export interface Compiled {
   diagnostics: Diagnostic[];
   /** Services whose descriptor lacked something that an agent asked for. A fresh one may have it. */
   undescribed: string[];
+  /** Stdio MCP servers whose snapshot of tools is missing or stale. */
+  undiscovered: string[];
 }
 
 /** Gathers facts, resolves them into a fleet, checks it, and emits its plan. Only the first step does I/O. */
@@ -34,5 +36,5 @@ export async function compilePod(pod: Pod, { images, tokens, strict }: CompileOp
   for (const check of CHECKS) for (const diagnostic of check(fleet)) report(diagnostic);
 
   const plan = found.some(isError) ? undefined : emitPlan(fleet);
-  return { plan, diagnostics: inOrder(found), undescribed: [...fleet.undescribed] };
+  return { plan, diagnostics: inOrder(found), undescribed: [...fleet.undescribed], undiscovered: facts.undiscovered };
 }

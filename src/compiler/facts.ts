@@ -13,6 +13,8 @@ export interface Facts {
   realPaths: ReadonlyMap<string, string>;
   /** The real paths of all the contracts, skills, personas and descriptors that were read. */
   sources: string[];
+  /** The stdio MCP servers whose snapshot of tools is missing or stale. */
+  undiscovered: string[];
 }
 
 export interface ServiceFacts {

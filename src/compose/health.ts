@@ -1,3 +1,4 @@
+import { DEGRADED } from "#contracts/health";
 import { type Container, podContainers } from "./engine/containers.ts";
 import { appliedFile } from "./host/applied.ts";
 import { overridesOf } from "./quarantine.ts";
@@ -5,7 +6,7 @@ import { ailment } from "./rollout/verify.ts";
 
 export interface Health {
   service: string;
-  status: "healthy" | "starting" | "running" | "finished" | "unhealthy" | "missing" | "quarantined";
+  status: "healthy" | "degraded" | "starting" | "running" | "finished" | "unhealthy" | "missing" | "quarantined";
   detail: string;
 }
 
@@ -31,6 +32,9 @@ function healthOf(container: Container): Health {
   const problem = ailment(container, restarts);
   if (problem) return { service, status: "unhealthy", detail: problem };
   if (state === "exited") return { service, status: "finished", detail: "exited with status 0" };
+  if (health?.lastOutput.startsWith(DEGRADED)) {
+    return { service, status: "degraded", detail: health.lastOutput.slice(DEGRADED.length) };
+  }
   const notes = [!health && "has no health check", restarts > 0 && `restarts: ${restarts}`];
   return { service, status: health?.status ?? "running", detail: notes.filter(Boolean).join("; ") };
 }

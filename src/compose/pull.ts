@@ -37,7 +37,9 @@ export async function provideMissingImages(pod: Pod): Promise<void> {
 export async function pullServices(pod: Pod, services: Service[]): Promise<void> {
   const built = new Set(pod.services.filter(({ build }) => build).map(({ image }) => image));
   const local = await inspectImages(services.map(({ image }) => image));
-  const pulled = services.filter(({ image }) => !built.has(image) && local.get(image)?.fromRegistry !== false);
+  const pulled = services.filter(
+    ({ image, runsBridge }) => !runsBridge && !built.has(image) && local.get(image)?.fromRegistry !== false,
+  );
   if (pulled.length === 0) return;
   progress(`pulling ${[...new Set(pulled.map(({ image }) => image))].join(", ")}`);
   await imageCompose(pod).run(["pull", ...pulled.map(({ name }) => name)]);

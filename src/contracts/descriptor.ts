@@ -41,6 +41,7 @@ const Discovery = Type.Object(
   {
     command: Prose("The MCP server's command, or `runtime-descriptor`."),
     args: Type.Optional(Type.Array(Type.String(), { description: "Its arguments." })),
+    args_sha256: Prose("In place of `args`, which may hold a key: the SHA-256 of that list as JSON."),
     wrapper_image: Prose("The service's image."),
     wrapper_image_id: Prose("That image's id."),
   },

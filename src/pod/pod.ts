@@ -41,6 +41,8 @@ export interface Service {
   /** False when its `profiles` are all off. */
   active: boolean;
   isAgent: boolean;
+  /** Whether it runs on our own image of the MCP stdio bridge, whatever `image` says. */
+  runsBridge: boolean;
   /** Its `x-claw`, with the pod's defaults. Empty when it has none. */
   block: ServiceBlock;
   /** The place of a path in that block, or of as much of it as exists. */

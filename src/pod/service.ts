@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { findBuildFile, localTag } from "#clawfile/build-file";
+import { BRIDGE_ROLE } from "#contracts/bridge";
 import type { JsonObject } from "#contracts/json";
 import type { ServiceBlock } from "#contracts/pod-file/service-block";
 import { readServiceBlock } from "./blocks.ts";
@@ -10,6 +11,9 @@ import type { Project } from "./project.ts";
 import { REMOTE } from "./rebase.ts";
 import { type SourceFiles, shown } from "./source-files.ts";
 import { child, items, locate, oneOrMany, pairs, plain, type Tree, text } from "./tree.ts";
+
+/** The Go version's image at any tag or digest, and the bare name that stands in for no image at all. */
+const BRIDGE_IMAGE = /^(ghcr\.io\/mostlydev\/claw-mcp-stdio([:@].+)?|claw-mcp-stdio)$/;
 
 /** What all the services of a pod are read against. */
 export interface Surroundings extends Project {
@@ -25,8 +29,8 @@ export interface Surroundings extends Project {
 export function readService(name: string, written: Tree, around: Surroundings): Service {
   const compose = child(around.resolved, "services", name) ?? written;
   const { block, isAgent } = readServiceBlock(written, around.podBlock, around);
-  const image = text(child(compose, "image"));
   const build = readBuild(child(compose, "build"), around);
+  const image = text(child(compose, "image")) || (!build && child(block, "mcp-stdio") ? BRIDGE_ROLE : undefined);
   if (!image && !build && !child(compose, "provider")) {
     const message = `"${name}" has nothing to run`;
     around.report({ code: "missing-image", at: written.at, message, hint: "give it an `image` or a `build`" });
@@ -38,6 +42,7 @@ export function readService(name: string, written: Tree, around: Surroundings): 
     build,
     active: isActive(compose, around),
     isAgent,
+    runsBridge: !build && !isAgent && BRIDGE_IMAGE.test(image ?? ""),
     block: plain(block) as ServiceBlock,
     locate: (...path) => locate(block, ...path),
     compose,

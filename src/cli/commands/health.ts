@@ -11,6 +11,6 @@ export const health = defineCommand({
     const { folder, project } = currentPod(args.file);
     const rows = await podHealth(folder, project);
     printRows(rows, ["service", "status", "detail"], args.json);
-    if (rows.some(({ status }) => status === "unhealthy" || status === "missing")) process.exitCode = 1;
+    if (rows.some(({ status }) => ["degraded", "unhealthy", "missing"].includes(status))) process.exitCode = 1;
   },
 });

@@ -27,6 +27,7 @@ export const pull = defineCommand({
     if (pod) {
       const services = pod.services.filter((service) => service.active);
       await pullServices(pod, services);
+      if (services.some(({ runsBridge }) => runsBridge)) await provideRoleImages(["claw-mcp-stdio"]);
       if (args.runners) await pullRunnerBases(runnerBases(services));
     }
     console.log("[claw] images are pulled");

@@ -8,12 +8,6 @@ const NOT_BUILT: Record<string, (fleet: Fleet) => Place[]> = {
     agents
       .filter(({ type = "" }) => RUNNER_TYPES.includes(type) && !DRIVERS.has(type))
       .map(({ image }) => image.locate("claw.type")),
-  "claw-wall, which reads Discord channels,": ({ agents }) =>
-    agents
-      .filter(({ channels }) => channels.length > 0)
-      .map(({ service }) => service.locate("handles", "discord", "guilds")),
-  "the MCP stdio bridge": ({ pod }) =>
-    pod.services.filter(({ block }) => block["mcp-stdio"]).map(({ locate }) => locate("mcp-stdio")),
   "an egress list": ({ agents }) =>
     agents.flatMap(({ surfaces }) => surfaces.filter(({ scheme }) => scheme === "egress").map(({ at }) => at)),
 };

@@ -4,19 +4,19 @@ import type { Service } from "#pod/pod";
 import type { Fleet } from "../fleet.ts";
 import type { Workload } from "../plan.ts";
 import { tokenHeldBy } from "../resolve/principals.ts";
+import { withBridge } from "./bridge.ts";
 import type { Part } from "./part.ts";
 
 /** The operator's services that are not agents. They run as written, and are told what they need to know. */
 export function emitServices(fleet: Fleet): Part[] {
   const handles = handleVariables(fleet);
   const services = fleet.pod.services.filter(({ isAgent }) => !isAgent);
-  return services.map((service) => ({ workload: serviceWorkload(service, handles, fleet) }));
+  return services.map((service) => ({ workload: withBridge(serviceWorkload(service, handles, fleet), service) }));
 }
 
 /** What any service of the pod gets, agent or not. */
 export function serviceWorkload(service: Service, handles: Record<string, string>, fleet: Fleet): Workload {
-  const { name, image, block } = service;
-  const stdio = block["mcp-stdio"];
+  const { name, image } = service;
   const apiToken = tokenHeldBy(name, fleet);
   const remembered = service.isAgent
     ? []
@@ -31,7 +31,6 @@ export function serviceWorkload(service: Service, handles: Record<string, string
     labels: { "claw.pod": fleet.pod.name, "claw.service": name },
     environment: {
       ...handles,
-      ...(stdio && { CLAW_MCP_STDIO_COMMAND: stdio.command }),
       ...(apiToken && { CLAW_API_URL: API_URL }),
       ...(remembered.length > 0 && {
         CLAW_HISTORY_URL: `${PROXY_URL}/history`,
@@ -39,8 +38,6 @@ export function serviceWorkload(service: Service, handles: Record<string, string
       }),
     },
     secrets: {
-      // Arguments are expanded, and some servers take their key as one.
-      ...(stdio && { CLAW_MCP_STDIO_ARGS: JSON.stringify(stdio.args ?? []) }),
       ...(apiToken && { CLAW_API_TOKEN: apiToken }),
       ...(remembered.length > 0 && { CLAW_HISTORY_TOKEN: historyToken(name, fleet) }),
       ...(isChannelMemory && { CHANNEL_MEMORY_TOKEN: channelMemoryToken(service, fleet) }),

@@ -1,37 +1,43 @@
-import { WALL_SERVICE } from "#contracts/fleet";
+import { parseDuration } from "#contracts/duration";
+import { WALL_SERVICE, WALL_URL } from "#contracts/fleet";
 import { POD_FOLDERS } from "#contracts/paths";
+import { AGENT_CHANNELS_FILE, type AgentChannels, WALL_DEFAULTS, WALL_FOLDER } from "#contracts/wall";
 import type { Fleet } from "../fleet.ts";
 import { urlOf } from "../resolve/resolving.ts";
 import { infraWorkload, json, type Part, readOnly, variablesFrom } from "./part.ts";
 import { channelMemoryToken } from "./services.ts";
 
 const FOLDER = `${POD_FOLDERS.runtime}/${WALL_SERVICE}`;
-const MOUNTED = "/etc/claw-wall";
 
 export function emitWall(fleet: Fleet): Part[] {
   const listeners = fleet.agents.filter(({ channels }) => channels.length > 0);
   if (listeners.length === 0) return [];
-  const buffers = listeners.map(({ service }) => service.block.context?.channel?.buffer ?? 5000);
+  const windows = listeners.map(({ service }) => service.block.context?.channel ?? {});
+  const buffers = windows.map(({ buffer }) => buffer || WALL_DEFAULTS.buffer);
+  const spans = [WALL_DEFAULTS.since, ...windows.flatMap(({ since }) => since ?? [])];
   const allowed = Object.fromEntries(listeners.flatMap(({ ids, channels }) => ids.map((id) => [id, channels])));
   const workload: Part["workload"] = {
     ...infraWorkload(WALL_SERVICE, "conversation-wall", fleet),
-    environment: { CLAW_WALL_AGENT_CHANNELS_FILE: `${MOUNTED}/agent-channels.json` },
     secrets: {
       CLAW_WALL_LIMIT: String(Math.max(...buffers)),
+      CLAW_WALL_RETENTION: spans.reduce(longer),
       ...variablesFrom("CLAW_WALL_", fleet),
+      // The pod decides these, whatever the shell says.
+      CLAW_WALL_ADDR: `:${new URL(WALL_URL).port}`,
+      CLAW_WALL_AGENT_CHANNELS_FILE: `${WALL_FOLDER}/${AGENT_CHANNELS_FILE}`,
       CLAW_WALL_TOKENS: [...channelTokens(fleet)].map((pair) => pair.join(":")).join(","),
       CLAW_WALL_TOOL_TOKEN: fleet.tokens(WALL_SERVICE),
       ...channelMemoryVariables(fleet),
     },
-    mounts: [readOnly(FOLDER, MOUNTED)],
+    mounts: [readOnly(FOLDER, WALL_FOLDER)],
   };
   return [
     {
       workload,
       files: [
         {
-          path: `${FOLDER}/agent-channels.json`,
-          content: json({ version: 1, agents: allowed }),
+          path: `${FOLDER}/${AGENT_CHANNELS_FILE}`,
+          content: json({ version: 1, agents: allowed } satisfies AgentChannels),
           class: "config",
           live: false,
         },
@@ -54,6 +60,10 @@ export function channelTokens({ pod, agents }: Fleet): Map<string, string> {
     }
   }
   return tokens;
+}
+
+function longer(one: string, other: string): string {
+  return (parseDuration(other) ?? 0) > (parseDuration(one) ?? 0) ? other : one;
 }
 
 function channelMemoryVariables(fleet: Fleet): Record<string, string> {

@@ -1,4 +1,5 @@
 import { basename, join, resolve } from "node:path";
+import { argumentsDigest } from "#contracts/bridge";
 import { POD_FOLDERS } from "#contracts/paths";
 import { blocking, type Place } from "#diagnostics/diagnostic";
 import type { Service } from "#pod/pod";
@@ -29,6 +30,7 @@ export async function readDescription(service: Service, image: KnownImage, gathe
   if (shipped) return parseDescriptor(shipped.text, shipped.file, report) ?? "faulty";
 
   if (service.block["mcp-stdio"]) {
+    gathering.undiscovered.add(service.name);
     const message = `the tools of "${service.name}" are not known yet`;
     report(
       blocking({
@@ -75,7 +77,7 @@ export async function readManual(
 function readSnapshot(
   service: Service,
   image: KnownImage,
-  { pod, files, report }: Gathering,
+  { pod, files, undiscovered, report }: Gathering,
 ): Description | "faulty" | undefined {
   const stdio = service.block["mcp-stdio"];
   if (!stdio && !service.build) return undefined;
@@ -85,11 +87,13 @@ function readSnapshot(
   const snapshot = parseDescriptor(text, shown(file), report);
   if (!snapshot) return "faulty";
 
-  const { command, args = [], wrapper_image, wrapper_image_id } = snapshot.descriptor["x-claw-discovery"] ?? {};
+  const { command, args, args_sha256, wrapper_image, wrapper_image_id } = snapshot.descriptor["x-claw-discovery"] ?? {};
   const isSameImage =
     image.info && wrapper_image_id ? image.info.id === wrapper_image_id : service.image === wrapper_image;
   if (!stdio) return command === "runtime-descriptor" && isSameImage ? snapshot : undefined;
-  if (!isSameImage || command !== stdio.command || !Bun.deepEquals(args, stdio.args ?? [])) {
+  const isSameArguments = (args_sha256 ?? argumentsDigest(args)) === argumentsDigest(stdio.args);
+  if (!isSameImage || command !== stdio.command || !isSameArguments) {
+    undiscovered.add(service.name);
     const message = `the tools of "${service.name}" were discovered with another command or image`;
     report({
       severity: "warning",

@@ -16,7 +16,15 @@ export async function gatherFacts(
   strict: boolean,
   report: Report,
 ): Promise<Facts> {
-  const gathering: Gathering = { pod, images, strict, files: new SourceFiles(report), personas: new Map(), report };
+  const gathering: Gathering = {
+    pod,
+    images,
+    strict,
+    files: new SourceFiles(report),
+    personas: new Map(),
+    undiscovered: new Set(),
+    report,
+  };
   const known = await readImages(gathering);
   const surfaces = [...known].flatMap(([service, image]) => surfacesOf(service, image));
   const surfaced = new Set(surfaces.filter(({ scheme }) => scheme === "service").map(({ target }) => target));
@@ -37,6 +45,7 @@ export async function gatherFacts(
   const hostTargets = surfaces.filter(({ scheme }) => scheme === "host").map(({ target }) => target);
   return {
     services,
+    undiscovered: [...gathering.undiscovered],
     realPaths: new Map(hostTargets.map((target) => [target, realPath(target)])),
     sources: [...gathering.files.texts.keys(), ...gathering.personas.keys()].filter((source) => source.startsWith("/")),
   };

@@ -11,6 +11,7 @@ export interface Gathering {
   files: SourceFiles;
   /** By real path or OCI reference, so that a shared persona is read once. */
   personas: Map<string, Record<string, Uint8Array> | undefined>;
+  undiscovered: Set<string>;
   report: Report;
 }
 

@@ -1,7 +1,9 @@
 // What an agent behind the proxy gets from claw-wall when its handle lists Discord channels.
+
 import type { Feed, ManagedTool } from "#contracts/agent-files";
 import type { Handle } from "#contracts/chat";
 import { WALL_SERVICE, WALL_URL } from "#contracts/fleet";
+import { MAX_TOOL_LIMIT, WALL_DEFAULTS } from "#contracts/wall";
 import type { Service } from "#pod/pod";
 import type { Resolving } from "./resolving.ts";
 import { asBearer } from "./subscriptions.ts";
@@ -11,7 +13,10 @@ const texts = (description: string): object => ({ type: "array", items: { type: 
 const FILTERS = {
   channels: texts("Channel ids. Leave out for all of yours."),
   author: text("Only this author's messages."),
-  limit: { type: "integer", description: "Most messages to return; 20 by default." },
+  limit: {
+    type: "integer",
+    description: `Most messages to return: ${WALL_DEFAULTS.toolLimit} by default, and up to ${MAX_TOOL_LIMIT}.`,
+  },
 };
 const TOOLS = {
   search_channel_context: {
@@ -42,12 +47,16 @@ export function discordChannelsOf({ discord }: Record<string, Handle>): string[]
 
 export function wallFeeds({ block }: Service, channels: string[], { pod, tokens }: Resolving): Feed[] {
   if (channels.length === 0) return [];
-  const { since = "24h", limit, "max-chars": maxChars = 32_768 } = block.context?.channel ?? {};
+  const {
+    since = WALL_DEFAULTS.since,
+    limit,
+    "max-chars": maxChars = WALL_DEFAULTS.maxChars,
+  } = block.context?.channel ?? {};
   const ids = channels.map(encodeURIComponent).join(",");
   const kind = pod.block["channel-memory"] ? "raw_window%2Bdigest" : "raw_window";
   const queries = {
-    "channel-awareness": `channels=${ids}&since=${since}&limit=${limit ?? 60}&max_chars=${maxChars}&context_kind=${kind}`,
-    "channel-context": `consumer={claw_id}&channels=${ids}&mode=tail&since=${since}&limit=${limit ?? 40}&max_chars=${maxChars}`,
+    "channel-awareness": `channels=${ids}&since=${since}&limit=${limit ?? WALL_DEFAULTS.awarenessLimit}&max_chars=${maxChars}&context_kind=${kind}`,
+    "channel-context": `consumer={claw_id}&channels=${ids}&mode=tail&since=${since}&limit=${limit ?? WALL_DEFAULTS.contextLimit}&max_chars=${maxChars}`,
   };
   return Object.entries(queries).map(([name, query]) => {
     const path = `/${name}?${query}`;

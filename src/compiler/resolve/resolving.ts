@@ -1,3 +1,4 @@
+import { BRIDGE_PORT } from "#contracts/bridge";
 import type { Place, Report } from "#diagnostics/diagnostic";
 import type { Pod, Service } from "#pod/pod";
 import { child, items, type Tree, text } from "#pod/tree";
@@ -41,7 +42,7 @@ export function replicasOf({ name, block: { count = 1 } }: Service): string[] {
 /** The port is the first exposed one, else the first published one's, else 80. */
 export function urlOf({ name, compose, block }: Service): string {
   const [first] = [...items(child(compose, "expose")), ...items(child(compose, "ports"))];
-  return `http://${name}:${containerPort(first) ?? (block["mcp-stdio"] ? 8080 : 80)}`;
+  return `http://${name}:${containerPort(first) ?? (block["mcp-stdio"] ? BRIDGE_PORT : 80)}`;
 }
 
 function containerPort(entry: Tree | undefined): string | undefined {

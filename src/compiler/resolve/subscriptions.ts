@@ -46,12 +46,17 @@ export function bearerToken(
   { report }: Resolving,
 ): string | undefined {
   const auth = typeof description === "object" ? description.descriptor.auth : undefined;
-  if (auth?.type !== "bearer" || !auth.env) return undefined;
+  if (auth?.type !== "bearer" || !auth.env) return bridgeToken(service);
   const token = agent.environment.get(auth.env)?.value?.trim();
   if (token) return token;
   const message = `"${service.name}" wants a token from ${auth.env}, which "${agent.name}" does not have`;
   report({ code: "missing-service-token", at, message, hint: `set ${auth.env} in the environment of "${agent.name}"` });
   return undefined;
+}
+
+/** A bridge has one token for all of its callers, and only the proxy needs to know it. */
+function bridgeToken({ block, environment }: Service): string | undefined {
+  return (block["mcp-stdio"] && environment.get("CLAW_MCP_STDIO_AUTH_TOKEN")?.value?.trim()) || undefined;
 }
 
 export function asBearer(token: string | undefined): { type: "bearer"; token: string } | undefined {

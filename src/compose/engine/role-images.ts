@@ -1,18 +1,22 @@
 // Infra images are made here, from the binaries beside `claw`: they need no registry and cannot be another version.
+
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { InfraRole } from "#compiler/plan";
+import { BRIDGE_ROLE } from "#contracts/bridge";
 import { VERSION } from "#contracts/version";
 import { UserError } from "#diagnostics/user-error";
 import { progress } from "../progress.ts";
 import { docker } from "./docker.ts";
-import { stageProgram } from "./stage-program.ts";
+import { stageAlone, stageProgram } from "./stage-program.ts";
 
 export type Role = InfraRole | "claw-reown";
 
 /** Whom infra runs as when the operator is root. */
 const UNPRIVILEGED = { uid: 65_532, gid: 65_532 };
+
+const NODE_IMAGE = "node:24-bookworm-slim";
 
 const tags = new Map<Role, string>();
 
@@ -23,9 +27,9 @@ export function roleImage(role: Role): string {
   return tag;
 }
 
-/** The infra roles whose binaries are beside this one. */
+/** The infra roles whose binaries are beside this one. The bridge is not among them: its image needs a download. */
 export function installedRoles(): InfraRole[] {
-  const roles: InfraRole[] = ["cllama", "claw-api", "claw-wall", "claw-mcp-stdio"];
+  const roles: InfraRole[] = ["cllama", "claw-api", "claw-wall"];
   return roles.filter((role) => existsSync(join(dirname(process.execPath), role)));
 }
 
@@ -39,7 +43,8 @@ export async function buildRoleImage(role: Role): Promise<void> {
   progress(`building ${roleImage(role)}`);
   const context = mkdtempSync(join(tmpdir(), "claw-image-"));
   try {
-    await stageProgram(binaryOf(role), join(context, "root"));
+    const stage = role === BRIDGE_ROLE ? stageAlone : stageProgram;
+    await stage(binaryOf(role), join(context, "root"));
     writeFileSync(join(context, "Dockerfile"), dockerfileOf(role));
     await docker(["build", "--quiet", "--tag", roleImage(role), context]);
   } finally {
@@ -48,10 +53,13 @@ export async function buildRoleImage(role: Role): Promise<void> {
 }
 
 function dockerfileOf(role: Role): string {
-  return `FROM scratch
-COPY root /
+  // People expect `node` and `npx` beside the bridge, for their servers.
+  const contents =
+    role === BRIDGE_ROLE
+      ? [`FROM ${NODE_IMAGE}`, "COPY root /"]
+      : ["FROM scratch", "COPY root /", `USER ${UNPRIVILEGED.uid}:${UNPRIVILEGED.gid}`];
+  return `${contents.join("\n")}
 LABEL org.opencontainers.image.title="${role}" org.opencontainers.image.version="${VERSION}"
-USER ${UNPRIVILEGED.uid}:${UNPRIVILEGED.gid}
 ENTRYPOINT ["/${role}"]
 `;
 }

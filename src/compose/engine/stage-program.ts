@@ -4,8 +4,13 @@ import { UserError } from "#diagnostics/user-error";
 
 /** Fills `root` with all that an image from `scratch` needs to run a compiled program as `/<its name>`. */
 export async function stageProgram(binary: string, root: string): Promise<void> {
-  cpSync(binary, join(root, basename(binary)), { dereference: true });
   for (const library of librariesOf(binary)) cpSync(library, join(root, library), { dereference: true });
+  await stageAlone(binary, root);
+}
+
+/** The same, for a base image that has the C libraries already. */
+export async function stageAlone(binary: string, root: string): Promise<void> {
+  cpSync(binary, join(root, basename(binary)), { dereference: true });
   // The operator's umask must not decide whether the image's user can run it.
   await Bun.$`chmod -R a+rX ${root}`;
 }

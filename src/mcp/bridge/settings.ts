@@ -1,4 +1,4 @@
-import { BRIDGE_PATH, BRIDGE_PORT } from "#contracts/bridge";
+import { BRIDGE_PORT, bridgePath } from "#contracts/bridge";
 import { type Environment, positiveNumber } from "#serving/environment";
 import { type Address, parseAddress } from "#serving/listen";
 
@@ -9,7 +9,7 @@ export function readSettings(env: Environment) {
   const { CLAW_MCP_STDIO_AUTH_TOKEN: token, ...environment } = env;
   return {
     listen: readAddress(env),
-    path: (env.CLAW_MCP_STDIO_PATH || BRIDGE_PATH).replace(/^\/?/, "/"),
+    path: bridgePath(env.CLAW_MCP_STDIO_PATH),
     token: token?.trim() || undefined,
     maxBodyBytes: positiveNumber(env.CLAW_MCP_STDIO_MAX_BODY_BYTES, 1024 * 1024),
     command: [readCommand(env), ...readArguments(env)],

@@ -1,5 +1,7 @@
 // The client of the operator's channel-memory service, which keeps messages for longer than the wall does.
+
 import { isObject, type JsonObject, objectsIn, parseObject, textOf } from "#contracts/json";
+import { directFetch } from "#serving/direct-fetch";
 import type { Change } from "../channel.ts";
 import { handleOf, isId, type Message } from "../message.ts";
 import type { Settings } from "../settings.ts";
@@ -79,12 +81,10 @@ export class ChannelMemory {
 
   private async post(operation: Operation, body: JsonObject): Promise<string> {
     const { urls, token, timeoutMs } = this.settings;
-    const response = await fetch(urls[operation] ?? "", {
+    const response = await directFetch(urls[operation] ?? "", {
       method: "POST",
       headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
       body: JSON.stringify(body),
-      proxy: false,
-      redirect: "error",
       signal: AbortSignal.timeout(timeoutMs),
     });
     const text = await response.text();

@@ -1,0 +1,27 @@
+import { defineCommand } from "citty";
+import { UserError } from "#diagnostics/user-error";
+import { fileFlag } from "../flags.ts";
+
+export const discover = defineCommand({
+  meta: { name: "discover", description: "Ask the pod's stdio MCP servers for their tools" },
+  args: {
+    service: { type: "positional", required: false, valueHint: "name...", description: "Only these services" },
+    ...fileFlag,
+    timeout: { type: "string", valueHint: "duration", description: "How long one server may take (default: 45s)" },
+  },
+  async run({ args }) {
+    const { parseDuration } = await import("#contracts/duration");
+    const { lockPod } = await import("#compose/host/lock");
+    const { podFrom } = await import("../compiling.ts");
+    const { DISCOVERY_TIMEOUT_MS, discoverTools, stdioServices } = await import("../discover-tools.ts");
+    const { locatePod } = await import("../pod-location.ts");
+    const timeoutMs = args.timeout === undefined ? DISCOVERY_TIMEOUT_MS : parseDuration(args.timeout);
+    if (!timeoutMs) throw new UserError(`--timeout is "${args.timeout}"`, "write a duration such as 90s or 2m");
+
+    const pod = podFrom(locatePod(args.file).file);
+    const services = stdioServices(pod, args._);
+    if (services.length === 0) return console.log("[claw] the pod has no stdio MCP server to discover");
+    using _lock = await lockPod(pod.folder);
+    for (const service of services) await discoverTools(pod, service, timeoutMs);
+  },
+});
