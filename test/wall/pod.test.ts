@@ -55,7 +55,7 @@ withEngine("a pod whose agents are in Discord channels", () => {
   test(
     "an agent's prompt holds its own channel's messages, and the next turn what is new",
     async () => {
-      const { prompt } = await eventually(async () => {
+      const { prompt, conversation } = await eventually(async () => {
         const seen = await turn(pod, "trader", "What is going on?");
         expect(seen.prompt).toContain("backfill_status=complete");
         return seen;
@@ -65,7 +65,7 @@ withEngine("a pod whose agents are in Discord channels", () => {
 
       await pod.output("compose", "kill", "--signal", "HUP", "discord");
       await eventually(async () => {
-        const next = await turn(pod, "trader", "And now?");
+        const next = await turn(pod, "trader", "And now?", conversation);
         expect(next.prompt).toMatch(/kind=delta_tail .* messages=1 .*\n\n.* ana: breaking news\n/);
       }, PATIENT);
     },

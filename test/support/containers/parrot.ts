@@ -21,14 +21,18 @@ export const agentOfParrot = (block, keys) =>
 const TURN = `const response = await fetch("http://cllama:8080/v1/chat/completions", {
   method: "POST",
   headers: { authorization: "Bearer " + process.env.CLLAMA_TOKEN },
-  body: JSON.stringify({ model: "openai/gpt-4o", messages: [{ role: "user", content: process.argv[1] }] }),
+  body: JSON.stringify({ model: "openai/gpt-4o", messages: JSON.parse(process.argv[1]) }),
 });
 const text = await response.text();
 console.log(response.ok ? JSON.parse(text).choices[0].message.content : JSON.stringify({ prompt: text }));`;
 
-/** Takes a turn as `agent`, from its own container. Returns the `prompt` and the `tools` that the model saw. */
-export async function turn(pod, agent, message) {
-  return JSON.parse(
-    await docker("exec", pod.containerOf(agent), "node", "--input-type=module", "--eval", TURN, message),
-  );
+/**
+ * Takes a turn as `agent`, from its own container. Returns the `prompt` and the `tools` that the model saw, and the
+ * `conversation` with which to go on.
+ */
+export async function turn(pod, agent, content, conversation = []) {
+  const messages = [...conversation, { role: "user", content }];
+  const script = ["node", "--input-type=module", "--eval", TURN, JSON.stringify(messages)];
+  const answer = await docker("exec", pod.containerOf(agent), ...script);
+  return { ...JSON.parse(answer), conversation: [...messages, { role: "assistant", content: answer }] };
 }

@@ -1,0 +1,38 @@
+import { readFileSync } from "node:fs";
+
+const IDLE_SECONDS = 10;
+
+/** The median time of `act` in microseconds, after a third as many runs to warm up. */
+export async function medianMicroseconds(runs: number, act: () => Promise<unknown>): Promise<number> {
+  const times: number[] = [];
+  for (let run = -Math.ceil(runs / 3); run < runs; run++) {
+    const started = performance.now();
+    await act();
+    if (run >= 0) times.push((performance.now() - started) * 1000);
+  }
+  return times.sort((one, other) => one - other)[runs >> 1] ?? 0;
+}
+
+/** What a process that is left alone uses. Linux only. */
+export async function idleUse(pid: number): Promise<string> {
+  const cpuNanoseconds = (): number => Number.parseInt(readFileSync(`/proc/${pid}/schedstat`, "utf8"), 10);
+  const before = cpuNanoseconds();
+  await Bun.sleep(IDLE_SECONDS * 1000);
+  const percent = ((cpuNanoseconds() - before) / (IDLE_SECONDS * 1e9)) * 100;
+  const kilobytes = Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]);
+  return `${(kilobytes / 1000).toFixed(0)} MB resident, ${percent.toFixed(2)}% of a core`;
+}
+
+export function freePort(): number {
+  using listener = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
+  return listener.port;
+}
+
+/** Retries `attempt` for a minute, until it gives something. */
+export async function whenReady<Result>(attempt: () => Promise<Result | false>): Promise<Result> {
+  for (const deadline = Date.now() + 60_000; Date.now() < deadline; await Bun.sleep(100)) {
+    const result = await attempt().catch(() => false as const);
+    if (result !== false) return result;
+  }
+  throw new Error("the server was not ready within a minute");
+}
