@@ -10,6 +10,7 @@ import { printableLines } from "#text/printable";
 import { currentPod } from "./pod-location.ts";
 
 const SESSION_NAME = /^\w[\w.-]{0,63}$/;
+const MOST_OUTPUT_BYTES = 16 * 1024 * 1024;
 
 export interface InvokeOptions {
   file?: string;
@@ -22,22 +23,23 @@ export interface InvokeOptions {
 export async function invokeAgent({ file, agent, words, session }: InvokeOptions): Promise<void> {
   if (!SESSION_NAME.test(session)) throw new UserError(`"${session}" is no session name`, "use letters, digits and -");
   const container = await runningAgent(agent, file);
-  const wake = wakeOf(container);
-  const input = await messageFrom(words);
-
-  const { command, environment } = inSession(wake, session);
-  const variables = environment.map((variable) => `--env=${variable}`);
-  const signal = AbortSignal.timeout(wake.timeout_seconds * 1000);
-  const { ok, stdout, stderr } = await tryDocker(["exec", "-i", ...variables, container.id, ...command], {
-    input,
-    signal,
-  });
-  const hint = `\`claw audit --claw ${container.service}\` and \`claw logs ${container.service}\` may say more`;
-  if (signal.aborted) throw new UserError(`${agent} did not answer within ${wake.timeout_seconds}s`, hint);
-  if (!ok) throw new UserError(`the turn failed:\n${printableLines(stderr || stdout).trim()}`, hint);
-
-  const answer = DRIVERS.get(container.labels["claw.type"] ?? "")?.answerIn?.(stdout) ?? stdout;
+  const output = await runTurn(container, wakeOf(container), session, await messageFrom(words));
+  const answer = DRIVERS.get(container.labels["claw.type"] ?? "")?.answerIn?.(output) ?? output;
   console.log(printableLines(answer).trimEnd());
+}
+
+async function runTurn({ id, service }: Container, wake: Wake, session: string, input: string): Promise<string> {
+  const { command, environment } = inSession(wake, session);
+  const exec = ["exec", "--interactive", ...environment.map((variable) => `--env=${variable}`), id, ...command];
+  const signal = AbortSignal.timeout(wake.timeout_seconds * 1000);
+  const { ok, stdout, stderr } = await tryDocker(exec, { input, signal, maxBuffer: MOST_OUTPUT_BYTES });
+  if (ok) return stdout;
+
+  const hint = `\`claw audit --claw ${service}\` and \`claw logs ${service}\` may say more`;
+  if (signal.aborted) throw new UserError(`${service} did not answer within ${wake.timeout_seconds}s`, hint);
+  if (Buffer.byteLength(stdout + stderr) >= MOST_OUTPUT_BYTES)
+    throw new UserError(`${service} printed more than ${MOST_OUTPUT_BYTES} bytes`, hint);
+  throw new UserError(`the turn failed:\n${printableLines(stderr || stdout).trim()}`, hint);
 }
 
 async function runningAgent(name: string, file: string | undefined): Promise<Container> {

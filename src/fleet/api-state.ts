@@ -1,6 +1,7 @@
 import type { Principal } from "#contracts/fleet";
 import type { Overrides } from "#files/overrides";
 import type { Containers } from "./containers/containers.ts";
+import type { CallsUnderWay } from "./http/calls-under-way.ts";
 import type { Roster } from "./pod/roster.ts";
 import type { Scheduler } from "./schedule/scheduler.ts";
 import type { Settings } from "./settings.ts";
@@ -13,4 +14,5 @@ export interface ApiState {
   containers: Containers;
   overrides: Overrides;
   scheduler: Scheduler;
+  underWay: CallsUnderWay;
 }

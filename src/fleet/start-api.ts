@@ -8,6 +8,7 @@ import { drain } from "#serving/listen";
 import type { Running } from "#serving/role";
 import type { ApiState } from "./api-state.ts";
 import { DockerContainers } from "./containers/docker.ts";
+import { CallsUnderWay } from "./http/calls-under-way.ts";
 import { serveRequest } from "./http/serve-request.ts";
 import { Roster } from "./pod/roster.ts";
 import { ROUTES } from "./routes/routes.ts";
@@ -44,5 +45,5 @@ async function loadState(settings: Settings): Promise<ApiState> {
   const overrides = new Overrides(settings.governanceRoot);
   const statePath = join(settings.governanceRoot, SCHEDULE_STATE_FILE);
   const scheduler = new Scheduler(schedule, statePath, (entry) => wake(entry, containers, overrides));
-  return { settings, roster, principals, containers, overrides, scheduler };
+  return { settings, roster, principals, containers, overrides, scheduler, underWay: new CallsUnderWay() };
 }

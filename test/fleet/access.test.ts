@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { MASTER_VERBS, VERBS } from "#contracts/fleet";
 import { binary, run } from "../support/binaries.ts";
+import { eventually } from "../support/eventually.ts";
 import { container } from "./mock-engine.ts";
 import { deskContainers, entry, startApi } from "./support.ts";
 
@@ -70,6 +71,21 @@ test("a container of another project is out of reach, even with the same pod and
 
   expect(api.engine.actions).toEqual(["restart desk-project-scout"]);
   expect((await api.call("/fleet/logs?service=stray")).code).toBe(404);
+});
+
+test("a principal with too many calls under way is refused, and others are not", async () => {
+  const invocations = Array.from({ length: 16 }, (_, id) => entry(String(id), { agent_id: "scout" }));
+  await using api = await startApi({ invocations });
+  const held = Promise.withResolvers();
+  api.engine.run = () => held.promise;
+  const fires = invocations.map(({ id }) => api.call(`/schedule/${id}/fire`, {}));
+  const scoutSees = async () => (await api.as("scout")("/schedule")).invocations.map(({ state }) => state.last_status);
+  await eventually(async () => expect(await scoutSees()).toEqual(Array(16).fill("running")));
+
+  expect((await api.call("/fleet/status")).code).toBe(429);
+  held.resolve({ status: 0 });
+  await Promise.all(fires);
+  expect((await api.call("/fleet/status")).code).toBe(200);
 });
 
 test("every decision is audited, without the token", async () => {

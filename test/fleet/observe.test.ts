@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { SECRET } from "../support/proxy.ts";
 import { container } from "./mock-engine.ts";
-import { auditLog, deskContainers, startApi, tokenOf } from "./support.ts";
+import { auditLog, startApi, tokenOf } from "./support.ts";
 
 const times = (count, event) => Array(count).fill(event);
 const summaries = async (reply) => (await reply).alerts.map(({ severity, summary }) => `${severity}: ${summary}`);
@@ -116,7 +116,7 @@ test("a contract shows all that was compiled, and none of its tokens", async () 
 });
 
 test("an engine that has gone away is a 502", async () => {
-  await using api = await startApi({ containers: deskContainers() });
+  await using api = await startApi();
 
   api.engine.stop();
 

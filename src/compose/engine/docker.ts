@@ -7,6 +7,8 @@ export interface DockerOptions {
   input?: string;
   environment?: Record<string, string>;
   signal?: AbortSignal;
+  /** The command is ended, and fails, once it has printed more bytes than this. */
+  maxBuffer?: number;
 }
 
 export interface Outcome {
@@ -22,13 +24,15 @@ export async function docker(args: string[], options: DockerOptions = {}): Promi
   return outcome.stdout;
 }
 
-export async function tryDocker(args: string[], { input, environment, signal }: DockerOptions = {}): Promise<Outcome> {
+export async function tryDocker(args: string[], options: DockerOptions = {}): Promise<Outcome> {
+  const { input, environment, signal, maxBuffer } = options;
   const child = Bun.spawn([executable(), ...args], {
     env: { ...process.env, ...environment },
     stdin: input === undefined ? "ignore" : Buffer.from(input),
     stdout: "pipe",
     stderr: "pipe",
     signal,
+    maxBuffer,
   });
   const [stdout, stderr, status] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
   return { ok: status === 0, stdout, stderr: stderr.trim() };

@@ -28,6 +28,7 @@ export async function serveRequest(api: ApiState, routes: Route[], request: Requ
     const { route, id } = findRoute(routes, request.method, pathname);
     decision.verb = route.verb;
     admit(decision.caller, route, api);
+    using _place = api.underWay.enter(decision.caller.name);
     decision.call = new Call(request, decision.caller, id);
     const response = Response.json(await route.answer(decision.call, api));
     audit(decision, true, `${request.method} ${pathname}`);

@@ -46,9 +46,10 @@ export class Scheduler {
   }
 
   /** Wakes now, whatever `skip-next` and `degraded` say, and resolves when the wake has ended. */
-  fire(invocation: Invocation, bypass: Bypass): Promise<void> {
+  async fire(invocation: Invocation, bypass: Bypass): Promise<void> {
     const status = invocation.judgeManualFire(bypass, Date.now());
-    return status ? this.launch([invocation], status) : this.launch([], "skipped");
+    if (status) await this.launch([invocation], status);
+    else this.saveSoon();
   }
 
   /** Makes a change that holds only if it could be stored. */
@@ -90,10 +91,14 @@ export class Scheduler {
     const { entry } = invocation;
     const ended = Promise.resolve(this.queues.get(entry.agent_id)).then(async () => {
       invocation.end(await this.wake(entry), statusOfSuccess, Date.now());
-      this.saving ??= setTimeout(() => this.flush(), OUTCOME_DELAY_MS);
+      this.saveSoon();
     });
     this.queues.set(entry.agent_id, ended);
     return ended;
+  }
+
+  private saveSoon(): void {
+    this.saving ??= setTimeout(() => this.flush(), OUTCOME_DELAY_MS);
   }
 
   private save(): void {
