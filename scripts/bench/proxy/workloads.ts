@@ -1,0 +1,42 @@
+export interface Workload {
+  dialect: "chat" | "anthropic" | "responses";
+  /** The conversation that each request carries before it starts to grow. */
+  kilobytes: number;
+  clients: number;
+  isStreamed: boolean;
+  /** Tokens come 20 ms apart, each in a packet of its own. */
+  isPaced?: boolean;
+  hasBudget?: boolean;
+  tools?: "offered" | "called";
+  hasFeedsAndMemory?: boolean;
+  /** The latest message carries a cache mark, and turns back into a string when it loses it. */
+  movesCacheMarks?: boolean;
+  /** How many conversations each client takes turns between. */
+  conversations?: number;
+  imageMegabytes?: number;
+}
+
+const agent: Workload = { dialect: "chat", kilobytes: 100, clients: 8, isStreamed: true };
+const paced: Workload = { ...agent, kilobytes: 20, clients: 200, isPaced: true };
+
+export const WORKLOADS: Record<string, Workload> = {
+  small: { dialect: "chat", kilobytes: 0, clients: 16, isStreamed: false },
+  agent,
+  long: { ...agent, kilobytes: 800, clients: 4 },
+  paced,
+  budget: { ...agent, hasBudget: true },
+  tools: { ...agent, tools: "called" },
+  "paced-20": { ...paced, clients: 20 },
+  "paced-tools": { ...paced, clients: 20, tools: "offered" },
+  context: { ...agent, hasFeedsAndMemory: true },
+  anthropic: { ...agent, dialect: "anthropic" },
+  responses: { ...agent, dialect: "responses" },
+  "cache-marks": { ...agent, dialect: "anthropic", movesCacheMarks: true },
+  interleaved: { ...agent, conversations: 6 },
+  crowded: { ...agent, conversations: 60 },
+  image: { ...agent, clients: 2, imageMegabytes: 10 },
+  huge: { ...agent, kilobytes: 8000, clients: 2 },
+};
+
+/** What the stand-in provider and the load look for in each other's text. */
+export const MARKS = { pace: "[slowly]", callTool: "[look it up]", toolResult: "price-is-42", lastWord: "finis" };
