@@ -1,5 +1,6 @@
 import { defineCommand } from "citty";
 import { VERSION } from "#contracts/version";
+import { agent } from "./commands/agent.ts";
 import { api } from "./commands/api.ts";
 import { audit } from "./commands/audit.ts";
 import { build } from "./commands/build.ts";
@@ -11,6 +12,7 @@ import { doctor } from "./commands/doctor.ts";
 import { down } from "./commands/down.ts";
 import { health } from "./commands/health.ts";
 import { history } from "./commands/history.ts";
+import { init } from "./commands/init.ts";
 import { inspect } from "./commands/inspect.ts";
 import { invoke } from "./commands/invoke.ts";
 import { logs } from "./commands/logs.ts";
@@ -27,6 +29,8 @@ export const claw = defineCommand({
   meta: { name: "claw", version: VERSION, description: "Run AI agents that cannot be trusted" },
   subCommands: {
     doctor,
+    init,
+    agent,
     check,
     build,
     inspect,

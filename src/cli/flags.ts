@@ -17,3 +17,13 @@ export function podFileOf({ file, pod }: { file?: string; pod?: string }): strin
   if (file && pod) throw new UserError("the pod file is given twice", "name it after -f or as the argument, not both");
   return file ?? pod;
 }
+
+/** What both `claw init` and `claw agent add` ask about. */
+export const newAgentFlags = {
+  agent: { type: "string", valueHint: "name", description: "The agent's name" },
+  type: { type: "string", valueHint: "runner", description: "Its runner, or `generic` (default: openclaw)" },
+  model: { type: "string", valueHint: "provider/model", description: "Its model" },
+  platform: { type: "string", valueHint: "discord|slack|telegram|none", description: "Its chat (default: discord)" },
+  volume: { type: "string", valueHint: "name[:mode]", description: "A volume to share; may be repeated" },
+  yes: { type: "boolean", alias: "y", description: "Ask nothing, and take the defaults" },
+} as const;

@@ -1,0 +1,73 @@
+import { type CANCEL_SYMBOL, cancel, confirm, isCancel, select, text } from "@clack/prompts";
+import { UserError } from "#diagnostics/user-error";
+import { parseChoice } from "#scaffold/choices";
+
+interface Question<Answer> {
+  /** The flag that answers it. */
+  flag: string;
+  given: string | undefined;
+  message: string;
+  usual?: Answer;
+}
+
+/** Gets each answer from its flag, or else from the operator, or under `--yes` from its default. */
+export class Interview {
+  readonly #takesDefaults: boolean;
+
+  constructor(takesDefaults: boolean) {
+    this.#takesDefaults = takesDefaults;
+  }
+
+  async text(question: Question<string>, parse: (text: string) => string): Promise<string> {
+    const { message, usual } = question;
+    const validate = (typed = ""): string | undefined => faultOf(() => parse(typed.trim() || (usual ?? "")));
+    const answer =
+      this.#known(question) ?? answered(await text({ message, placeholder: usual, defaultValue: usual, validate }));
+    return parse(answer.trim() || (usual ?? ""));
+  }
+
+  async choice<Choice extends string>(question: Question<Choice>, choices: readonly Choice[]): Promise<Choice> {
+    const { flag, message, usual } = question;
+    const options = choices.map((value): { value: string } => ({ value }));
+    const answer = this.#known(question) ?? answered(await select({ message, options, initialValue: usual }));
+    return parseChoice(`value of --${flag}`, answer, choices);
+  }
+
+  async confirm(message: string): Promise<void> {
+    if (this.#takesDefaults) return;
+    requireTerminal("for confirmation", "add --yes");
+    if (!answered(await confirm({ message }))) giveUp();
+  }
+
+  #known({ flag, given, usual }: Question<string>): string | undefined {
+    if (given !== undefined) return given;
+    if (this.#takesDefaults && usual === undefined) throw new UserError(`--${flag} has no default`, "give it a value");
+    if (this.#takesDefaults) return usual;
+    requireTerminal(`for --${flag}`, "give it as a flag, or add --yes to take the defaults");
+    return undefined;
+  }
+}
+
+function requireTerminal(purpose: string, hint: string): void {
+  if (!process.stdin.isTTY || !process.stdout.isTTY)
+    throw new UserError(`there is no terminal to ask ${purpose}`, hint);
+}
+
+function faultOf(attempt: () => void): string | undefined {
+  try {
+    attempt();
+    return undefined;
+  } catch (error) {
+    if (error instanceof UserError) return `${error.message}: ${error.hint}`;
+    throw error;
+  }
+}
+
+function answered<Answer>(answer: Answer | typeof CANCEL_SYMBOL): Answer {
+  return isCancel(answer) ? giveUp() : answer;
+}
+
+function giveUp(): never {
+  cancel("Nothing was written.");
+  process.exit(130);
+}

@@ -1,0 +1,28 @@
+// A project may have these files already. They only gain the lines that they lack.
+import { join } from "node:path";
+import { parseDotenv } from "#pod/dotenv";
+import { appendLines, type Change, readExactly } from "./changes.ts";
+
+// With its slash, the last one leaves a service's `.claw-describe.json` in git.
+const IGNORED = [".env", "*.generated", "*.generated.*", ".claw-*/"];
+
+export function gitignore(folder: string): Change[] {
+  return extend(folder, ".gitignore", "# Secrets, generated files, and the pod's state", (text) => {
+    const present = text.split("\n").map((line) => line.trim());
+    return IGNORED.filter((rule) => present.lastIndexOf(rule) <= present.lastIndexOf(`!${rule}`));
+  });
+}
+
+export function envExample(folder: string, examples: ReadonlyMap<string, string>): Change[] {
+  return extend(folder, ".env.example", "# Copy this file to .env, and replace each value with your own.", (text) => {
+    const present = parseDotenv(text, "", new Map(), () => {});
+    return [...examples].filter(([name]) => !present.has(name)).map(([name, example]) => `${name}=${example}`);
+  });
+}
+
+function extend(folder: string, path: string, heading: string, lacking: (text: string) => string[]): Change[] {
+  const before = readExactly(join(folder, path));
+  const lines = lacking((before ?? "").trimStart().replace(/\r\n?/g, "\n"));
+  if (lines.length === 0) return [];
+  return [{ path, before, text: appendLines(before ?? "", [before ? "" : heading, ...lines]) }];
+}

@@ -1,0 +1,70 @@
+import type { JsonObject } from "#contracts/json";
+import type { PodBlock } from "#contracts/pod-file/pod-block";
+import { hasPrice } from "#prices/catalog";
+import { slug } from "./choices.ts";
+import { chatSurface, handlesOf } from "./handles.ts";
+import type { AgentPaths } from "./layout.ts";
+import type { NewAgent } from "./new-agent.ts";
+import type { Variables } from "./variables.ts";
+
+/** The pod that a service is written for. */
+export interface Setting {
+  pod: string;
+  /** The pod's own `x-claw`. The service repeats nothing that it can inherit from there. */
+  defaults: PodBlock;
+  paths: AgentPaths;
+  variables: Variables;
+}
+
+/** An agent's entry under `services`. */
+export function serviceOf(agent: NewAgent, setting: Setting): JsonObject {
+  const { pod, defaults, paths, variables } = setting;
+  const keys = variables.providers(agent);
+  const tokens = agent.chats.flatMap(({ platform }) => Object.entries(variables.tokens(platform)));
+  const environment = { ...(!agent.proxied && keys), ...Object.fromEntries(tokens) };
+  const surfaces = [...agent.volumes, ...agent.chats.flatMap((chat) => chatSurface(chat, variables) ?? [])];
+  return {
+    image: `${slug(`${pod}-${agent.name}`)}:latest`,
+    build: paths.build,
+    ...(Object.keys(environment).length > 0 && { environment }),
+    "x-claw": {
+      agent: `./${paths.contract}`,
+      // The pod's models would be laid over the Clawfile's.
+      ...(defaults["models-defaults"] && { models: {} }),
+      ...(agent.proxied ? governed(agent, keys, defaults) : ungoverned(defaults)),
+      ...handlesOf(agent, setting),
+      ...(surfaces.length > 0 && { surfaces: defaults["surfaces-defaults"] ? ["...", ...surfaces] : surfaces }),
+    },
+  };
+}
+
+/** Under a dollar cap the proxy refuses a model that has no price, so such an agent has its turns capped. */
+export function startingBudget(agent: NewAgent, defaults: PodBlock = {}): NonNullable<PodBlock["budget-defaults"]> {
+  const isPriced = unpricedModels(agent, defaults).length === 0;
+  return isPriced ? { "limit-usd": 5, window: "24h" } : { "max-requests": 200, window: "24h" };
+}
+
+export function unpricedModels({ models }: NewAgent, { prices = {} }: PodBlock): string[] {
+  return models.filter((ref) => !(ref in prices) && !hasPrice(ref));
+}
+
+function governed(agent: NewAgent, keys: Record<string, string>, defaults: PodBlock): JsonObject {
+  const proxy = defaults["cllama-defaults"];
+  const held = (typeof proxy === "object" && "env" in proxy && proxy.env) || {};
+  const lacking = Object.entries(keys).filter(([name]) => !(name in held));
+  const inherited = defaults["budget-defaults"];
+  const canInherit = inherited && !(inherited["limit-usd"] && unpricedModels(agent, defaults).length > 0);
+  return {
+    ...(lacking.length > 0 && { "cllama-env": Object.fromEntries(lacking) }),
+    ...(!canInherit && { budget: startingBudget(agent, defaults) }),
+  };
+}
+
+/** Opts out of each default that only the proxy can apply. */
+function ungoverned(defaults: PodBlock): JsonObject {
+  const keys = (["cllama", "budget", "tools", "feeds", "memory"] as const).filter((key) => defaults[`${key}-defaults`]);
+  return {
+    ...Object.fromEntries(keys.map((key) => [key, null])),
+    ...(defaults.context?.blocks && { context: { blocks: [] } }),
+  };
+}

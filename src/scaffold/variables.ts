@@ -1,0 +1,64 @@
+import { KNOWN_PROVIDERS, splitRef } from "#contracts/providers";
+import { slug } from "./choices.ts";
+import type { NewAgent, Platform } from "./new-agent.ts";
+
+const TOKENS: Record<Platform, string[]> = {
+  discord: ["DISCORD_BOT_TOKEN"],
+  slack: ["SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"],
+  telegram: ["TELEGRAM_BOT_TOKEN"],
+};
+
+/** Hands out `${...}` references, and remembers a placeholder for each so that `.env.example` lacks none. */
+export class Variables {
+  readonly examples = new Map<string, string>();
+  readonly #prefix: string;
+
+  /** `prefix` sets this agent's bots apart from those of the pod's other agents. */
+  constructor(prefix = "") {
+    this.#prefix = prefix;
+  }
+
+  /** What it takes to call the agent's models: for the proxy to hold, or for an agent that has none. */
+  providers({ models, ownEndpoints }: NewAgent): Record<string, string> {
+    const used = [...KNOWN_PROVIDERS].filter(([name]) => models.some((ref) => splitRef(ref)?.provider === name));
+    const environment: Record<string, string> = {};
+    for (const [name, { keyVariables, baseUrl, baseUrlVariable }] of used) {
+      const [key] = keyVariables;
+      if (key) environment[key] = this.#refer(key);
+      if (!key || ownEndpoints.includes(name)) {
+        environment[baseUrlVariable] = this.#refer(baseUrlVariable, key ? "https://your-endpoint.invalid/v1" : baseUrl);
+      }
+    }
+    return environment;
+  }
+
+  tokens(platform: Platform): Record<string, string> {
+    return Object.fromEntries(TOKENS[platform].map((name) => [name, this.#refer(this.#prefix + name)]));
+  }
+
+  botId(platform: Platform): string {
+    return this.#referToId(`${this.#prefix}${platform.toUpperCase()}_BOT_ID`);
+  }
+
+  groupId(platform: Platform): string {
+    return this.#referToId(
+      { discord: "DISCORD_GUILD_ID", slack: "SLACK_TEAM_ID", telegram: "TELEGRAM_GROUP_ID" }[platform],
+    );
+  }
+
+  /** Some runners take only digits for an id, and no two bots of a pod may share one. */
+  #referToId(name: string): string {
+    return this.#refer(name, `10000000${String(Bun.hash.crc32(name)).padStart(10, "0")}`);
+  }
+
+  #refer(name: string, example = `your-${slug(name)}`): string {
+    this.examples.set(name, example);
+    return `\${${name}}`;
+  }
+}
+
+/** The start of the names of an agent's own variables. */
+export function variablePrefix(agent: string): string {
+  const stem = agent.toUpperCase().replace(/\W/g, "_");
+  return /^\d/.test(stem) ? `AGENT_${stem}_` : `${stem}_`;
+}
