@@ -4,17 +4,18 @@ import { DRIVERS } from "#drivers/drivers";
 import { readText } from "#files/read";
 import type { Pod, Service } from "#pod/pod";
 import { buildServices, imageCompose } from "./build.ts";
-import { docker, showDocker } from "./engine/docker.ts";
+import { showDocker } from "./engine/docker.ts";
 import { buildRoleImage, roleImage } from "./engine/role-images.ts";
 import { inspectImages } from "./images.ts";
 import { progress } from "./progress.ts";
 
 const FROM_LATEST = /^[ \t]*FROM\s+(?:--\S+\s+)*([\w-]+)(?::latest)?(?=\s|$)/gim;
 
-/** The name by which a Clawfile starts from a runner, and the pinned public image that it stands for. */
+/** The name by which a Clawfile starts from a runner, the pinned public image behind it, and what we add. */
 interface RunnerBase {
   alias: string;
   image: string;
+  steps: string[];
 }
 
 /** Pulls or builds whichever of the services' images are absent, and touches no other. */
@@ -54,17 +55,17 @@ export async function provideRoleImages(roles: InfraRole[]): Promise<void> {
 export function runnerBases(services: Service[]): RunnerBase[] {
   const texts = services.map(({ build }) => (build && readText(build.file)) ?? "");
   const parents = new Set(texts.flatMap((text) => Array.from(text.matchAll(FROM_LATEST), ([, name]) => name)));
-  return [...DRIVERS.values()].flatMap(({ type, image }) =>
-    image && parents.has(type) ? { alias: `${type}:latest`, image } : [],
+  return [...DRIVERS.values()].flatMap(({ type, image, imageSteps: steps = [] }) =>
+    image && parents.has(type) ? { alias: `${type}:latest`, image, steps } : [],
   );
 }
 
 export async function pullRunnerBases(bases: RunnerBase[]): Promise<void> {
-  for (const { alias, image } of bases) {
-    progress(`pulling ${image} as ${alias}`);
-    if ((await showDocker(["pull", image])) !== 0) {
-      throw new UserError(`could not pull ${image}`, `give an image of your own the tag ${alias}, or try again`);
+  for (const { alias, image, steps } of bases) {
+    progress(`making ${alias} from ${image}`);
+    const input = [`FROM ${image}`, ...steps].join("\n");
+    if ((await showDocker(["build", "--tag", alias, "-"], { input })) !== 0) {
+      throw new UserError(`could not make ${alias}`, `try again, or give an image of your own that tag`);
     }
-    await docker(["tag", image, alias]);
   }
 }

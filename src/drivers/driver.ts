@@ -9,17 +9,30 @@ export interface Driver {
   type: string;
   /** The public image that `claw pull` keeps as `<type>:latest`, for Clawfiles to start from. */
   image?: string;
+  /** Dockerfile instructions that `claw pull` adds to it. The command is set here, so that a Clawfile's own wins. */
+  imageSteps?: string[];
   /** The user that the runner's image runs as. Without one, the image's own user stands. */
   user?: { uid: number; gid: number };
   readOnlyRoot: boolean;
   /** Linux capabilities without which the runner does not start. */
   capabilities: string[];
   /** Where the runner really reads these, inside its container. */
-  paths: { contract: string; infrastructureMap: string; skills: string; persona: string };
-  /** A skill is `<name>.md` (the default), or `<name>/SKILL.md` with front matter. */
-  skillLayout?: "file" | "folder";
+  paths: {
+    contract: string;
+    infrastructureMap: string;
+    skills: string;
+    persona: string;
+    /** A second place for portable memory, if the runner does not keep its notes in /claw/memory. */
+    memory?: string;
+  };
+  /** A skill is `<name>.md` (the default), or `<name>/SKILL.md` with front matter, and perhaps a `skill.json`. */
+  skillLayout?: "file" | "folder" | "folder-with-manifest";
+  /** Whether the final text of a turn is posted to the channel. If not, only what the agent sends with a tool is. */
+  postsReplies?: boolean;
   /** Paths that must be writable but need not last. */
   scratch: string[];
+  /** Folders that last, and mean nothing to another runner: sessions, databases. */
+  state?: string[];
   health?: HealthCheck;
   /** What the runner cannot do for this agent. Nothing is dropped silently. */
   problems(agent: RunnerAgent): RunnerProblem[];

@@ -1,10 +1,16 @@
 import type { Driver } from "./driver.ts";
 import { generic } from "./generic/driver.ts";
+import { hermes } from "./hermes/driver.ts";
+import { microclaw } from "./microclaw/driver.ts";
+import { nanobot } from "./nanobot/driver.ts";
+import { nanoclaw } from "./nanoclaw/driver.ts";
+import { nullclaw } from "./nullclaw/driver.ts";
 import { openclaw } from "./openclaw/driver.ts";
+import { picoclaw } from "./picoclaw/driver.ts";
 
-export const DRIVERS: ReadonlyMap<string, Driver> = new Map([generic, openclaw].map((driver) => [driver.type, driver]));
+const ALL = [generic, openclaw, hermes, nanobot, picoclaw, nullclaw, microclaw, nanoclaw];
 
-/** Every `CLAW_TYPE` of the language, with a driver or not. */
-export const RUNNER_TYPES: string[] = [
-  ...new Set([...DRIVERS.keys(), "openclaw", "hermes", "nanobot", "picoclaw", "nullclaw", "microclaw", "nanoclaw"]),
-];
+/** By `CLAW_TYPE`. */
+export const DRIVERS: ReadonlyMap<string, Driver> = new Map(ALL.map((driver) => [driver.type, driver]));
+
+export const RUNNER_TYPES: string[] = [...DRIVERS.keys()];

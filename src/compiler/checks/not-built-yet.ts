@@ -1,13 +1,8 @@
 import { blocking, type Diagnostic, type Place } from "#diagnostics/diagnostic";
-import { DRIVERS, RUNNER_TYPES } from "#drivers/drivers";
 import type { Fleet } from "../fleet.ts";
 
 /** Features that compile but that nothing enforces yet, each with the places where a pod uses it. */
 const NOT_BUILT: Record<string, (fleet: Fleet) => Place[]> = {
-  "this runner": ({ agents }) =>
-    agents
-      .filter(({ type = "" }) => RUNNER_TYPES.includes(type) && !DRIVERS.has(type))
-      .map(({ image }) => image.locate("claw.type")),
   "an egress list": ({ agents }) =>
     agents.flatMap(({ surfaces }) => surfaces.filter(({ scheme }) => scheme === "egress").map(({ at }) => at)),
 };

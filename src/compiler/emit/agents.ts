@@ -1,4 +1,5 @@
 import { MEMORY_FOLDER, POD_FOLDERS, PROXY_SERVICE, PROXY_URL } from "#contracts/paths";
+import type { Driver } from "#drivers/driver";
 import type { Agent, Fleet } from "../fleet.ts";
 import type { Mount, Workload } from "../plan.ts";
 import { mountPointOf } from "../resolve/surfaces.ts";
@@ -65,6 +66,7 @@ function emitReplica(agent: Agent, id: string, base: Workload, fleet: Fleet): Pa
     },
     mounts: [
       ...state.map(([path, target]) => writable(path, target)),
+      ...runnerVolumes(driver, id),
       ...handed.mounted.map((path) => readOnly(root + path, path)),
       ...surfaceMounts(agent, fleet),
     ],
@@ -87,16 +89,28 @@ function emitReplica(agent: Agent, id: string, base: Workload, fleet: Fleet): Pa
       executable: path.startsWith(TRACK_BIN),
     }),
   );
-  return { workload, files, folders: state.map(([path]) => path) };
+  return { workload, files, folders: [...new Set(state.map(([path]) => path))] };
 }
 
 /** Named by agent and never by runner, so that they follow it across a change of `CLAW_TYPE`. */
 function stateFolders({ name, driver, image }: Agent, id: string): [path: string, target: string][] {
+  const memory = `${POD_FOLDERS.memory}/${name}/memory`;
   const folders: [string, string][] = [
-    [`${POD_FOLDERS.memory}/${name}/memory`, MEMORY_FOLDER],
+    [memory, MEMORY_FOLDER],
     [`${POD_FOLDERS.skills}/${id}/skills`, driver.paths.skills],
   ];
-  return image.tracked.length > 0 ? [...folders, [`${POD_FOLDERS.tracked}/${id}`, TRACK_LOGS]] : folders;
+  if (driver.paths.memory) folders.push([memory, driver.paths.memory]);
+  if (image.tracked.length > 0) folders.push([`${POD_FOLDERS.tracked}/${id}`, TRACK_LOGS]);
+  return folders;
+}
+
+/** Volumes and not folders, since a database is not safe on every engine's bind mounts. */
+function runnerVolumes({ type, state = [] }: Driver, id: string): Mount[] {
+  return state.map((target) => ({
+    source: { kind: "volume", name: `claw-state-${id}-${type}${target.replace(/\W+/g, "-")}` },
+    target,
+    writable: true,
+  }));
 }
 
 function handedFiles({ driver, skills, documents, image }: Agent, fromDriver: Record<string, string>): Handed {
@@ -106,8 +120,8 @@ function handedFiles({ driver, skills, documents, image }: Agent, fromDriver: Re
     if (Object.keys(files).length > 0) handed.mounted.push(folder);
   };
   for (const skill of skills) {
-    const { path, mounted, text } = placeSkill(skill, driver);
-    handed.files[path] = text;
+    const { files, mounted } = placeSkill(skill, driver);
+    Object.assign(handed.files, files);
     handed.mounted.push(mounted);
   }
   addFolder(driver.paths.persona, documents.persona ?? {});

@@ -14,6 +14,10 @@ const COMMUNICATION = [
   "Your reasoning and your plain replies are private. A channel sees only what you send with your message tool.",
   "Send a message when you have something to say, and mention another agent only when you need it to act.",
 ];
+const COMMUNICATION_BY_REPLY = [
+  "Your reasoning and your use of tools are private. Your final reply is posted, so put in it only what is to be read.",
+  "Mention another agent only when you need it to act: each mention wakes it.",
+];
 const SELF_HISTORY = [
   "Your past turns are on record. To read them, send `GET $CLAW_SELF_HISTORY_URL` with",
   "`Authorization: Bearer $CLAW_SELF_HISTORY_TOKEN`. It takes `after` (a time) and `limit`.",
@@ -22,6 +26,7 @@ const SELF_HISTORY = [
 export function infrastructureMap(agent: Agent, id: string, fleet: Fleet): string {
   const { name, proxied, handles, skills, driver, documents } = agent;
   const isOnChat = Object.keys(agent.routing).length > 0;
+  const communication = driver.postsReplies ? COMMUNICATION_BY_REPLY : COMMUNICATION;
   return `# CLAWDAPUS.md\n${sections({
     Identity: [
       `- Pod: ${fleet.pod.name}`,
@@ -45,7 +50,7 @@ export function infrastructureMap(agent: Agent, id: string, fleet: Fleet): strin
       `- ${platform}: ${who(handle)}`,
       ...whereLines(handle),
     ]),
-    "Communication Tools": isOnChat ? COMMUNICATION : [],
+    "Communication Tools": isOnChat ? communication : [],
     "Peer Handles": Object.keys(agent.routing).flatMap((platform) =>
       (fleet.handles.get(platform) ?? []).map(
         ({ service, handle }) => service !== name && `- ${service} on ${platform}: ${who(handle)}`,

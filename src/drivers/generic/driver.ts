@@ -1,5 +1,6 @@
 import { sdkAddresses, sdkCredentials } from "#contracts/sdk-environment";
 import type { Driver, RunnerAgent, RunnerProblem } from "../driver.ts";
+import { webhookSecrets } from "../shared/webhooks.ts";
 import { wake, wakeCommandIn } from "./wake.ts";
 
 const paths = {
@@ -27,15 +28,11 @@ export const generic: Driver = {
     },
     secrets: {
       ...(proxy && sdkCredentials(proxy.token)),
-      ...Object.fromEntries(webhooks.map(({ name, token }) => [webhookVariable(name), token])),
+      ...webhookSecrets(webhooks),
     },
   }),
   wake,
 };
-
-function webhookVariable(name: string): string {
-  return `CLAW_WEBHOOK_${name.toUpperCase().replace(/\W/g, "_")}_TOKEN`;
-}
 
 function unknownSettings({ settings }: RunnerAgent): RunnerProblem[] {
   return settings

@@ -1,0 +1,55 @@
+import { allowList, type Chat, type Senders, soleSenders } from "../shared/chat.ts";
+import type { ChatSupport, Connection } from "../shared/chat-support.ts";
+
+type Variables = Record<string, string>;
+
+/** Hermes takes its chat rules from variables. */
+export const CHAT: ChatSupport<Variables> = {
+  discord: (chat) =>
+    withOneList(chat, {
+      DISCORD_THREAD_REQUIRE_MENTION: String(chat.requireMention),
+      // A reply would ping the bot that it answers, which would answer in turn.
+      DISCORD_ALLOW_MENTION_REPLIED_USER: "false",
+      DISCORD_AUTO_THREAD: "false",
+      DISCORD_REACTIONS: "false",
+      DISCORD_COMMAND_SYNC_POLICY: "off",
+    }),
+  slack: (chat) => withOneList(chat, { SLACK_STRICT_MENTION: String(chat.requireMention), SLACK_REACTIONS: "false" }),
+  telegram,
+};
+
+function withOneList(chat: Chat, own: Variables): Connection<Variables> {
+  const senders = soleSenders(chat);
+  const common = prefixed(chat, { ALLOWED_CHANNELS: chat.channelIds.join(), ...usersOf(senders) });
+  return { config: { ...common, ...own }, effect: { members: senders, direct: senders } };
+}
+
+function telegram(chat: Chat): Connection<Variables> {
+  const { members, direct = [], groups } = chat;
+  const config = prefixed(chat, {
+    ALLOWED_CHATS: groups.map(({ id }) => id).join(),
+    ...(members === "anyone"
+      ? { GROUP_ALLOWED_CHATS: groups.map(({ id }) => id).join() }
+      : { GROUP_ALLOWED_USERS: allowList(members).join() }),
+    ...usersOf(direct),
+  });
+  // Whoever may write to it directly is also answered in groups.
+  const both = members === "anyone" || direct === "anyone" ? "anyone" : [...new Set([...members, ...direct])];
+  return { config, effect: { members: both } };
+}
+
+function usersOf(senders: Senders): Variables {
+  return senders === "anyone" ? { ALLOW_ALL_USERS: "true" } : { ALLOWED_USERS: allowList(senders).join() };
+}
+
+/** `own`, and what every platform has, under the platform's prefix. */
+function prefixed({ name, requireMention, channelIds, groups }: Chat, own: Variables): Variables {
+  const variables = {
+    REQUIRE_MENTION: String(requireMention),
+    ALLOW_BOTS: "mentions",
+    // With none, it opens each new conversation by asking for one.
+    HOME_CHANNEL: channelIds[0] ?? groups[0]?.id ?? "0",
+    ...own,
+  };
+  return Object.fromEntries(Object.entries(variables).map(([key, value]) => [`${name.toUpperCase()}_${key}`, value]));
+}

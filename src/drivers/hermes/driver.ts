@@ -1,0 +1,79 @@
+import { stringify } from "yaml";
+import type { Wake } from "#contracts/wake";
+import type { Driver, RunnerAgent, RunnerProblem, RunnerSetUp } from "../driver.ts";
+import { withSettings } from "../settings.ts";
+import { chatConfigs, chatProblems } from "../shared/chat-support.ts";
+import { detourProblems, pinned } from "../shared/detours.ts";
+import { routeProblems } from "../shared/models.ts";
+import { destinationOf, shellWake } from "../shared/wakes.ts";
+import { webhookSecrets } from "../shared/webhooks.ts";
+import { promptFiles, WORKSPACE_PATHS } from "../shared/workspace.ts";
+import { CHAT } from "./chat.ts";
+import { configOf, DOLLAR, HOME } from "./config.ts";
+import { PROBE } from "./probe.ts";
+
+const paths = { ...WORKSPACE_PATHS, skills: `${HOME}/skills`, memory: `${HOME}/memories` };
+
+const isDetour = pinned(
+  /^model(\.(provider|default|base_url|api_key|api_mode))?$/,
+  /^(providers|custom_providers|fallback_providers|fallback_model|moa)\b/,
+  /^(auxiliary|delegation)\..*\b(provider|base_url|api_key)$/,
+);
+
+/** Not `hermes -z`, which approves every dangerous command. */
+const TURN = 'hermes chat --quiet --query="$(cat)"';
+const TURN_AND_POST = `answer=$(${TURN}) || { echo "$answer"; exit 1; }
+case $answer in NO_REPLY | "[SILENT]") ;; *) printf %s "$answer" | hermes send --to="$CLAW_WAKE_TO" ;; esac`;
+
+export const hermes: Driver = {
+  type: "hermes",
+  image: "docker.io/nousresearch/hermes-agent:v2026.7.1",
+  // Its own entry point needs root, to start a supervisor and to seed the files that we mount.
+  imageSteps: ['ENTRYPOINT ["hermes"]', 'CMD ["gateway", "run", "--no-supervise"]', `WORKDIR ${HOME}`],
+  user: { uid: 10_000, gid: 10_000 },
+  readOnlyRoot: true,
+  capabilities: [],
+  paths,
+  skillLayout: "folder",
+  postsReplies: true,
+  scratch: ["/tmp"],
+  state: [HOME],
+  health: { command: ["python3", "-I", "-c", PROBE], startSeconds: 120 },
+  problems: (agent) => [
+    ...routeProblems(agent),
+    ...detourProblems(agent, configOf(agent), isDetour),
+    ...chatProblems(agent, CHAT),
+  ],
+  setUp,
+  wake,
+};
+
+function setUp(agent: RunnerAgent): RunnerSetUp {
+  const chats = chatConfigs(agent, CHAT);
+  return {
+    files: {
+      ...promptFiles(agent, paths, []),
+      [`${HOME}/config.yaml`]: stringify(withSettings(configOf(agent), agent.settings), { compat: "yaml-1.1" }),
+      // Without these two Hermes would give itself an identity, and could be given variables that beat ours.
+      [`${HOME}/SOUL.md`]: "You are an agent in a pod. Your identity and your contract are given further down.\n",
+      [`${HOME}/.env`]: "",
+    },
+    environment: {
+      HOME,
+      HERMES_HOME: HOME,
+      // The image keeps its file tools to HOME, which would shut them out of portable memory and shared volumes.
+      HERMES_WRITE_SAFE_ROOT: "",
+      [DOLLAR]: "$",
+      CLAW_CHATS: Object.keys(chats).join(" "),
+      ...Object.assign({}, ...Object.values(chats)),
+    },
+    secrets: webhookSecrets(agent.webhooks),
+  };
+}
+
+function wake(agent: RunnerAgent, to?: string): Wake | RunnerProblem {
+  if (to === undefined) return shellWake(`exec ${TURN}`);
+  const destination = destinationOf(to, agent);
+  if ("code" in destination) return destination;
+  return shellWake(TURN_AND_POST, { CLAW_WAKE_TO: `${destination.platform}:${destination.target}` });
+}

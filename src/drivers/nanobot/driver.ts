@@ -1,0 +1,70 @@
+import type { Driver, RunnerAgent, RunnerSetUp } from "../driver.ts";
+import { withSettings } from "../settings.ts";
+import { chatProblems } from "../shared/chat-support.ts";
+import { detourProblems, pinned } from "../shared/detours.ts";
+import { routeProblems } from "../shared/models.ts";
+import { privateWake } from "../shared/wakes.ts";
+import { webhookProblems } from "../shared/webhooks.ts";
+import { jsonFile, promptFiles, WORKSPACE, WORKSPACE_PATHS } from "../shared/workspace.ts";
+import { CHAT } from "./chat.ts";
+import { configOf, GATEWAY_PORT } from "./config.ts";
+
+const HOME = "/home/nanobot";
+const DATA = `${HOME}/.nanobot`;
+
+/** NanoBot would install its chat libraries at start, which a read-only root does not allow. */
+const PACKAGES = [
+  "nanobot-ai==0.3.0",
+  "discord.py>=2.5.2,<3",
+  "slack-sdk>=3.39,<4",
+  "slackify-markdown>=0.2,<1",
+  "aiohttp>=3.9,<4",
+  "python-telegram-bot[socks,webhooks]>=22.6,<23",
+  "python-socks[asyncio]>=2.8,<3",
+];
+
+// It reads both camelCase and snake_case.
+const isDetour = pinned(
+  /^(providers|model_?presets)\b/i,
+  /^agents\.defaults\.(provider|model_?preset|fallback_?models)\b/i,
+);
+
+const probe = `import http.client as h; c = h.HTTPConnection("127.0.0.1", ${GATEWAY_PORT}); c.request("GET", "/health"); assert c.getresponse().status == 200`;
+
+export const nanobot: Driver = {
+  type: "nanobot",
+  image: "docker.io/library/python:3.12-slim-bookworm",
+  imageSteps: [
+    `RUN ${JSON.stringify(["pip", "install", "--no-cache-dir", ...PACKAGES])}`,
+    "RUN useradd --create-home --uid 1000 nanobot",
+    'CMD ["nanobot", "gateway"]',
+  ],
+  user: { uid: 1000, gid: 1000 },
+  readOnlyRoot: true,
+  capabilities: [],
+  paths: WORKSPACE_PATHS,
+  skillLayout: "folder",
+  postsReplies: true,
+  scratch: ["/tmp"],
+  state: [WORKSPACE, DATA],
+  health: { command: ["python3", "-I", "-c", probe], startSeconds: 90 },
+  problems: (agent) => [
+    ...routeProblems(agent),
+    ...detourProblems(agent, configOf(agent), isDetour),
+    ...chatProblems(agent, CHAT),
+    ...webhookProblems(agent),
+  ],
+  setUp,
+  wake: privateWake('exec nanobot agent --no-markdown --session="cli:$CLAW_WAKE_SESSION" --message="$(cat)"'),
+};
+
+function setUp(agent: RunnerAgent): RunnerSetUp {
+  return {
+    files: {
+      ...promptFiles(agent, WORKSPACE_PATHS, ["SOUL.md", "USER.md"]),
+      [`${DATA}/config.json`]: jsonFile(withSettings(configOf(agent), agent.settings)),
+    },
+    environment: { HOME },
+    secrets: {},
+  };
+}

@@ -1,0 +1,25 @@
+import type { JsonObject } from "#contracts/json";
+import type { RunnerAgent } from "../driver.ts";
+import { chatConfigs } from "../shared/chat-support.ts";
+import { originOf, routesOf } from "../shared/models.ts";
+import { CHAT } from "./chat.ts";
+
+export const GATEWAY_PORT = 3000;
+
+/** config.json, before `CONFIGURE`. */
+export function configOf(agent: RunnerAgent): JsonObject {
+  const [primary, ...others] = routesOf(agent);
+  const fallbacks = others.map(({ model }) => model);
+  // A private name for the OpenAI format: the providers `openai`, `openrouter` and `gemini` ignore `base_url`.
+  const [provider, baseUrl] =
+    primary.format === "anthropic" ? ["anthropic", originOf(primary)] : ["route", primary.baseUrl];
+  const accounts = Object.entries(chatConfigs(agent, CHAT)).map(([name, main]) => [name, { accounts: { main } }]);
+  return {
+    models: { providers: { [provider]: { base_url: baseUrl, api_key: primary.key } } },
+    agents: { defaults: { model: { primary: `${provider}/${primary.model}` } } },
+    reliability: { model_fallbacks: [{ model: primary.model, fallbacks }] },
+    memory: { backend: "markdown" },
+    gateway: { host: "127.0.0.1", port: GATEWAY_PORT },
+    channels: Object.fromEntries(accounts),
+  };
+}

@@ -1,0 +1,72 @@
+import type { Driver, RunnerAgent, RunnerProblem, RunnerSetUp } from "../driver.ts";
+import { withSettings } from "../settings.ts";
+import { chatProblems } from "../shared/chat-support.ts";
+import { detourProblems, pinned } from "../shared/detours.ts";
+import { fallbackProblems, routeProblems } from "../shared/models.ts";
+import { privateWake } from "../shared/wakes.ts";
+import { webhookProblems } from "../shared/webhooks.ts";
+import { jsonFile, PERSONA_FILES, promptFiles, WORKSPACE, WORKSPACE_PATHS } from "../shared/workspace.ts";
+import { CHAT } from "./chat.ts";
+import { configOf, GATEWAY_PORT } from "./config.ts";
+
+const HOME = "/nullclaw-data";
+const DATA = `${HOME}/.nullclaw`;
+/** No setting raises this. A little past it a file is cut, and further past it is not read at all. */
+const PROMPT_FILE_BYTES = 20_000;
+
+const isDetour = pinned(
+  /^(models|model_routes)\b/,
+  /^agents\..*\b(model|provider|api_key)\b/,
+  /^reliability\.(fallback_providers|api_keys)\b/,
+  /^memory\.search\.(fallback_)?provider$/,
+);
+
+export const nullclaw: Driver = {
+  type: "nullclaw",
+  image: "ghcr.io/nullclaw/nullclaw:v2026.2.26",
+  // Its own command listens on every address.
+  imageSteps: ['CMD ["gateway"]'],
+  user: { uid: 65_534, gid: 65_534 },
+  readOnlyRoot: true,
+  capabilities: [],
+  paths: WORKSPACE_PATHS,
+  skillLayout: "folder-with-manifest",
+  postsReplies: true,
+  scratch: ["/tmp"],
+  state: [WORKSPACE, DATA],
+  health: { command: ["curl", "-fsS", "--noproxy", "*", `http://127.0.0.1:${GATEWAY_PORT}/health`], startSeconds: 30 },
+  problems: (agent) => [
+    ...routeProblems(agent),
+    ...fallbackProblems(agent, Number.POSITIVE_INFINITY),
+    ...detourProblems(agent, configOf(agent), isDetour),
+    ...chatProblems(agent, CHAT),
+    ...webhookProblems(agent),
+    ...lengthProblems(agent),
+  ],
+  setUp,
+  wake: privateWake('exec nullclaw agent --session "$CLAW_WAKE_SESSION" --message "$(cat)"'),
+  answerIn: (output) => output.replace(/^Sending to .*\nSession: .*\n/, ""),
+};
+
+function setUp(agent: RunnerAgent): RunnerSetUp {
+  return {
+    files: {
+      ...promptFiles(agent, WORKSPACE_PATHS, PERSONA_FILES),
+      [`${DATA}/config.json`]: jsonFile(withSettings(configOf(agent), agent.settings)),
+    },
+    environment: { HOME, NULLCLAW_WORKSPACE: WORKSPACE },
+    secrets: {},
+  };
+}
+
+function lengthProblems(agent: RunnerAgent): RunnerProblem[] {
+  return Object.entries(promptFiles(agent, WORKSPACE_PATHS, PERSONA_FILES))
+    .map(([path, text]) => ({ path, bytes: Buffer.byteLength(text) }))
+    .filter(({ path, bytes }) => bytes > PROMPT_FILE_BYTES && path !== WORKSPACE_PATHS.infrastructureMap)
+    .map(({ path, bytes }) => ({
+      code: "contract-too-long",
+      about: path === WORKSPACE_PATHS.contract ? "AGENT" : "persona",
+      message: `${path} of "${agent.service}" comes to ${bytes} bytes, and NullClaw reads only ${PROMPT_FILE_BYTES}`,
+      hint: "move part of it into a skill or a `reference` include",
+    }));
+}

@@ -1,0 +1,100 @@
+// A driver says what its runner will really do with the config that it is given. Holding that against what the pod
+// asked for happens here, once: to answer more people than asked is an error, and to answer fewer a warning.
+import type { JsonObject } from "#contracts/json";
+import type { RunnerAgent, RunnerProblem } from "../driver.ts";
+import {
+  type Chat,
+  CREDENTIALS,
+  chatsOf,
+  isPlatformName,
+  missingCredentials,
+  type PlatformName,
+  type Senders,
+} from "./chat.ts";
+
+export type ChatSupport<Config = JsonObject> = Record<PlatformName, (chat: Chat) => Connection<Config>>;
+
+export interface Connection<Config = JsonObject> {
+  config: Config;
+  /** Where the runner's behaviour may differ from the `Chat`. What is absent is as asked. */
+  effect: Effect;
+}
+
+interface Effect {
+  members?: Senders;
+  direct?: Senders;
+  requireMention?: boolean;
+  ignoresBots?: boolean;
+  /** Whether each group can have rules of its own. */
+  perGroup?: boolean;
+}
+
+/** Each connected platform's config, by its name. */
+export function chatConfigs<Config>(agent: RunnerAgent, support: ChatSupport<Config>): Record<string, Config> {
+  return Object.fromEntries(chatsOf(agent).map((chat) => [chat.name, support[chat.name](chat).config]));
+}
+
+export function chatProblems<Config>(agent: RunnerAgent, support: ChatSupport<Config>): RunnerProblem[] {
+  const shortfalls = chatsOf(agent).flatMap((chat) =>
+    [...shortfallsOf(chat, support[chat.name](chat).effect)].map(
+      ({ severity, what, hint }): RunnerProblem => ({
+        severity,
+        code: "unsupported-by-runner",
+        about: "surfaces",
+        message: `on ${chat.name}, the runner of "${agent.service}" ${what}`,
+        hint: `${hint}, or use CLAW_TYPE openclaw`,
+      }),
+    ),
+  );
+  return [...agent.platforms.flatMap(({ name }) => connectionProblems(name, agent)), ...shortfalls];
+}
+
+function connectionProblems(platform: string, agent: RunnerAgent): RunnerProblem[] {
+  if (!isPlatformName(platform)) {
+    const message = `"${agent.service}" cannot be connected to "${platform}"`;
+    const hint = `use one of: ${Object.keys(CREDENTIALS).join(", ")}`;
+    return [{ code: "platform-unsupported", about: "handles", message, hint }];
+  }
+  const missing = missingCredentials(platform, agent).join(" and ");
+  if (!missing) return [];
+  // Only a warning: a handle also tells the rest of the pod who an agent is.
+  const message = `"${agent.service}" will not connect to ${platform}: it has no ${missing}`;
+  const hint = `set ${missing} in the service's environment`;
+  return [{ severity: "warning", code: "chat-token-missing", about: "handles", message, hint }];
+}
+
+interface Shortfall extends Pick<RunnerProblem, "severity" | "hint"> {
+  what: string;
+}
+
+function* shortfallsOf(chat: Chat, effect: Effect): Iterable<Shortfall> {
+  const rules = chat.groups.map(({ requireMention, members }) => `${requireMention} ${[members].flat().sort()}`);
+  if (!effect.perGroup && new Set(rules).size > 1) {
+    yield { what: "has one set of rules for all its guilds", hint: "give them the same rules" };
+  }
+  if (effect.requireMention === !chat.requireMention) {
+    const what = effect.requireMention ? "answers only when mentioned" : "cannot wait to be mentioned";
+    yield { what, hint: `set \`require_mention: ${effect.requireMention}\`` };
+  }
+  yield* senderShortfalls("in channels", chat.members, effect.members, chat);
+  yield* senderShortfalls("in direct messages", chat.direct, effect.direct, chat);
+  if (effect.ignoresBots && chat.peers.length > 0) {
+    yield { severity: "warning", what: "does not hear the pod's other agents", hint: "let only people address it" };
+  }
+}
+
+function* senderShortfalls(
+  where: string,
+  asked: Senders | undefined,
+  answered: Senders | undefined,
+  { handle, peers }: Chat,
+): Iterable<Shortfall> {
+  if (!asked || !answered) return;
+  const bots = [handle?.id ?? [], peers].flat();
+  const covers = (wider: Senders, narrower: Senders): boolean =>
+    wider === "anyone" || (narrower !== "anyone" && narrower.every((id) => wider.includes(id) || bots.includes(id)));
+  const whom = answered === "anyone" ? answered : answered.join(", ") || "nobody";
+  const hint = "make `dm` and each guild's `users` say just that";
+  if (!covers(asked, answered)) yield { what: `would answer ${whom} ${where}, which the pod does not allow`, hint };
+  else if (!covers(answered, asked)) yield { severity: "warning", what: `answers only ${whom} ${where}`, hint };
+}

@@ -1,0 +1,82 @@
+import { KNOWN_PROVIDERS, splitRef } from "#contracts/providers";
+import type { RunnerAgent, RunnerProblem } from "../driver.ts";
+
+/** How a runner is to call one model: at the proxy, or without one at its provider. */
+export interface Route {
+  /** The proxy translates nothing, so this is the provider's own format either way. */
+  format: "openai" | "anthropic";
+  /** With its `/v1`. */
+  baseUrl: string;
+  /** The name to send. The proxy takes the whole ref. */
+  model: string;
+  key: string;
+}
+
+/** The primary model, then its fallbacks. */
+export function routesOf(agent: RunnerAgent): [primary: Route, ...fallbacks: Route[]] {
+  const [primary = "", ...fallbacks] = chainOf(agent);
+  return [routeOf(primary, agent), ...fallbacks.map((ref) => routeOf(ref, agent))];
+}
+
+export function chainOf({ models }: RunnerAgent): string[] {
+  return models.filter(({ slot }) => /^(primary|fallback(-\d+)?)$/.test(slot)).map(({ ref }) => ref);
+}
+
+/** For a client that adds the `/v1` itself. */
+export function originOf({ baseUrl }: Route): string {
+  return baseUrl.replace(/\/v1\/?$/, "");
+}
+
+function routeOf(ref: string, { proxy, environment }: RunnerAgent): Route {
+  const { provider = "", model = ref } = splitRef(ref) ?? {};
+  const known = KNOWN_PROVIDERS.get(provider);
+  const format = known?.apiFormat ?? "openai";
+  if (proxy) return { format, baseUrl: `${proxy.url}/v1`, model: ref, key: proxy.token };
+  const baseUrl = known ? environment[known.baseUrlVariable] || known.baseUrl : "";
+  // Runners insist on a key, even for a local provider that takes none.
+  const key = known?.keyVariables.map((variable) => environment[variable]).find(Boolean) ?? "none";
+  return { format, baseUrl, model, key };
+}
+
+export function primaryModelProblems({ service, models }: RunnerAgent): RunnerProblem[] {
+  if (models.some(({ slot }) => slot === "primary")) return [];
+  const message = `"${service}" has no primary model`;
+  const hint = "add `MODEL primary <provider/model>` to its Clawfile, or `models: {primary: ...}` to its x-claw block";
+  return [{ code: "model-missing", about: "models", message, hint }];
+}
+
+/** What would keep `routesOf` from giving routes that work. */
+export function routeProblems(agent: RunnerAgent): RunnerProblem[] {
+  const providers = new Set(agent.proxy ? [] : chainOf(agent).map((ref) => splitRef(ref)?.provider ?? ref));
+  return [...primaryModelProblems(agent), ...[...providers].flatMap((name) => directCallProblems(name, agent))];
+}
+
+function directCallProblems(provider: string, { service, environment }: RunnerAgent): RunnerProblem[] {
+  const variables = KNOWN_PROVIDERS.get(provider)?.keyVariables;
+  if (!variables) {
+    const message = `"${service}" has no proxy, and the address of the provider "${provider}" is not known`;
+    const hint = `add \`cllama: passthrough\`, or use one of: ${[...KNOWN_PROVIDERS.keys()].join(", ")}`;
+    return [{ code: "unknown-provider", about: "models", message, hint }];
+  }
+  if (variables.length === 0 || variables.some((variable) => environment[variable])) return [];
+  const message = `"${service}" has neither a proxy nor a key for ${provider}`;
+  const hint = `add \`cllama: passthrough\`, or set ${variables[0]} in the service's environment`;
+  return [{ code: "provider-key-missing", about: "models", message, hint }];
+}
+
+/** For a runner that has one provider, and can name `most` fallbacks there. The proxy tries any others itself. */
+export function fallbackProblems(agent: RunnerAgent, most: number): RunnerProblem[] {
+  const [primary, ...fallbacks] = routesOf(agent);
+  const isTried = ({ format, baseUrl }: Route, index: number): boolean =>
+    agent.proxy
+      ? format === primary.format || primary.format === "openai"
+      : baseUrl === primary.baseUrl && index < most;
+  return fallbacks
+    .filter((route, index) => !isTried(route, index))
+    .map(({ model }) => ({
+      code: "unsupported-by-runner",
+      about: "models",
+      message: `the runner of "${agent.service}" cannot fall back from ${primary.model} to ${model}`,
+      hint: "put the agent behind the proxy, and choose fallbacks that its primary model's provider serves",
+    }));
+}
