@@ -15,7 +15,9 @@ export interface FinishedTurn {
 
 /** A field shorter than this is written out each time: a reference would save little, and hide it from `jq`. */
 const SHORT_FIELD_BYTES = 96;
-const PLACES_PER_GENERATION = 2048;
+/** Each agent remembers the first many places, and an equal share of the second. */
+const PLACES_PER_AGENT = 256;
+const PLACES_SHARED = 65_536;
 
 const line = new ByteWriter();
 
@@ -24,15 +26,16 @@ const line = new ByteWriter();
  * its file does not have yet, and gives byte ranges for the rest. docs/records.md describes the format.
  */
 export class HistoryWriter {
+  private static count = 0;
   /** Whether the last write failed. */
   isFailing = false;
   private readonly log: ChainedLog;
   /** Offsets in the current file, by digest. What goes unused for a generation is forgotten, and stored again. */
   private places = new Map<string, number>();
   private olderPlaces = new Map<string, number>();
-  private generationSize = PLACES_PER_GENERATION;
 
   constructor(agentFolder: string, retention: Retention) {
+    HistoryWriter.count++;
     this.log = new ChainedLog(join(agentFolder, HISTORY_FILE), HISTORY_ID_PREFIX, retention);
   }
 
@@ -52,7 +55,7 @@ export class HistoryWriter {
     line.text(this.log.seal(onOneLine(line.view())));
     this.log.write(line.view());
     this.isFailing = false;
-    if (this.places.size > this.generationSize) this.startGeneration(original.messages.length);
+    this.forgetUnused(original.messages.length);
     return { id: this.log.head, ts };
   }
 
@@ -69,10 +72,10 @@ export class HistoryWriter {
     this.olderPlaces.clear();
   }
 
-  private startGeneration(conversationLength: number): void {
+  private forgetUnused(conversationLength: number): void {
+    if (this.places.size <= PLACES_PER_AGENT + PLACES_SHARED / HistoryWriter.count + conversationLength * 2) return;
     this.olderPlaces = this.places;
     this.places = new Map();
-    this.generationSize = PLACES_PER_GENERATION + conversationLength * 2;
   }
 
   private writeRequest(name: string, request: PieceDocument, alwaysStored: number[]): void {

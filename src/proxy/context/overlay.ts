@@ -23,7 +23,10 @@ export interface Addition {
 }
 
 const MAX_KEYS = 2048;
-const MAX_BYTES = 16 * 1024 * 1024;
+/** Each agent has the first for itself, and an equal share of the second. */
+const BYTES_PER_AGENT = 1024 * 1024;
+const BYTES_SHARED = 16 * 1024 * 1024;
+const BYTES_PER_ADDITION = 500;
 /** Conversations that begin alike are told apart by the reply. */
 const MAX_VARIANTS = 8;
 
@@ -32,6 +35,7 @@ const MAX_VARIANTS = 8;
  * or a forgotten tool result, so trouble with the disk is logged and fails no turn.
  */
 export class Overlay {
+  private static count = 0;
   /** Names the latest `claw memory forget` that has been honoured. */
   lastForget: string | undefined;
   /** Least recently used first. */
@@ -40,6 +44,7 @@ export class Overlay {
   private bytes = 0;
 
   constructor(folder: string | undefined) {
+    Overlay.count++;
     const snapshot = (): string[] => [JSON.stringify({ lastForget: this.lastForget }), ...this.all().map(serialize)];
     this.journal = folder ? new Journal(join(folder, "overlay.jsonl"), 1, snapshot) : undefined;
     this.persist(() => this.restore(this.journal?.read() ?? []));
@@ -80,6 +85,10 @@ export class Overlay {
     this.persist(() => this.journal?.rewrite());
   }
 
+  private get maxBytes(): number {
+    return BYTES_PER_AGENT + BYTES_SHARED / Overlay.count;
+  }
+
   private all(): Addition[] {
     return [...this.byKey.values()].flat();
   }
@@ -104,13 +113,13 @@ export class Overlay {
     const variants = [...others, addition].slice(-MAX_VARIANTS);
     this.byKey.set(addition.key, variants);
     this.bytes += sizeOf(variants);
-    if (this.byKey.size > MAX_KEYS || this.bytes > MAX_BYTES) this.shrink(addition.key);
+    if (this.byKey.size > MAX_KEYS || this.bytes > this.maxBytes) this.shrink(addition.key);
   }
 
   /** Frees a quarter at once, since finding a map's first key gets slower with each one deleted before it. */
   private shrink(newest: number): void {
     for (const key of this.byKey.keys()) {
-      if (key === newest || (this.byKey.size <= MAX_KEYS * 0.75 && this.bytes <= MAX_BYTES * 0.75)) return;
+      if (key === newest || (this.byKey.size <= MAX_KEYS * 0.75 && this.bytes <= this.maxBytes * 0.75)) return;
       this.take(key);
     }
   }
@@ -132,7 +141,7 @@ export class Overlay {
 }
 
 function sizeOf(additions: Addition[]): number {
-  let bytes = 0;
+  let bytes = additions.length * BYTES_PER_ADDITION;
   for (const { context, hidden } of additions) {
     bytes += context?.bytes.length ?? 0;
     for (const message of hidden) bytes += message.bytes.length;
