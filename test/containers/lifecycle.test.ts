@@ -81,7 +81,8 @@ withEngine("a pod's life", () => {
     const ups = await Promise.all([pod.claw("up", "--fix", "-d"), pod.claw("up", "--fix", "-d")]);
 
     expect(ups.map(({ stdout }) => stdout)).toEqual(Array(2).fill(expect.stringContaining("[claw] pod is up")));
-    expect(ups.filter(({ stderr }) => stderr.includes("waiting for another claw"))).toHaveLength(1);
+    expect(ups.map(({ stderr }) => stderr).join("")).toContain("waiting for another claw");
+    expect(ups.filter(({ stderr }) => stderr.includes("Container"))).toHaveLength(1);
     expect((await pod.json("ps")).map(({ service, state }) => `${service} ${state}`)).toEqual(
       ["ann", "bob", "cllama", "provider"].map((service) => `${service} running`),
     );
