@@ -37,7 +37,7 @@ for (const role of roles) {
 
 /**
  * The MCP SDK imports OpenTelemetry's API, which keeps its registry on `globalThis` so that several copies of it can
- * share one. That stops --trim and doubles a binary's size. A binary holds one copy, so a private object will do.
+ * share one. That makes --trim keep 9 MB more of Bun. A binary holds one copy, so a private object will do.
  */
 async function confineOpenTelemetry(): Promise<void> {
   const file = Bun.file(join(root, "node_modules/@opentelemetry/api/build/esm/internal/global-utils.js"));

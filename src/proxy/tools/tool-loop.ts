@@ -35,6 +35,7 @@ export async function runToolLoop(turn: Turn, toolbox: Toolbox): Promise<Reply> 
 
     const steps = limits.admit(planned);
     checkpoints.beforeRound(round.json, steps, runner.madeCalls);
+    openStream(turn);
     const outcomes = await runner.runAll(steps);
     limits.noteRepeats(outcomes);
     hide(turn, round, outcomes, limits.isAnswerDue);
@@ -51,6 +52,11 @@ function nextRequest({ request: first, hidden }: Turn, limits: Limits): ModelReq
   request.messages = first.messages.toSpliced(endOfConversation(first.messages), 0, ...hidden);
   limits.impose(request);
   return request;
+}
+
+/** A reply that was all tool calls may have shown the client nothing, and only an open stream can keep it waiting. */
+function openStream({ client, relay, assembler }: Turn): void {
+  if (relay && assembler && !client.isStreaming) client.write(relay.keepAlive());
 }
 
 function hide({ dialect, hidden, relay }: Turn, round: Round, outcomes: Outcome[], isAnswerDue: boolean): void {

@@ -54,3 +54,12 @@ test("requests that cannot have hidden rounds are refused with the way out", asy
   expect(await stored.text()).toContain("send the whole input");
   expect(pod.requests).toEqual([]);
 });
+
+test("only a boolean marks a tool as terminal", async () => {
+  await using shop = toolService();
+  const annotations = { "x-claw.terminalOnSuccess": "true" };
+  await using model = await proxyCalling([managedTool(shop, "shop.send", { annotations })]);
+
+  expect((await model.call("shop_send")).ok).toBe(true);
+  expect(model.proxy.interventions()).toEqual(["managed_tool_terminal_annotation_invalid:shop.send"]);
+});

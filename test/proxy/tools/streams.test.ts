@@ -133,6 +133,16 @@ describe("calls as providers really send them", () => {
     expect(pod.shop.calls).toEqual([]);
   });
 
+  test("a reply with nothing but a call still opens the stream before its tool answers", async () => {
+    const tool = held();
+    await using pod = await shopPod([calling([call("a", "{}")]), "Done."], tool);
+
+    const response = await open(pod, chat);
+    tool.release();
+
+    expect(await response.text()).toContain("Done.");
+  });
+
   test("signed and redacted thinking return unchanged and in order", async () => {
     const thinking = { type: "thinking", thinking: "", signature: "" };
     const redacted = { type: "redacted_thinking", data: "R1" };
