@@ -7,6 +7,7 @@ import { nodeImage } from "../support/containers/base-images.ts";
 import { docker, SLOW, withEngine } from "../support/containers/engine.ts";
 import { agentOfParrot, parrot, turn } from "../support/containers/parrot.ts";
 import { testPod } from "../support/containers/pod.ts";
+import { eventually } from "../support/eventually.ts";
 import { folder } from "../support/folder.ts";
 import { installed } from "../support/programs.ts";
 
@@ -100,6 +101,27 @@ withEngine("claw discover", () => {
       expect(await pod.output("check")).not.toContain("stale-descriptor");
       pod.write(".env", "KEY=another\n");
       expect(await pod.output("check")).toContain("stale-descriptor");
+    },
+    SLOW,
+  );
+
+  test(
+    "in its container, the bridge leaves no dead process behind a server that crashed, and stops cleanly",
+    async () => {
+      await using pod = testPod({ weather: unruly({}) });
+      await pod.output("up", "--fix", "--discover-tools", "-d");
+      const call = (name) => {
+        const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name } });
+        const script = `fetch("http://127.0.0.1:8080/mcp", { method: "POST", body: '${body}' }).then((r) => r.text()).then(console.log)`;
+        return docker("exec", pod.containerOf("weather"), "node", "--eval", script).then(JSON.parse);
+      };
+      const helper = await eventually(async () => (await call("helper")).result.content[0].text);
+
+      await call("crash");
+
+      await eventually(async () => expect((await pod.shell("weather", `test -e /proc/${helper}`)).status).toBe(1));
+      await docker("stop", pod.containerOf("weather"));
+      expect((await pod.inspect("weather")).State.ExitCode).toBe(0);
     },
     SLOW,
   );

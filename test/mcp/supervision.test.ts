@@ -41,13 +41,13 @@ test("one call that is never answered times out, and costs the others nothing", 
   expect(await bridge.ask("pid")).toBe(first);
 });
 
-test("a server that has stopped reading is replaced", async () => {
+test("a server that has stopped reading is replaced, though every caller gave up before the deadline", async () => {
   await using bridge = await startBridge(undefined, IMPATIENT);
   const first = await eventually(() => bridge.ask("pid"));
 
-  expect((await bridge.call("freeze")).status).toBe(503);
+  await bridge.call("freeze", {}, { signal: AbortSignal.timeout(500) }).catch(() => {});
+  await eventually(() => expect(bridge.log).toContain("the MCP server hung"));
   expect(await eventually(() => bridge.ask("pid"))).not.toBe(first);
-  expect(bridge.log).toContain("the MCP server hung");
 });
 
 test.each([

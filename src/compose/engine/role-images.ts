@@ -53,14 +53,26 @@ export async function buildRoleImage(role: Role): Promise<void> {
 }
 
 function dockerfileOf(role: Role): string {
-  // People expect `node` and `npx` beside the bridge, for their servers.
-  const contents =
-    role === BRIDGE_ROLE
-      ? [`FROM ${NODE_IMAGE}`, "COPY root /"]
-      : ["FROM scratch", "COPY root /", `USER ${UNPRIVILEGED.uid}:${UNPRIVILEGED.gid}`];
-  return `${contents.join("\n")}
-LABEL org.opencontainers.image.title="${role}" org.opencontainers.image.version="${VERSION}"
+  const label = `LABEL org.opencontainers.image.title="${role}" org.opencontainers.image.version="${VERSION}"`;
+  if (role === BRIDGE_ROLE) return bridgeDockerfile(label);
+  return `FROM scratch
+COPY root /
+${label}
+USER ${UNPRIVILEGED.uid}:${UNPRIVILEGED.gid}
 ENTRYPOINT ["/${role}"]
+`;
+}
+
+/**
+ * People expect `node` and `npx` beside the bridge. A shell stays as the first process, to reap what a killed server
+ * leaves behind: the bridge cannot, and not every engine has an init to offer.
+ */
+function bridgeDockerfile(label: string): string {
+  const script = `trap 'kill $!; wait $!; exit $?' TERM INT; "$0" "$@" & wait $!`;
+  return `FROM ${NODE_IMAGE}
+COPY root /
+${label}
+ENTRYPOINT ${JSON.stringify(["sh", "-c", script, `/${BRIDGE_ROLE}`])}
 `;
 }
 

@@ -46,7 +46,8 @@ export class Supervisor {
     try {
       return await server.request(call, options);
     } catch (error) {
-      if (isTimeout(error) && !this.isProbing) void this.endIfHung(server);
+      // Callers often give up before our own deadline, so a call that was cancelled is as much a warning.
+      if (!this.isProbing) void this.endIfHung(server);
       throw error;
     }
   }
@@ -74,13 +75,9 @@ export class Supervisor {
     const { child } = this;
     this.isProbing = true;
     const outcome = await server.request({ method: "ping" }).catch((error: unknown) => error);
-    if (isTimeout(outcome)) child?.end("hung");
+    if (outcome instanceof Unanswered && outcome.isTimeout) child?.end("hung");
     this.isProbing = false;
   }
-}
-
-function isTimeout(error: unknown): boolean {
-  return error instanceof Unanswered && error.isTimeout;
 }
 
 function logNoise(line: string): void {

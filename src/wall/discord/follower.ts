@@ -29,7 +29,7 @@ export class Follower {
       } catch (error) {
         this.report(messageOf(error));
       }
-      this.trim();
+      this.channel.trim(this.horizon(), this.settings.capacity);
     }
   }
 
@@ -38,7 +38,8 @@ export class Follower {
     const { channel, settings } = this;
     while (channel.isBackfilling) {
       const page = await this.bot.page(channel, channel.messages[0]?.id);
-      const kept = this.unexpired(page);
+      const horizon = this.horizon();
+      const kept = page.filter(({ time }) => time >= horizon);
       this.newestId ??= page.at(-1)?.id;
       channel.prepend(kept);
       channel.wholeSince = wholeSince(page, kept);
@@ -65,10 +66,10 @@ export class Follower {
     if (!oldest) return;
     if (this.leavesGap(page)) channel.wholeSince = oldest.time;
     this.newestId = latest.at(-1)?.id;
-    this.trim();
-    // What was dropped for want of room would otherwise come back as new at every poll.
-    const fresh = this.unexpired(latest).filter(({ id, time }) => time >= channel.wholeSince || channel.find(id));
-    this.onChanges(channel.replaceFrom(page.length < PAGE_SIZE ? "0" : oldest.id, fresh));
+    // What has expired, or was dropped for want of room, would otherwise come back as new at every poll.
+    const since = Math.max(this.horizon(), channel.wholeSince);
+    const current = latest.filter(({ id, time }) => time >= since || channel.find(id));
+    this.onChanges(channel.replaceFrom(latest.length < PAGE_SIZE ? "0" : oldest.id, current));
   }
 
   private leavesGap(page: Message[]): boolean {
@@ -77,22 +78,13 @@ export class Follower {
     return compareIds(oldest.id, this.newestId ?? "0") > 0;
   }
 
-  private unexpired(messages: Message[]): Message[] {
-    const horizon = this.horizon();
-    return messages.filter(({ time }) => time >= horizon);
-  }
-
-  private trim(): void {
-    this.channel.trim(this.horizon(), this.settings.capacity);
-  }
-
   private horizon(): number {
     return Date.now() - this.settings.retentionMs;
   }
 
   private report(problem: string | undefined): void {
-    if (problem !== this.channel.problem)
-      console.error(`claw-wall: channel ${this.channel.id}: ${problem ?? "read again"}`);
+    if (problem === this.channel.problem) return;
+    console.error(`claw-wall: channel ${this.channel.id}: ${problem ?? "read again"}`);
     this.channel.problem = problem;
   }
 }
