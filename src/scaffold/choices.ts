@@ -5,8 +5,6 @@ import { KNOWN_PROVIDERS, splitRef } from "#contracts/providers";
 import { UserError } from "#diagnostics/user-error";
 import { suggest } from "#text/nearest";
 
-export const DEFAULT_MODEL = "openrouter/anthropic/claude-sonnet-4.5";
-
 const NAME = /^[A-Za-z0-9][\w-]{0,62}$/;
 const RESERVED = [PROXY_SERVICE, "cllama-passthrough", API_SERVICE, WALL_SERVICE];
 const MODES = new Map(Object.entries({ ro: "read-only", rw: "read-write" }));
@@ -26,6 +24,11 @@ export function parseAgentName(text: string): string {
 export function slug(text: string): string {
   const words = text.toLowerCase().match(/[a-z0-9]+/g);
   return words?.join("-") ?? "pod";
+}
+
+/** NanoClaw speaks only Anthropic's own format. */
+export function defaultModel(runner: string): string {
+  return runner === "nanoclaw" ? "anthropic/claude-sonnet-4-5" : "openrouter/anthropic/claude-sonnet-4.5";
 }
 
 export function parseModel(text: string): string {

@@ -42,5 +42,10 @@ export function chatSurface({ platform, groups, dm }: Chat, variables: Variables
       { require_mention: requireMention, ...(users.length > 0 && { users }) },
     ]);
   if (!dm && guilds.length === 0) return undefined;
-  return { [`channel://${platform}`]: { dm, ...(guilds.length > 0 && { guilds: Object.fromEntries(guilds) }) } };
+  const isForOperator = dm?.policy === "allowlist" && !dm.allow_from;
+  const rules = {
+    dm: isForOperator ? { ...dm, allow_from: [variables.operatorId(platform)] } : dm,
+    ...(guilds.length > 0 && { guilds: Object.fromEntries(guilds) }),
+  };
+  return { [`channel://${platform}`]: rules };
 }

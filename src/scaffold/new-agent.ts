@@ -23,6 +23,7 @@ export type Platform = (typeof PLATFORMS)[number];
 export interface Chat {
   platform: Platform;
   groups: Group[];
+  /** An `allowlist` with no users admits the operator, whose id is left to a variable. */
   dm?: { policy: string; allow_from?: string[] };
 }
 
@@ -38,6 +39,9 @@ export interface Group {
 
 export const OPEN_GROUP: Group = { channels: [], users: [], requireMention: true };
 
-export function newChat(platform: Platform): Chat {
-  return { platform, groups: platform === "discord" ? [OPEN_GROUP] : [] };
+export function newChat(platform: Platform, runner: string): Chat {
+  if (platform === "discord") return { platform, groups: [OPEN_GROUP] };
+  if (platform === "slack" || runner === "generic") return { platform, groups: [] };
+  // Anyone in the world can write to a Telegram bot. NanoClaw cannot be given a list, so its pod has to say `open`.
+  return { platform, groups: [], dm: { policy: runner === "nanoclaw" ? "open" : "allowlist" } };
 }

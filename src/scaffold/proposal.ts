@@ -13,6 +13,14 @@ export interface Proposal {
 
 /** Where an agent is governed less than the operator may think. */
 export function warningsAbout(agent: NewAgent, defaults: PodBlock): string[] {
+  const open = agent.chats.filter(({ dm }) => dm?.policy === "open");
+  return [
+    ...open.map(({ platform }) => `anyone on ${platform} can send "${agent.name}" a direct message`),
+    ...budgetWarnings(agent, defaults),
+  ];
+}
+
+function budgetWarnings(agent: NewAgent, defaults: PodBlock): string[] {
   if (!agent.proxied) return [`"${agent.name}" has no proxy: it holds its provider's key, and has no budget`];
   return unpricedModels(agent, defaults).map(
     (ref) =>

@@ -40,6 +40,10 @@ export class Variables {
     return this.#referToId(`${this.#prefix}${platform.toUpperCase()}_BOT_ID`);
   }
 
+  operatorId(platform: Platform): string {
+    return this.#referToId(`${platform.toUpperCase()}_OPERATOR_ID`);
+  }
+
   groupId(platform: Platform): string {
     return this.#referToId(
       { discord: "DISCORD_GUILD_ID", slack: "SLACK_TEAM_ID", telegram: "TELEGRAM_GROUP_ID" }[platform],

@@ -16,6 +16,7 @@ const OPENCLAW = {
       dmPolicy: "allowlist",
       allowFrom: ["111111111111111111"],
       guilds: {
+        "999999999999999999": { channels: { "888888888888888888": { allow: false } } },
         "222222222222222222": {
           users: ["111111111111111111"],
           channels: { "333333333333333333": { enabled: true }, "444444444444444444": { enabled: false } },
@@ -70,6 +71,7 @@ test("an OpenClaw setup keeps its models, its contract and who may talk to it", 
     },
     { "channel://telegram": { guilds: { "-100123": { require_mention: false } } } },
   ]);
+  expect(stderr).toContain("on telegram, there are channels in which anyone may address it");
   expect(stderr).toContain("not imported: browser\n");
   expect(await here.errors()).toEqual([]);
 });

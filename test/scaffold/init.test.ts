@@ -47,6 +47,16 @@ test("a model with no price has its turns capped, with a warning", async () => {
   expect(await here.errors()).toEqual([]);
 });
 
+test("a Telegram bot answers its operator alone, or the operator is told", async () => {
+  using here = project();
+  await here.must("init", "--yes", "--platform", "telegram");
+  const dm = { policy: "allowlist", allow_from: ["${TELEGRAM_OPERATOR_ID}"] };
+  expect(here.pod().services.assistant["x-claw"].surfaces).toEqual([{ "channel://telegram": { dm } }]);
+
+  const { stderr } = await here.must("init", "other", "--yes", "--platform", "telegram", "--type", "nanoclaw");
+  expect(stderr).toContain("anyone on telegram");
+});
+
 test("with --cllama no, the agent holds its key and the operator is told", async () => {
   using here = project();
   const { stderr } = await here.must("init", "--yes", "--cllama", "no");

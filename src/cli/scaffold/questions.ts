@@ -1,6 +1,6 @@
 import { UserError } from "#diagnostics/user-error";
 import { RUNNER_TYPES } from "#drivers/drivers";
-import { DEFAULT_MODEL, parseModel, parseVolume } from "#scaffold/choices";
+import { defaultModel, parseModel, parseVolume } from "#scaffold/choices";
 import type { Imported } from "#scaffold/import/import-agent";
 import { type Chat, type NewAgent, newChat, PLATFORMS } from "#scaffold/new-agent";
 import type { Interview } from "./interview.ts";
@@ -27,38 +27,41 @@ export async function askAboutAgent(
     { flag: "type", given: flags.type ?? imported?.type, message: "Which runner?", usual: "openclaw" },
     RUNNER_TYPES,
   );
-  const models = await askForModels(interview, flags.model, imported?.models);
+  const keepsModels = flags.model === undefined && imported?.models.length;
+  const models = keepsModels ? importedModels(imported) : [await askForModel(interview, flags.model, type)];
   const proxied = await interview.choice(
     { flag: "cllama", given: flags.cllama, message: "Behind the proxy, with a budget and no keys?", usual: "yes" },
     ["yes", "no"],
   );
-  const chats = await askForChats(interview, flags.platform, imported?.chats);
+  const chats = await askForChats(interview, flags.platform, type, imported?.chats);
   const { ownEndpoints = [], contract, persona = {} } = imported ?? {};
   return { name, type, models, ownEndpoints, proxied: proxied === "yes", chats, volumes, contract, persona };
 }
 
-async function askForModels(
-  interview: Interview,
-  given: string | undefined,
-  imported: string[] = [],
-): Promise<string[]> {
-  if (given !== undefined || imported.length === 0) {
-    return [await interview.text({ flag: "model", given, message: "Which model?", usual: DEFAULT_MODEL }, parseModel)];
-  }
+function askForModel(interview: Interview, given: string | undefined, runner: string): Promise<string> {
+  return interview.text({ flag: "model", given, message: "Which model?", usual: defaultModel(runner) }, parseModel);
+}
+
+function importedModels({ models }: Imported): string[] {
   try {
-    return [...new Set(imported.map(parseModel))];
+    return [...new Set(models.map(parseModel))];
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     throw new UserError(`cannot import the models: ${error.message}`, "choose one with --model");
   }
 }
 
-async function askForChats(interview: Interview, given: string | undefined, imported?: Chat[]): Promise<Chat[]> {
+async function askForChats(
+  interview: Interview,
+  given: string | undefined,
+  runner: string,
+  imported?: Chat[],
+): Promise<Chat[]> {
   if (given === undefined && imported) return imported;
   const platform = await interview.choice(
     { flag: "platform", given, message: "Which chat platform?", usual: "discord" },
     [...PLATFORMS, "none"],
   );
   if (platform === "none") return [];
-  return [imported?.find((chat) => chat.platform === platform) ?? newChat(platform)];
+  return [imported?.find((chat) => chat.platform === platform) ?? newChat(platform, runner)];
 }

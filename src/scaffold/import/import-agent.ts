@@ -40,9 +40,11 @@ export function importAgent(from: string, source?: string): Imported {
   const { "AGENTS.md": contract, ...persona } = Object.fromEntries(documents.map(({ name, text }) => [name, text]));
 
   const unread = [...config.unread(), ...environment.unread()];
+  const open = settings.chats.filter(({ groups }) => groups.some(({ users }) => users.length === 0));
   const warnings = [
     `no key or token was copied from ${dirname(file)}: put them in .env yourself`,
     ...documents.filter(({ hadSecret }) => hadSecret).map(({ name }) => `a secret was taken out of ${name}`),
+    ...open.map(({ platform }) => `on ${platform}, there are channels in which anyone may address it`),
     ...(unread.length > 0 ? [`not imported: ${scrub(unread.join(", "))}`] : []),
   ];
   return { ...settings, type: importer.type, contract, persona, warnings };

@@ -25,12 +25,14 @@ export const openclaw: Importer = {
 
 const GROUPS: Record<Platform, (channel: Config) => Group[]> = {
   discord: (channel) =>
-    enabled(channel.at("guilds")).map((guild) => ({
-      id: idOf(guild),
-      channels: enabled(guild.at("channels")).flatMap((room) => idOf(room) ?? []),
-      users: usersIn(guild.at("users")),
-      requireMention: !guild.at("requireMention").isOff(),
-    })),
+    enabled(channel.at("guilds"))
+      .filter(canBeListed)
+      .map((guild) => ({
+        id: idOf(guild),
+        channels: enabled(guild.at("channels")).flatMap((room) => idOf(room) ?? []),
+        users: usersIn(guild.at("users")),
+        requireMention: !guild.at("requireMention").isOff(),
+      })),
   slack: (channel) => {
     const rooms = enabled(channel.at("channels"));
     const users = [...new Set(rooms.flatMap((room) => usersIn(room.at("users"))))];
@@ -65,6 +67,12 @@ function directMessages(channel: Config): Chat["dm"] {
 
 function enabled(rooms: Config): Config[] {
   return rooms.members().filter((room) => !room.at("enabled").isOff() && !room.at("allow").isOff());
+}
+
+/** In a pod, a guild with no channels has them all. That must not become of one whose channels were off. */
+function canBeListed(guild: Config): boolean {
+  const rooms = guild.at("channels");
+  return enabled(rooms).some(idOf) || enabled(rooms).length === rooms.members().length;
 }
 
 /** A pod names each place, where OpenClaw also takes `*`. */
