@@ -1,5 +1,6 @@
 import type { Route } from "../http/route.ts";
 import { listAgents, showContract, showLiveContext } from "./agents.ts";
+import { approve, deny, listApprovals } from "./approvals.ts";
 import { quarantine, restart } from "./control.ts";
 import { restrictModels, setBudget } from "./limits.ts";
 import { alerts, logs, metrics, status } from "./observe.ts";
@@ -18,6 +19,10 @@ export const ROUTES: Route[] = [
   { method: "GET", path: "/agents", verb: "agent.context", answer: listAgents },
   { method: "GET", path: "/agents/:id/contract", verb: "agent.context", answer: showContract },
   { method: "GET", path: "/agents/:id/context", verb: "agent.context", answer: showLiveContext },
+
+  { method: "GET", path: "/approvals", verb: "approval.read", answer: listApprovals },
+  { method: "POST", path: "/approvals/:id/approve", verb: "approval.decide", answer: approve },
+  { method: "POST", path: "/approvals/:id/deny", verb: "approval.decide", answer: deny },
 
   { method: "GET", path: "/schedule", verb: "schedule.read", answer: listSchedule },
   { method: "GET", path: "/schedule/:id", verb: "schedule.read", answer: showInvocation },

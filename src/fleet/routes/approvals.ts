@@ -1,0 +1,49 @@
+import {
+  APPROVALS_PATH,
+  ApprovalList,
+  type Decision,
+  DecisionRequest,
+  type PendingApproval,
+} from "#contracts/approvals";
+import { checked } from "#contracts/check";
+import type { ApiState } from "../api-state.ts";
+import { ApiError } from "../http/api-error.ts";
+import type { Call } from "../http/call.ts";
+import type { Route } from "../http/route.ts";
+import { askProxy } from "../pod/ask-proxy.ts";
+
+export const approve = deciding("approved");
+export const deny = deciding("denied");
+
+export async function listApprovals(call: Call, api: ApiState): Promise<ApprovalList> {
+  return { approvals: await visibleApprovals(call, api) };
+}
+
+function deciding(verdict: Decision["verdict"]): Route["answer"] {
+  return async (call, api) => {
+    const { caller, id } = call;
+    call.target = id;
+    const { reason } = await call.body(DecisionRequest);
+    const approval = (await visibleApprovals(call, api)).find((pending) => pending.id === id);
+    if (!approval) throw notWaiting(id);
+    if (api.roster.proxied.some((agent) => agent.name === approval.claw_id && caller.is(agent)))
+      throw new ApiError(403, `"${caller.name}" is held by the agent that made this call, and so cannot decide it`);
+
+    const decision: Decision = { verdict, by: `principal:${caller.name}`, reason };
+    const decided = await askProxy(api.settings.proxy, `${APPROVALS_PATH}/${id}`, decision);
+    if (!decided) throw notWaiting(id);
+    return decided;
+  };
+}
+
+/** One that is out of scope is as good as absent. */
+async function visibleApprovals({ caller }: Call, { roster, settings }: ApiState): Promise<PendingApproval[]> {
+  const covered = roster.proxied.filter((agent) => caller.covers(agent, "services", "claw_ids"));
+  if (covered.length === 0) return [];
+  const { approvals } = checked(ApprovalList, await askProxy(settings.proxy, APPROVALS_PATH), "the proxy's reply");
+  return approvals.filter(({ claw_id }) => covered.some(({ name }) => name === claw_id));
+}
+
+function notWaiting(id: string): ApiError {
+  return new ApiError(404, `no call "${id}" is waiting: it may have been decided, or have run out of time`);
+}
