@@ -23,14 +23,15 @@ export function serviceOf(agent: NewAgent, setting: Setting): JsonObject {
   const tokens = agent.chats.flatMap(({ platform }) => Object.entries(variables.tokens(platform)));
   const environment = { ...(!agent.proxied && keys), ...Object.fromEntries(tokens) };
   const surfaces = [...agent.volumes, ...agent.chats.flatMap((chat) => chatSurface(chat, variables) ?? [])];
+  // The pod's models are laid over a Clawfile's, unless the agent opts out.
+  const hasOwnModel = defaults["models-defaults"] && defaults["models-defaults"].primary !== agent.models[0];
   return {
     image: `${slug(`${pod}-${agent.name}`)}:latest`,
     build: paths.build,
     ...(Object.keys(environment).length > 0 && { environment }),
     "x-claw": {
       agent: `./${paths.contract}`,
-      // The pod's models would be laid over the Clawfile's.
-      ...(defaults["models-defaults"] && { models: {} }),
+      ...(hasOwnModel && { models: {} }),
       ...(agent.proxied ? governed(agent, keys, defaults) : ungoverned(defaults)),
       ...handlesOf(agent, setting),
       ...(surfaces.length > 0 && { surfaces: defaults["surfaces-defaults"] ? ["...", ...surfaces] : surfaces }),

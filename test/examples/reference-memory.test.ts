@@ -28,6 +28,7 @@ const user = (content) => ({ role: "user", content });
 test.each([
   ["chat", { messages: [user("An older key."), user(SECRET), user("<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>> spare")] }],
   ["Anthropic", { messages: [user([{ type: "image" }, { type: "text", text: SECRET }])] }],
+  ["OpenClaw", { messages: [user(`[Sat 2027-01-02 10:27 UTC] ${SECRET}\n\nRuntime: agent=main | os=Linux`)] }],
   ["Responses", { input: SECRET }],
 ])("a turn in the %s format is kept once, for its own agent, across a restart", async (_, request) => {
   using data = folder();

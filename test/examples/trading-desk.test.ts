@@ -49,7 +49,8 @@ withEngine("the trading desk", () => {
     expect(await pod.lastPrompt("risk")).toContain("made-up money");
 
     const networksOf = async (service) => Object.keys((await pod.inspect(service)).NetworkSettings.Networks);
-    expect(await networksOf("risk")).not.toContainAnyValues(await networksOf("trading-api"));
+    const [agent, api] = await Promise.all(["risk", "trading-api"].map(networksOf));
+    expect(agent.filter((network) => api.includes(network))).toEqual([]);
   });
 
   test("every agent is on the schedule", async () => {

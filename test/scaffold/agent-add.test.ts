@@ -69,13 +69,14 @@ test("it repeats nothing that the pod's defaults give, and loses none of them", 
     "claw-pod.yml": `x-claw:
   cllama-defaults: {proxy: passthrough, env: {OPENROUTER_API_KEY: "\${OPENROUTER_API_KEY}"}}
   budget-defaults: {limit-usd: 1, window: 1h}
+  models-defaults: {primary: openrouter/openai/gpt-4o}
   surfaces-defaults: [volume://library]
   handles-defaults: {discord: {guilds: [{id: 123456789012345678}]}}
 services: {web: {image: nginx}}
 `,
   });
   await here.must(...ADD, "--volume", "notes", "--volume", "maps:ro");
-  await here.must("agent", "add", "loner", "--yes", "--cllama", "no", "--platform", "none");
+  await here.must("agent", "add", "loner", "--yes", "--cllama", "no", "--platform", "none", "--model", "xai/grok-3");
 
   const { scout, loner } = here.pod().services;
   expect(scout["x-claw"]).toEqual({
@@ -84,6 +85,8 @@ services: {web: {image: nginx}}
     surfaces: ["...", "volume://notes read-write", "volume://maps read-only"],
   });
   expect(loner["x-claw"]).toMatchObject({ cllama: null, budget: null, handles: {} });
+  expect(loner["x-claw"].models).toEqual({});
+  expect(here.read("agents/scout/Clawfile")).toContain("MODEL primary openrouter/openai/gpt-4o");
   expect(await here.errors()).toEqual([]);
 });
 
@@ -98,7 +101,7 @@ test("a flat pod stays flat", async () => {
   using here = project({ "claw-pod.yml": "services: {web: {image: nginx}}" });
   await here.must(...ADD, "--layout", "flat");
   await here.must("agent", "add", "--agent", "guide", "-y");
-  expect(Object.keys(here.contents())).toContainValues(["Clawfile.guide", "AGENTS-guide.md", "Clawfile.scout"]);
+  expect(here.contents()).toContainKeys(["Clawfile.guide", "AGENTS-guide.md", "Clawfile.scout"]);
   expect(await here.errors()).toEqual([]);
 });
 

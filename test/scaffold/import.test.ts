@@ -100,6 +100,12 @@ test.each([
   for (const secret of SECRETS) expect(JSON.stringify([result, here.contents("new")])).not.toContain(secret);
 });
 
+test("a Hermes model that names no provider goes to the one whose key there is", async () => {
+  using here = project({ ...HERMES, "old/config.yaml": "model: anthropic/claude-opus-4" });
+  expect((await importInto(here)).stderr).toContain("there is no AGENTS.md");
+  expect(here.read("agents/assistant/Clawfile")).toContain("MODEL primary anthropic/claude-opus-4\n");
+});
+
 test("a flag overrides the import", async () => {
   using here = project(OPENCLAW);
   await importInto(here, "--model", "xai/grok-3", "--platform", "telegram", "--type", "generic");

@@ -14,8 +14,8 @@ interface Message {
 
 /** Eight of these fit in a reply to recall, in any script. */
 const MOST_CHARACTERS = 500;
-/** OpenClaw ends each request with a note to itself, in the user's name. */
-const RUNNER_NOTE = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>";
+/** OpenClaw writes in the user's name: a time before their words, a line after them, and a whole message at the end. */
+const RUNNER_NOTES = /^\[\w{3} \d{4}-[^\]]{0,40}\]|\nRuntime: agent=.*|^<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>.*/gs;
 
 /**
  * The latest thing that the user said, if they said it in this turn. The agent's answer is not kept: it may repeat a
@@ -26,12 +26,17 @@ export function toldIn({ request_original: request, new_messages }: Entry): stri
   const messages = typeof given === "string" ? [{ role: "user", content: given }] : given;
   const told = messages
     .filter(({ role }, position) => role === "user" && (new_messages?.includes(position) ?? true))
-    .map(textOf)
-    .findLast((text) => text !== "" && !text.startsWith(RUNNER_NOTE));
+    .map((message) => ownWords(textOf(message)))
+    .findLast((text) => text !== "");
   return (told ?? "").slice(0, MOST_CHARACTERS).toWellFormed();
+}
+
+/** A runner's notes are alike in every turn, so they would make every memory match every question. */
+export function ownWords(text: string): string {
+  return text.replace(RUNNER_NOTES, "").trim();
 }
 
 function textOf({ content }: Message): string {
   const parts = typeof content === "string" ? [content] : (content ?? []).flatMap(({ text }) => text ?? []);
-  return parts.join("\n").trim();
+  return parts.join("\n");
 }

@@ -1,5 +1,5 @@
 // The three calls of a memory service. docs/memory.md describes them.
-import { type Entry, toldIn } from "./entry.ts";
+import { type Entry, ownWords, toldIn } from "./entry.ts";
 import { Store } from "./store.ts";
 
 interface Call {
@@ -24,7 +24,7 @@ console.log(`listening on ${server.url}`);
 
 function recall({ agent_id, query = "" }: Call): Response {
   if (typeof query !== "string") return refusal("query must be text");
-  const found = store.search(agent_id, query);
+  const found = store.search(agent_id, ownWords(query));
   return Response.json({ memories: found.map(({ text, ts, id }) => ({ text, ts, kind: "told", source: id })) });
 }
 

@@ -35,13 +35,14 @@ export async function addAgent(flags: AddFlags): Promise<void> {
   const placement = placementOf(flags, pod);
   const inherited = usesProxy(pod) ? "yes" : "no";
   const cllama = flags.cllama?.toLowerCase() === "inherit" ? inherited : flags.cllama;
+  const [usualModel] = [pod.block["models-defaults"]?.primary].flat();
 
   const interview = new Interview(Boolean(flags.yes || (flags["dry-run"] && !process.stdin.isTTY)));
   const name = await interview.text(
     { flag: "agent", given: flags.name ?? flags.agent, message: "What is the agent called?" },
     (text) => parseUnusedName(text, pod),
   );
-  const proposal = proposeAgent(pod, await askAboutAgent(interview, name, { ...flags, cllama }), placement);
+  const proposal = proposeAgent(pod, await askAboutAgent(interview, name, { ...flags, cllama, usualModel }), placement);
 
   refuseConflicts(pod.folder, proposal.changes);
   listChanges(pod.folder, proposal);

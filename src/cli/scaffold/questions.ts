@@ -13,6 +13,8 @@ export interface AgentFlags {
   platform?: string;
   volumes: string[];
   yes?: boolean;
+  /** The model to suggest, where the pod has one of its own. */
+  usualModel?: string;
 }
 
 /** Whatever an import settles is not asked. A flag overrides it. */
@@ -28,7 +30,7 @@ export async function askAboutAgent(
     RUNNER_TYPES,
   );
   const keepsModels = flags.model === undefined && imported?.models.length;
-  const models = keepsModels ? importedModels(imported) : [await askForModel(interview, flags.model, type)];
+  const models = keepsModels ? importedModels(imported) : [await askForModel(interview, flags, type)];
   const proxied = await interview.choice(
     { flag: "cllama", given: flags.cllama, message: "Behind the proxy, with a budget and no keys?", usual: "yes" },
     ["yes", "no"],
@@ -38,8 +40,9 @@ export async function askAboutAgent(
   return { name, type, models, ownEndpoints, proxied: proxied === "yes", chats, volumes, contract, persona };
 }
 
-function askForModel(interview: Interview, given: string | undefined, runner: string): Promise<string> {
-  return interview.text({ flag: "model", given, message: "Which model?", usual: defaultModel(runner) }, parseModel);
+function askForModel(interview: Interview, { model, usualModel }: AgentFlags, runner: string): Promise<string> {
+  const usual = usualModel ?? defaultModel(runner);
+  return interview.text({ flag: "model", given: model, message: "Which model?", usual }, parseModel);
 }
 
 function importedModels({ models }: Imported): string[] {

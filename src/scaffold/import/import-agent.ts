@@ -6,6 +6,7 @@ import { UserError } from "#diagnostics/user-error";
 import { parseDotenv } from "#pod/dotenv";
 import { SourceFiles } from "#pod/source-files";
 import { messageOf } from "#text/errors";
+import { pasteHint } from "#text/pasted";
 import { redact } from "#text/redact";
 import { parseChoice } from "../choices.ts";
 import type { NewAgent } from "../new-agent.ts";
@@ -43,6 +44,7 @@ export function importAgent(from: string, source?: string): Imported {
   const open = settings.chats.filter(({ groups }) => groups.some(({ users }) => users.length === 0));
   const warnings = [
     `no key or token was copied from ${dirname(file)}: put them in .env yourself`,
+    ...(contract ? [] : [`there is no AGENTS.md in ${workspace}, so the contract is a new one`]),
     ...documents.filter(({ hadSecret }) => hadSecret).map(({ name }) => `a secret was taken out of ${name}`),
     ...open.map(({ platform }) => `on ${platform}, there are channels in which anyone may address it`),
     ...(unread.length > 0 ? [`not imported: ${scrub(unread.join(", "))}`] : []),
@@ -69,7 +71,7 @@ function findConfig(from: string, source: string | undefined): { importer: Impor
 
 function parseConfig(file: string, { type, parse }: Importer): Config {
   const text = readOptional(file) ?? "";
-  const hint = `correct it, or say with --source if it is not a config of ${type}`;
+  const hint = pasteHint(text) ?? `correct it, or say with --source if it is not a config of ${type}`;
   let value: unknown;
   try {
     value = parse(text);
