@@ -1,10 +1,10 @@
 export interface JsonLimits {
   depth: number;
-  /** Objects and arrays in all. Parsed, each takes many times its two bytes. */
-  containers: number;
+  /** Values inside objects and arrays, in all. Parsed, each takes many times its two bytes. */
+  values: number;
 }
 
-const NO_LIMITS: JsonLimits = { depth: Number.POSITIVE_INFINITY, containers: Number.POSITIVE_INFINITY };
+const NO_LIMITS: JsonLimits = { depth: Number.POSITIVE_INFINITY, values: Number.POSITIVE_INFINITY };
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
@@ -29,7 +29,7 @@ export class JsonScanner {
   private readonly bytes: Buffer;
   private readonly limits: JsonLimits;
   private at = 0;
-  private containers = 0;
+  private values = 0;
 
   constructor(bytes: Buffer, limits: JsonLimits = NO_LIMITS) {
     this.bytes = bytes;
@@ -115,9 +115,10 @@ export class JsonScanner {
       }
       if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
         if (++depth > limits.depth) throw this.fault(`nested more than ${limits.depth} deep`);
-        if (++this.containers > limits.containers)
-          throw this.fault(`more than ${limits.containers} objects and arrays`);
+        this.values++;
       } else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) depth--;
+      else if (byte === COMMA) this.values++;
+      if (this.values > limits.values) throw this.fault(`more than ${limits.values} values`);
       this.at++;
     } while (depth > 0);
   }

@@ -5,6 +5,8 @@ import { commaList, type Environment, isOn, keyword, positiveNumber } from "#ser
 import { parseAddress } from "#serving/listen";
 
 const MIB = 1024 * 1024;
+/** The longest that Bun's server takes. */
+const LONGEST_IDLE_SECONDS = 255;
 
 export type Settings = ReturnType<typeof readSettings>;
 
@@ -12,6 +14,7 @@ export type Settings = ReturnType<typeof readSettings>;
 export function readSettings(env: Environment) {
   const historyRoot = env.CLAW_SESSION_HISTORY_DIR || undefined;
   const feedTimeoutMs = positiveNumber(env.CLLAMA_FEED_FETCH_TIMEOUT_MS, 0);
+  const clientSeconds = Math.ceil(positiveNumber(env.CLLAMA_CLIENT_IDLE_TIMEOUT_MS, 120_000) / 1000);
   const retention: Retention = {
     segmentBytes: positiveNumber(env.CLLAMA_SESSION_HISTORY_MAX_BYTES, 256 * MIB),
     keepSegments: Math.ceil(positiveNumber(env.CLLAMA_SESSION_HISTORY_KEEP_SEGMENTS, 0)),
@@ -36,6 +39,7 @@ export function readSettings(env: Environment) {
       firstByteMs: positiveNumber(env.CLLAMA_STREAM_FIRST_BYTE_TIMEOUT_MS, 300_000),
       idleMs: positiveNumber(env.CLLAMA_STREAM_IDLE_TIMEOUT_MS, 120_000),
       keepAliveMs: positiveNumber(env.CLLAMA_STREAM_KEEP_ALIVE_MS, 5000),
+      clientSeconds: Math.min(clientSeconds, LONGEST_IDLE_SECONDS),
     },
     budget: {
       failsOpen: keyword(env.CLLAMA_BUDGET_FAIL_MODE) === "open",

@@ -39,9 +39,8 @@ export function startProxy(env: Environment, print: (line: string) => void): Run
     development: false,
     // We refuse a large body ourselves, in the caller's dialect.
     maxRequestBodySize: Number.MAX_SAFE_INTEGER,
-    // A model can be silent for longer than Bun's longest timeout, and each turn has deadlines of its own.
-    idleTimeout: 0,
-    fetch: (request) => route(state, request),
+    idleTimeout: settings.timeouts.clientSeconds,
+    fetch: (request, self) => route(state, request, self),
   });
   const stop = async (): Promise<void> => {
     await drain(server);

@@ -1,12 +1,24 @@
-/** A request's body; undefined, without reading on, once it is known to be over `limit` bytes. */
-export async function readBody(request: Request, limit: number): Promise<Buffer | undefined> {
+/**
+ * A request's body; undefined, without reading on, once it is known to be over `limit` bytes. `reserve` is told of
+ * bytes before they are kept, and may throw.
+ */
+export async function readBody(
+  request: Request,
+  limit: number,
+  reserve?: (bytes: number) => void,
+): Promise<Buffer | undefined> {
   const declared = request.headers.get("content-length");
-  if (declared !== null) return Number(declared) > limit ? undefined : Buffer.from(await request.arrayBuffer());
+  if (declared !== null) {
+    if (Number(declared) > limit) return undefined;
+    reserve?.(Number(declared));
+    return Buffer.from(await request.arrayBuffer());
+  }
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of request.body ?? []) {
     size += chunk.length;
     if (size > limit) return undefined;
+    reserve?.(chunk.length);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

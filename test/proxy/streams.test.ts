@@ -1,11 +1,11 @@
 import { describe, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
-import { connect } from "node:net";
 import * as fc from "fast-check";
 import { eventually } from "../support/eventually.ts";
 import { fakeProvider, forever, sse } from "../support/fake-provider.ts";
 import { modelReply } from "../support/model-replies.ts";
 import { startProxy } from "../support/proxy.ts";
+import { rawChat } from "../support/raw-request.ts";
 import { SDK_CLIENTS } from "../support/sdk-clients.ts";
 
 const finished = (proxy) => proxy.storedHistory().filter(({ status }) => status !== "error");
@@ -115,9 +115,9 @@ describe.each(SDK_CLIENTS.filter(({ stream }) => stream))("$name", (client) => {
   });
 });
 
-test("a model may be silent for longer than the server's usual ten seconds", async () => {
+test("a model may be silent for longer than a client may", async () => {
   await using provider = fakeProvider(() => Bun.sleep(13_000).then(() => "Worth the wait."));
-  await using proxy = await startProxy({ provider });
+  await using proxy = await startProxy({ provider, env: { CLLAMA_CLIENT_IDLE_TIMEOUT_MS: "5000" } });
 
   expect(await (await proxy.chat()).text()).toContain("Worth the wait.");
 });
@@ -133,7 +133,7 @@ test("300 streams are open at once, and proxy variables do not divert them", asy
     env: { HTTP_PROXY: "http://127.0.0.1:1", ALL_PROXY: "http://127.0.0.1:1" },
   });
 
-  const sockets = Array.from({ length: 300 }, () => openStream(proxy).resume());
+  const sockets = Array.from({ length: 300 }, () => rawChat(proxy, { stream: true }).resume());
 
   await eventually(() => expect(finished(proxy)).toHaveLength(300), { seconds: 25 });
   for (const socket of sockets) socket.destroy();
@@ -149,7 +149,7 @@ test("a client that stalls holds the provider back, in flat memory, until it is 
   await using provider = fakeProvider(({ signal }) => sse(endless(signal)));
   await using proxy = await startProxy({ provider, env: { CLLAMA_STREAM_IDLE_TIMEOUT_MS: "1500" } });
 
-  const socket = openStream(proxy).pause();
+  const socket = rawChat(proxy, { stream: true }).pause();
   await eventually(() => expect(proxy.audit("error")[0].error).toContain("the client read nothing"), { seconds: 25 });
 
   expect(sent).toBeLessThan(40e6);
@@ -178,11 +178,3 @@ test("SIGTERM lets a turn under way finish", async () => {
   expect(finished(proxy)).toHaveLength(1);
   expect(proxy.stdout).toContain('"type":"response"');
 });
-
-function openStream(proxy) {
-  const body = JSON.stringify({ model: "openai/gpt-4o", messages: [], stream: true });
-  const socket = connect(Number(new URL(proxy.url).port), "127.0.0.1").on("error", () => {});
-  const headers = ["Host: proxy", `Authorization: Bearer ${proxy.tokenOf()}`, `Content-Length: ${body.length}`];
-  socket.write(`POST /v1/chat/completions HTTP/1.1\r\n${headers.join("\r\n")}\r\n\r\n${body}`);
-  return socket;
-}

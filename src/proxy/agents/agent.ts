@@ -9,11 +9,12 @@ import { Bookmark } from "../feeds/bookmark.ts";
 import { FeedCache } from "../feeds/feed-cache.ts";
 import type { Settings } from "../settings.ts";
 import type { AgentConfig } from "./agent-config.ts";
+import { Load } from "./load.ts";
 
 /** An agent's state in the proxy. All state belongs to one agent, so a large fleet can be split between proxies. */
 export class Agent {
   readonly id: string;
-  /** Replaced when a file changes. A turn keeps the one that it started with. */
+  /** Replaced when a file changes. A turn keeps the one that it had once its request was in. */
   config: AgentConfig;
   /** Its folder of records; undefined when history is off. */
   readonly folder: string | undefined;
@@ -26,6 +27,7 @@ export class Agent {
   readonly bookmark: Bookmark;
   readonly captures = new Captures();
   readonly costs: Costs;
+  readonly load: Load;
   private openedLedger: Ledger | undefined;
 
   constructor(id: string, config: AgentConfig, settings: Settings, print: (line: string) => void) {
@@ -39,6 +41,7 @@ export class Agent {
     this.overlay = new Overlay(this.contextFolder);
     this.bookmark = new Bookmark(this.contextFolder);
     this.costs = new Costs(this.folder);
+    this.load = new Load(settings.maxRequestBytes);
   }
 
   /** Throws for as long as the stored ledger cannot be read. */

@@ -4,7 +4,11 @@ import { DEFAULT_PAGE, LARGEST_PAGE, readHistory } from "#history/history-reader
 import { isSameSecret } from "#serving/bearer";
 import type { Agent } from "../agents/agent.ts";
 import { tokenOf } from "../agents/agents.ts";
+import type { Load } from "../agents/load.ts";
 import type { ProxyState } from "../proxy-state.ts";
+
+/** Each read holds a whole entry in memory for as long as its client stalls. */
+const OWN_READS_AT_ONCE = 2;
 
 const refuse = (status: number, message: string): Response => new Response(`${message}\n`, { status });
 
@@ -23,7 +27,10 @@ export function serveHistory(proxy: ProxyState, headers: Headers, id: string, qu
     return refuse(400, "after must be an RFC 3339 time, such as 2027-01-31T09:00:00Z");
   const limit = Number(query.get("limit") || DEFAULT_PAGE);
   if (!Number.isInteger(limit) || limit < 1) return refuse(400, "limit must be a whole number above 0");
-  const lines = page(agent.folder, after, Math.min(limit, LARGEST_PAGE));
+  // Only the agent's own reads are counted, or it could keep the operator out.
+  const load = token.startsWith(`${agent.id}:`) ? agent.load : undefined;
+  if (load && load.historyReads >= OWN_READS_AT_ONCE) return refuse(429, "finish reading the earlier pages first");
+  const lines = page(agent.folder, after, Math.min(limit, LARGEST_PAGE), load);
   return new Response(lines, { headers: { "content-type": "application/x-ndjson" } });
 }
 
@@ -31,10 +38,15 @@ function mayRead(token: string, { id, config }: Agent, adminToken: string): bool
   return [`${id}:${config.secret}`, adminToken, ...config.historyTokens].some((known) => isSameSecret(token, known));
 }
 
-async function* page(folder: string, after: number | undefined, limit: number): AsyncGenerator<Buffer> {
-  for (const turn of readHistory(folder, { after }).take(limit)) {
-    yield Buffer.from(`${turn.entry()}\n`);
-    // A page can be a gigabyte, and other agents' streams must go on meanwhile.
-    await setImmediate();
+async function* page(folder: string, after: number | undefined, limit: number, load?: Load): AsyncGenerator<Buffer> {
+  if (load) load.historyReads++;
+  try {
+    for (const turn of readHistory(folder, { after }).take(limit)) {
+      yield Buffer.from(`${turn.entry()}\n`);
+      // A page can be a gigabyte, and other agents' streams must go on meanwhile.
+      await setImmediate();
+    }
+  } finally {
+    if (load) load.historyReads--;
   }
 }

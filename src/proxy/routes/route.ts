@@ -1,3 +1,4 @@
+import type { Server } from "bun";
 import { anthropic } from "../dialects/anthropic/dialect.ts";
 import { chat } from "../dialects/chat/dialect.ts";
 import { ProxyError } from "../proxy-error.ts";
@@ -10,7 +11,7 @@ import { serveModels } from "./models.ts";
 import { auditStranger } from "./strangers.ts";
 
 /** The port that agents reach. Only what is listed here is served: no other path is passed to a provider. */
-export function route(proxy: ProxyState, request: Request): Response | Promise<Response> {
+export function route(proxy: ProxyState, request: Request, server: Server<undefined>): Response | Promise<Response> {
   const { method, url, headers } = request;
   const queryAt = url.indexOf("?");
   const path = url.slice(url.indexOf("/", "http://".length), queryAt < 0 ? undefined : queryAt);
@@ -18,7 +19,7 @@ export function route(proxy: ProxyState, request: Request): Response | Promise<R
   const endpoint = ENDPOINTS.get(path);
   try {
     if (endpoint && method === "POST")
-      return serveTurn(proxy, proxy.agents.authenticate(headers), endpoint, request, forProvider(query));
+      return serveTurn(proxy, proxy.agents.authenticate(headers), endpoint, request, forProvider(query), server);
     if (endpoint) throw new ProxyError(405, "method_not_allowed", `${path} takes POST`, { headers: { allow: "POST" } });
     if (method === "GET") {
       if (path === "/health") return Response.json({ ok: true });

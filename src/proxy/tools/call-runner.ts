@@ -3,6 +3,7 @@ import type { TracedCall } from "#contracts/history";
 import { isObject, type JsonObject } from "#contracts/json";
 import { isExactNumber } from "#json/exact";
 import type { ToolResult } from "../dialects/dialect.ts";
+import { stopIfBarred } from "../turn/stop-if-barred.ts";
 import type { Turn } from "../turn/turn.ts";
 import { schemaRefusal, withoutSentinels } from "./arguments.ts";
 import { channelRefusal, isChannelTool, noteChannelRead, withChannels } from "./channel-tools.ts";
@@ -74,6 +75,7 @@ export class CallRunner {
     if (refusal) return { result: refusal };
     // Never repaired: `{"qty":10` may have been on its way to 1000.
     if (!tool || !isObject(args) || isExactNumber(args)) return { result: UNREADABLE };
+    stopIfBarred(turn);
     if (turn.isStopped) return { result: CANCELED };
 
     const key = keyOf(tool.name, args);

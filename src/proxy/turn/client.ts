@@ -1,4 +1,5 @@
 import type { StreamRelay } from "../dialects/dialect.ts";
+import type { Settings } from "../settings.ts";
 import type { HeaderMap } from "../upstream/headers.ts";
 
 const STREAM_HEADERS = { "content-type": "text/event-stream", "cache-control": "no-cache" };
@@ -14,7 +15,9 @@ export class Client {
   /** Whether the agent is reading slower than the model writes. */
   isCongested = false;
   private readonly respond: (response: Response) => void;
-  private readonly keepAliveMs: number;
+  private readonly timeouts: Settings["timeouts"];
+  /** Has the connection closed once it has been stuck for so many seconds; 0 means never. */
+  private readonly limitIdleness: (seconds: number) => void;
   private headers: HeaderMap = {};
   private relay: StreamRelay | undefined;
   private sink: ReadableStreamDirectController | undefined;
@@ -24,16 +27,22 @@ export class Client {
   private hasEnded = false;
   private keepAlive: Timer | undefined;
 
-  constructor(keepAliveMs: number) {
+  constructor(timeouts: Settings["timeouts"], limitIdleness: (seconds: number) => void) {
     const { promise, resolve } = Promise.withResolvers<Response>();
     this.response = promise;
     this.respond = resolve;
-    this.keepAliveMs = keepAliveMs;
+    this.timeouts = timeouts;
+    this.limitIdleness = limitIdleness;
   }
 
   /** Whether a stream has begun, so that only more of it can follow. */
   get isStreaming(): boolean {
     return this.writes > 0;
+  }
+
+  /** Until the answer is whole. A model can be silent for longer than Bun's longest timeout, and has deadlines of its own. */
+  waitWithoutLimit(): void {
+    this.limitIdleness(0);
   }
 
   prepareStream(headers: HeaderMap, relay: StreamRelay): void {
@@ -53,8 +62,10 @@ export class Client {
     clearInterval(this.keepAlive);
     this.push(events);
     this.hasEnded = true;
-    if (this.isOpen) this.sink?.close();
-    else this.sendWhole(this.pending, this.headers);
+    if (this.isOpen) {
+      this.limitIdleness(this.timeouts.clientSeconds);
+      this.sink?.close();
+    } else this.sendWhole(this.pending, this.headers);
   }
 
   sendWhole(body: string | Buffer, headers: HeaderMap): void {
@@ -63,10 +74,11 @@ export class Client {
       sink.close();
     };
     const isLarge = body.length > LARGEST_PLAIN_BODY;
-    this.respond(new Response(isLarge ? new ReadableStream({ type: "direct", pull }) : body, { headers }));
+    this.send(new Response(isLarge ? new ReadableStream({ type: "direct", pull }) : body, { headers }));
   }
 
   send(response: Response): void {
+    this.limitIdleness(this.timeouts.clientSeconds);
     this.respond(response);
   }
 
@@ -106,6 +118,6 @@ export class Client {
     this.keepAlive = setInterval(() => {
       if (this.writes === writesSeen && this.relay && !this.isCongested) this.push(this.relay.keepAlive());
       writesSeen = this.writes;
-    }, this.keepAliveMs);
+    }, this.timeouts.keepAliveMs);
   }
 }

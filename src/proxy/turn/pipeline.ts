@@ -11,13 +11,12 @@ import { offerTools } from "../tools/offer-tools.ts";
 import { converse } from "./converse.ts";
 import { readRequest } from "./read-request.ts";
 import { record } from "./record.ts";
-import { refuseQuarantined } from "./refuse-quarantined.ts";
 import type { Answer, Stage, Turn } from "./turn.ts";
 
 type Pipeline = (turn: Turn) => Promise<Answer>;
 
 /** What every call to a model goes through, in order. */
-const GOVERNANCE: Stage[] = [record, refuseQuarantined, readRequest, gateRequest, limitPowers, chooseModel, capSpend];
+const GOVERNANCE: Stage[] = [record, readRequest, gateRequest, limitPowers, chooseModel, capSpend];
 /** What a conversation then gets. */
 const MEDIATION: Stage[] = [injectContext, decorate, offerTools, gateResponse];
 

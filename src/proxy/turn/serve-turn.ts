@@ -1,3 +1,4 @@
+import type { Server } from "bun";
 import type { Agent } from "../agents/agent.ts";
 import type { ProxyError } from "../proxy-error.ts";
 import type { ProxyState } from "../proxy-state.ts";
@@ -18,9 +19,15 @@ export function serveTurn(
   endpoint: Endpoint,
   http: Request,
   query: string,
+  server: Server<undefined>,
 ): Promise<Response> {
-  const client = new Client(proxy.settings.timeouts.keepAliveMs);
+  const client = new Client(proxy.settings.timeouts, (seconds) => server.timeout(http, seconds));
   const turn = new Turn(proxy, agent, endpoint, http, query, client);
+  const flood = agent.load.floodRefusal(turn.startedAt);
+  if (flood) return Promise.resolve(errorResponse(flood, endpoint.dialect));
+  const refused = agent.load.takeTurnedAway();
+  if (refused > 0) turn.audit("intervention", { intervention: "request_flood", refused });
+
   http.signal.onabort = () => turn.stop(hangUp());
   const ended = PIPELINES[endpoint.kind](turn)
     .then(
@@ -28,7 +35,11 @@ export function serveTurn(
       (error) => deliverFailure(turn, error),
     )
     .catch(console.error)
-    .finally(() => turnsUnderWay.delete(ended));
+    .finally(() => {
+      turnsUnderWay.delete(ended);
+      agent.load.release(turn.reservedBytes);
+      if (turn.spend.calls === 0 || endpoint.kind === "count") agent.load.noteFreeCall();
+    });
   turnsUnderWay.add(ended);
   return client.response;
 }

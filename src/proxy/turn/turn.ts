@@ -37,7 +37,8 @@ const NO_REQUEST = new ModelRequest(new Map(), undefined, []);
 export class Turn {
   readonly proxy: ProxyState;
   readonly agent: Agent;
-  readonly config: AgentConfig;
+  /** As it stood when the whole request had come. */
+  config: AgentConfig;
   readonly endpoint: Endpoint;
   readonly dialect: Dialect;
   readonly http: Request;
@@ -47,6 +48,8 @@ export class Turn {
   /** With its `?`, or empty. */
   readonly query: string;
 
+  /** What it counts for in the agent's load. */
+  reservedBytes = 0;
   /** As the agent sent it. */
   original = NO_REQUEST;
   /** As the provider will get it, but for the model and the hidden rounds. */

@@ -6,6 +6,7 @@ import { keyFaultOf } from "../providers/key-fault.ts";
 import type { Provider } from "../providers/provider.ts";
 import type { ModelRequest } from "../request/model-request.ts";
 import type { Candidate } from "../routing/candidates.ts";
+import { stopIfBarred } from "../turn/stop-if-barred.ts";
 import type { Turn } from "../turn/turn.ts";
 import { Attempt, type Reply, type Translation } from "./attempt.ts";
 import { ProviderRefusal, Unavailable } from "./failures.ts";
@@ -34,6 +35,7 @@ export async function callCandidate(
   turn.noteCall(candidate, request);
   try {
     const reply = await withEachKey(turn, candidate.provider, (secret) => {
+      stopIfBarred(turn);
       turn.throwIfStopped();
       turn.audit("request", requestHashes(turn, request));
       attempt = new Attempt(turn, candidate, secret, translation);
