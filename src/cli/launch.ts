@@ -6,12 +6,14 @@ import { fingerprints } from "#compose/generated";
 import { lockPod } from "#compose/host/lock";
 import { type LastingTokens, lastingTokens } from "#compose/host/tokens";
 import { DockerImages } from "#compose/images";
+import { progress } from "#compose/progress";
 import { provideMissingImages, provideRoleImages } from "#compose/pull";
 import { refreshDescriptor } from "#compose/runtime-descriptor";
 import { UserError } from "#diagnostics/user-error";
 import type { Pod } from "#pod/pod";
 import { planFrom, podFrom } from "./compiling.ts";
 import { DISCOVERY_TIMEOUT_MS, discoverTools } from "./discover-tools.ts";
+import { describeOpenAgents, openAgentsIn } from "./open-agents.ts";
 
 export interface LaunchOptions {
   detach: boolean;
@@ -40,6 +42,8 @@ async function deploy(pod: Pod, { fix, discover }: LaunchOptions): Promise<void>
   const plan = planFrom(compilation);
   if (fix) await provideRoleImages(plan.workloads.flatMap(({ image }) => ("role" in image ? image.role : [])));
   await bringUp(await layOut(pod, plan), { inputs, images, tokens });
+  const open = openAgentsIn(plan);
+  if (open.length > 0) progress(describeOpenAgents(open));
 }
 
 interface Attempt {

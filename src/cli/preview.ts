@@ -10,6 +10,7 @@ import { type PowerChange, powerChanges, powersOf } from "#compose/rollout/power
 import { type ContainerChange, containerChanges, survey } from "#compose/rollout/survey";
 import { formatTable } from "#text/table";
 import { planFrom, podFrom } from "./compiling.ts";
+import { describeOpenAgents, openAgentsIn } from "./open-agents.ts";
 import { locatePod } from "./pod-location.ts";
 
 export interface Forecast {
@@ -17,6 +18,8 @@ export interface Forecast {
   containers: ContainerChange[];
   /** Files that would reach a running container without a restart. */
   liveFiles: string[];
+  /** The agents that have no seal. */
+  open: string[];
 }
 
 export async function composeFileOf(flag?: string): Promise<string> {
@@ -39,10 +42,11 @@ export async function forecastOf(flag?: string): Promise<Forecast> {
     powers: powerChanges(found.applied?.powers ?? {}, powersOf(layout.plan, found.resolved)),
     containers,
     liveFiles: fileChanges(folder, deploymentFiles(layout)).flatMap(({ path }) => (live.has(path) ? path : [])),
+    open: openAgentsIn(layout.plan),
   };
 }
 
-export function formatForecast({ powers, containers, liveFiles }: Forecast): string {
+export function formatForecast({ powers, containers, liveFiles, open }: Forecast): string {
   const powerRows = powers.map(({ agent, change, kind, what }) => [agent, change, kind, what]);
   const containerRows = containers.map(({ service, action, reasons }) => [service, action, reasons.join(", ")]);
   return [
@@ -51,6 +55,7 @@ export function formatForecast({ powers, containers, liveFiles }: Forecast): str
       : "No agent gains or loses anything.",
     containers.length > 0 ? formatTable(["SERVICE", "ACTION", "CHANGED"], containerRows) : "No container restarts.",
     ...(liveFiles.length > 0 ? [["Updated in place:", ...liveFiles].join("\n  ")] : []),
+    ...(open.length > 0 ? [describeOpenAgents(open)] : []),
   ].join("\n\n");
 }
 

@@ -3,6 +3,7 @@ import type { Setting } from "#clawfile/setting";
 import type { Surface } from "#clawfile/surface";
 import type { Feed, ManagedTool, MemoryManifest, ModelSlot } from "#contracts/agent-files";
 import type { ChannelRouting, Handle } from "#contracts/chat";
+import type { Destination, ProviderFeature } from "#contracts/egress";
 import type { Principal, ScheduleEntry } from "#contracts/fleet";
 import type { Place, Placed } from "#diagnostics/diagnostic";
 import type { Driver } from "#drivers/driver";
@@ -18,7 +19,7 @@ export interface Fleet {
   agents: Agent[];
   /** Every agent's identity, by platform. */
   handles: ReadonlyMap<string, { service: string; handle: Handle }[]>;
-  /** The pooled `cllama-env`. Absent when no agent is behind the proxy. */
+  /** The pooled `cllama-env`. Absent when no agent is sealed or behind the proxy. */
   proxy?: Map<string, Placed<string>>;
   /** Absent when the pod needs no claw-api. */
   principals?: HeldPrincipal[];
@@ -38,6 +39,8 @@ export interface Agent {
   /** The generic one stands in for a runner that has none. */
   driver: Driver;
   proxied: boolean;
+  /** Absent for an agent that is open. */
+  seal?: Seal;
   timezone: string;
   environment: Record<string, string>;
   models: ModelSlot[];
@@ -55,6 +58,11 @@ export interface Agent {
   tools: ManagedTool[];
   feeds: Feed[];
   memory?: MemoryManifest;
+}
+
+export interface Seal {
+  destinations: Placed<Destination>[];
+  providerFeatures: ProviderFeature[];
 }
 
 export interface PlacedSurface extends Surface {

@@ -39,6 +39,8 @@ export interface Workload {
   health?: HealthCheck;
   /** Whether it is handed the container engine's socket, and with it the host. */
   engineAccess?: boolean;
+  /** Whether it reaches only what it is granted, and the rest of the world only through the proxy's relay. */
+  sealed?: boolean;
   /** Workloads that must be healthy before this one starts. */
   after: string[];
 }
@@ -67,7 +69,7 @@ export interface Mount {
 export interface Grant {
   from: string;
   to: string;
-  reason: "model" | "surface" | "tools" | "feed" | "memory" | "history" | "principal" | "context";
+  reason: "model" | "egress" | "surface" | "tools" | "feed" | "memory" | "history" | "principal" | "context";
 }
 
 export interface PlannedFile {

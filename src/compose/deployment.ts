@@ -8,6 +8,7 @@ import { toYaml } from "./engine/compose-command.ts";
 import { engineSocket } from "./engine/engine-socket.ts";
 import { digest } from "./host/digest.ts";
 import type { HostFile } from "./host/host-files.ts";
+import { addressBookFile } from "./networks/addresses.ts";
 import { networksOf } from "./networks/networks.ts";
 import { chooseSubnets, subnetsFile } from "./networks/subnets.ts";
 import { quarantinedIn } from "./quarantine.ts";
@@ -31,12 +32,14 @@ export function composeFileText(layout: Layout): string {
 /** Every file that the pod runs from, in the order in which to write them. */
 export function deploymentFiles(layout: Layout): HostFile[] {
   const { plan, subnets } = layout;
+  const addressBook = addressBookFile(subnets.addresses);
   return [
     ...plan.files.map(hostFile),
+    ...addressBook,
     ...plan.workloads.filter(({ secrets }) => Object.keys(secrets).length > 0).map(secretsFile),
     subnetsFile.holding(subnets),
     { path: COMPOSE_FILE, content: composeFileText(layout), mode: 0o644 },
-    ...generationFile(plan),
+    ...generationFile(plan, addressBook),
   ];
 }
 
@@ -56,8 +59,8 @@ function secretsFile(workload: Workload): HostFile {
   return { path: secretsPath(workload), content: lines.join(""), mode: 0o600 };
 }
 
-function generationFile({ files }: Plan): HostFile[] {
-  const live = files.filter((file) => file.live && file.reader === PROXY_SERVICE);
+function generationFile({ files }: Plan, addressBook: HostFile[]): HostFile[] {
+  const live = [...files.filter((file) => file.live && file.reader === PROXY_SERVICE), ...addressBook];
   if (live.length === 0) return [];
   return [{ path: GENERATION_FILE, content: digest(live.flatMap((file) => [file.path, file.content])), mode: 0o644 }];
 }

@@ -2,6 +2,7 @@
 // Unknown fields are allowed, so that folders written by other tools for cllama still load.
 import Type, { type Static } from "typebox";
 import { Duration } from "./duration.ts";
+import { SealTerms } from "./egress.ts";
 
 /** An id is a folder name on the host, so it has one path segment and no leading dot. */
 export const AGENT_ID = /^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$/;
@@ -46,6 +47,7 @@ export const AgentMetadata = Type.Object({
   model_policy: Type.Optional(
     Type.Object({ mode: Type.Optional(Type.String()), allowed: Type.Optional(Type.Array(ModelSlot)) }),
   ),
+  seal: Type.Optional(SealTerms),
   // Checked only once it is merged with the live overrides.
   budget: Type.Optional(Type.Record(Type.String(), Type.Unknown(), { description: "A budget." })),
   prices: Type.Optional(Type.Record(Type.String(), ModelPrice, { description: "Prices by `provider/model`." })),

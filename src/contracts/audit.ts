@@ -19,6 +19,7 @@ export const AUDIT_TYPES = [
   "context_block",
   "channel_context_op",
   "memory_op",
+  "egress",
 ] as const;
 export type AuditType = (typeof AUDIT_TYPES)[number];
 

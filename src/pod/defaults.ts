@@ -64,6 +64,7 @@ const RULES: Record<string, Rule> = {
   models: unlessEmpty(byKey),
   handles: unlessEmpty(byPlatformAndKey),
   surfaces: splice,
+  egress: splice,
   skills: splice,
   feeds: splice,
   tools: splice,

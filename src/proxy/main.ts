@@ -7,6 +7,7 @@ import { BatchedOutput } from "#serving/output";
 import { messageOf } from "#text/errors";
 import { startAdmin } from "./admin/admin.ts";
 import { FILES_STAY_FRESH_MS } from "./agents/agents.ts";
+import { startEgress } from "./egress/start-egress.ts";
 import { relayCalls } from "./memory/relay.ts";
 import { readSettings } from "./settings.ts";
 import { startProxy } from "./start-proxy.ts";
@@ -25,7 +26,7 @@ export async function main([flag, value = ""]: string[]): Promise<void> {
   try {
     switch (flag?.replace(/^--?/, "")) {
       case undefined:
-        return serve();
+        return await serve();
       case "healthcheck":
         return exit(await isHealthy(readSettings(process.env).listen, "/health"));
       case "await-generation":
@@ -47,13 +48,16 @@ export async function main([flag, value = ""]: string[]): Promise<void> {
   }
 }
 
-function serve(): void {
+async function serve(): Promise<void> {
   const stdout = new BatchedOutput();
   const proxy = startProxy(process.env, (line) => stdout.write(line));
+  const { relayAddress } = proxy.state.settings;
+  const egress = relayAddress ? await startEgress(relayAddress, proxy.state) : undefined;
   const admin = startAdmin(proxy.state);
   console.error(admin ? `admin API at ${admin.url.origin}` : "admin API off: CLLAMA_UI_TOKEN is not set");
   console.error(`cllama ${VERSION} listening on ${proxy.url}`);
   stopOnSignal(async () => {
+    egress?.stop();
     await admin?.stop(true);
     await proxy.stop();
     await stdout.flush();

@@ -22,6 +22,7 @@ export function readSettings(env: Environment) {
   return {
     listen: parseAddress(env.LISTEN_ADDR || `:${PROXY_PORT}`, "LISTEN_ADDR"),
     adminListen: parseAddress(env.UI_ADDR || `:${PROXY_ADMIN_PORT}`, "UI_ADDR"),
+    relayAddress: env.CLLAMA_RELAY_ADDRESS?.trim(),
     pod: env.CLAW_POD ?? "",
     timezone: env.TZ,
     adminToken: env.CLLAMA_UI_TOKEN?.trim() ?? "",

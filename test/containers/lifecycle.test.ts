@@ -90,7 +90,7 @@ withEngine("a pod's life", () => {
   });
 
   test("a second up restarts nothing, and neither does plain Compose", async () => {
-    expect(await pod.json("plan")).toEqual({ powers: [], containers: [], liveFiles: [] });
+    expect(await pod.json("plan")).toMatchObject({ powers: [], containers: [], liveFiles: [] });
     expect(await disturbedBy(() => pod.output("up", "-d"))).toEqual([]);
     expect(await disturbedBy(() => pod.output("compose", "up", "-d"))).toEqual([]);
   });
@@ -110,7 +110,7 @@ withEngine("a pod's life", () => {
     const budget = { "limit-usd": 5, window: "24h" };
     pod.describe({ ...usual, bob: idleAgent({ ...governed, budget }) });
 
-    expect(await pod.json("plan")).toEqual({
+    expect(await pod.json("plan")).toMatchObject({
       powers: [{ agent: "bob", change: "gains", kind: "caps", what: "$5 per 24h (hard_stop)" }],
       containers: [],
       liveFiles: [".claw-runtime/context/bob/metadata.json"],

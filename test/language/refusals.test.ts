@@ -424,7 +424,6 @@ describe("what cannot be known or enforced is a warning, and an error when the p
       { services: { bot: agent({ feeds: ["news"] }), web: { image: "web" } } },
     ],
     ["tools that are not discovered yet", "missing-descriptor", { services: { fs: stdio } }],
-    ["an egress list", "not-supported-yet", bot({ surfaces: ["egress://example.com"] })],
   ]) {
     test(what, async () => {
       const checked = await compile(podFile, { images: built });

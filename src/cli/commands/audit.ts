@@ -18,6 +18,7 @@ export const audit = defineCommand({
     const { timeFlag } = await import("#command-line/flag-values");
     const { currentPod, locatePod } = await import("../pod-location.ts");
     const { auditJson, auditText } = await import("../records/audit-report.ts");
+    const { egressText } = await import("../records/egress-report.ts");
     const { agentRecords, locateRecords, warnOfDamage } = await import("../records/locate-records.ts");
     const { printAll } = await import("#command-line/stream-output");
 
@@ -28,6 +29,7 @@ export const audit = defineCommand({
 
     let skipped = 0;
     const events = readAudit(records.root, { ...query, onDamage: args.json ? () => skipped++ : warnOfDamage });
+    if (query.types?.join() === "egress" && !args.json && !args.events) return printAll([egressText(events)]);
     const listsEvents = Boolean(args.events || args.type);
     await printAll(
       args.json ? auditJson(records.pod, events, () => skipped) : auditText(records.pod, events, listsEvents),

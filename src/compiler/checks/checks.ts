@@ -1,5 +1,6 @@
 import type { Diagnostic } from "#diagnostics/diagnostic";
 import type { Fleet } from "../fleet.ts";
+import { portsCanBeRelayed, providerFeaturesAreGranted, providersAreNotListed } from "./egress.ts";
 import {
   budgetsAreSound,
   cappedModelsArePriced,
@@ -13,9 +14,9 @@ import { agentsHoldNoKeys } from "./keys.ts";
 import { mountPointsAreFree } from "./mount-points.ts";
 import { mountsExposeNothing } from "./mounts.ts";
 import { namesAreUsable } from "./names.ts";
-import { nothingUnbuiltIsNeeded } from "./not-built-yet.ts";
 import { grantsCanBeWired, nothingGovernedIsInReach } from "./reach.ts";
 import { contractsAreWhole, imagesAreGoverned, runnersCanComply } from "./runners.ts";
+import { sealsHold } from "./seals.ts";
 import { scheduledAgentsCanBeWoken } from "./wakes.ts";
 
 type Check = (fleet: Fleet) => Iterable<Diagnostic>;
@@ -40,5 +41,8 @@ export const CHECKS: Check[] = [
   hostAccessIsDeclared,
   grantsCanBeWired,
   nothingGovernedIsInReach,
-  nothingUnbuiltIsNeeded,
+  sealsHold,
+  providersAreNotListed,
+  portsCanBeRelayed,
+  providerFeaturesAreGranted,
 ];

@@ -17,6 +17,12 @@ export function routeBetween(agent: Agent, service: Service, fleet: Fleet): Rout
   if (agent.service === service) return undefined;
   const surface = agent.surfaces.find(({ scheme, target }) => scheme === "service" && target === service.name);
   if (surface) return { value: "of this surface", at: surface.at, isGranted: true };
+  // A sealed agent has no other way to anything, and only its like share its network.
+  const isSealed = (one: Service): boolean =>
+    one.isAgent && fleet.agents.some((other) => other.seal && other.service === one);
+  if (agent.seal)
+    return isSealed(service) ? { value: "they share the network claw-sealed", at: service.at } : undefined;
+  if (isSealed(service)) return undefined;
 
   const [from, to] = [stackOf(agent.service, fleet), stackOf(service, fleet)];
   const mode = child(from.compose, "network_mode");
@@ -44,7 +50,7 @@ export function routeBetween(agent: Agent, service: Service, fleet: Fleet): Rout
 }
 
 /** The service whose network stack this one uses: itself, unless it has `network_mode: service:NAME`. */
-function stackOf(service: Service, { facts }: Fleet): Service {
+export function stackOf(service: Service, { facts }: Fleet): Service {
   const shared = /^service:(.+)/.exec(text(child(service.compose, "network_mode")) ?? "")?.[1];
   return facts.services.get(shared ?? "")?.service ?? service;
 }

@@ -77,7 +77,8 @@ function emitReplica(agent: Agent, id: string, base: Workload, fleet: Fleet): Pa
     confinement: { readOnlyRoot: driver.readOnlyRoot, capabilities: driver.capabilities, processLimit: PROCESS_LIMIT },
     health: driver.health,
     engineAccess: image.privileges["docker-socket"] === "true",
-    after: proxy ? [PROXY_SERVICE] : [],
+    ...(agent.seal && { sealed: true }),
+    after: proxy || agent.seal ? [PROXY_SERVICE] : [],
   };
   const files = Object.entries(handed.files).map(
     ([path, content]): PartFile => ({

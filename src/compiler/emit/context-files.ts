@@ -8,6 +8,7 @@ import {
   type ServiceAuth,
   type ToolManifest,
 } from "#contracts/agent-files";
+import { formatDestination } from "#contracts/egress";
 import { API_SERVICE } from "#contracts/fleet";
 import type { Agent, Fleet } from "../fleet.ts";
 import { tokenHeldBy } from "../resolve/principals.ts";
@@ -40,7 +41,11 @@ export function contextFiles(agent: Agent, id: string, fleet: Fleet): Record<str
   };
 }
 
-function metadata({ name, ids, type, timezone, models, service }: Agent, id: string, fleet: Fleet): AgentMetadata {
+function metadata(
+  { name, ids, type, timezone, models, service, seal }: Agent,
+  id: string,
+  fleet: Fleet,
+): AgentMetadata {
   const { budget } = service.block;
   return {
     version: 1,
@@ -59,6 +64,10 @@ function metadata({ name, ids, type, timezone, models, service }: Agent, id: str
           behavior: budget.behavior ?? "hard_stop",
         }
       : undefined,
+    seal: seal && {
+      hosts: seal.destinations.map(({ value }) => formatDestination(value)),
+      provider_features: seal.providerFeatures,
+    },
     prices: fleet.pod.block.prices,
   };
 }

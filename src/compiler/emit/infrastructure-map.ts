@@ -1,5 +1,6 @@
 // CLAWDAPUS.md: what an agent is told of the pod around it.
 import type { Handle } from "#contracts/chat";
+import { formatDestination } from "#contracts/egress";
 import { API_URL } from "#contracts/fleet";
 import { MEMORY_FOLDER, PROXY_URL } from "#contracts/paths";
 import type { Agent, Fleet, PlacedSurface } from "../fleet.ts";
@@ -18,6 +19,10 @@ const COMMUNICATION_BY_REPLY = [
   "Your reasoning and your use of tools are private. Your final reply is posted, so put in it only what is to be read.",
   "Mention another agent only when you need it to act: each mention wakes it.",
 ];
+const SEALED = [
+  "You can reach only the hosts that your operator has listed. Any other name does not resolve, and no address answers.",
+  "If you need one that you cannot reach, say so, and do not look for another way.",
+];
 const SELF_HISTORY = [
   "Your past turns are on record. To read them, send `GET $CLAW_SELF_HISTORY_URL` with",
   "`Authorization: Bearer $CLAW_SELF_HISTORY_TOKEN`. It takes `after` (a time) and `limit`.",
@@ -25,6 +30,8 @@ const SELF_HISTORY = [
 
 export function infrastructureMap(agent: Agent, id: string, fleet: Fleet): string {
   const { name, proxied, handles, skills, driver, documents } = agent;
+  // Hosts are left to the proxy's copy, so that a change of list restarts no agent.
+  const surfaces = agent.surfaces.filter(({ scheme }) => scheme !== "egress");
   const isOnChat = Object.keys(agent.routing).length > 0;
   const communication = driver.postsReplies ? COMMUNICATION_BY_REPLY : COMMUNICATION;
   return `# CLAWDAPUS.md\n${sections({
@@ -36,12 +43,13 @@ export function infrastructureMap(agent: Agent, id: string, fleet: Fleet): strin
       `- Notes that last: ${MEMORY_FOLDER}`,
       documents.persona && `- Persona: ${driver.paths.persona}`,
     ],
-    Surfaces: agent.surfaces.flatMap((surface, index) => [
+    Surfaces: surfaces.flatMap((surface, index) => [
       index > 0 && "",
       `### ${surface.target} (${surface.scheme})`,
       "",
       ...surfaceLines(surface, fleet),
     ]),
+    Network: agent.seal ? SEALED : [],
     "LLM Proxy": proxied
       ? [`Model calls go through ${PROXY_URL}, which holds the provider keys and records each turn.`]
       : [],
@@ -64,9 +72,10 @@ export function infrastructureMap(agent: Agent, id: string, fleet: Fleet): strin
 }
 
 /** What the proxy's copy adds. It is kept from the runner's, so that a change of tools restarts no agent. */
-export function proxySections({ tools, memory }: Agent): string {
+export function proxySections({ tools, memory, seal }: Agent): string {
   return sections({
     Tools: tools.map(({ name, description }) => described(`\`${name}\``, description)),
+    Egress: seal?.destinations.map(({ value }) => `- \`${formatDestination(value)}\``) ?? [],
     "Ambient Memory": [
       memory?.recall && `- What ${memory.service} recalls is added before each turn.`,
       memory?.retain && `- Each finished turn is sent to ${memory.service}.`,
@@ -88,7 +97,6 @@ function surfaceLines(surface: PlacedSurface, { facts }: Fleet): Lines {
   if (mountPoint) return [`- Mounted at: ${mountPoint}`, `- Access: ${writable ? "read-write" : "read-only"}`];
   if (scheme === "channel") return [`- You can send and receive messages on ${target}.`];
   if (scheme === "webhook") return ["- Other programs can wake you through it."];
-  if (scheme === "egress") return ["- A host that you may reach."];
 
   const provider = facts.services.get(target);
   if (!provider) return [`- Address: ${API_URL}`, "- Token: in `CLAW_API_TOKEN`"];

@@ -48,8 +48,9 @@ export function adminToken({ proxy, tokens }: Fleet): string {
 }
 
 function filesOf(fleet: Fleet): PartFile[] {
+  // A sealed agent that calls models itself is known to the proxy too, and is never handed its token.
   const replicas = fleet.agents
-    .filter(({ proxied }) => proxied)
+    .filter(({ proxied, seal }) => proxied || seal)
     .flatMap((agent) => agent.ids.map((id) => ({ agent, id })));
   return replicas.flatMap(({ agent, id }) =>
     Object.entries(contextFiles(agent, id, fleet)).map(

@@ -13,6 +13,7 @@ import { resolveInvocations } from "./invocations.ts";
 import { resolveMemory } from "./memory.ts";
 import { resolveModels } from "./models.ts";
 import { type Resolving, replicasOf } from "./resolving.ts";
+import { resolveSeal } from "./seal.ts";
 import { resolveSkills } from "./skills.ts";
 import { resolveSurfaces } from "./surfaces.ts";
 import { resolveTools } from "./tools.ts";
@@ -28,6 +29,7 @@ export function resolveAgent(
   const proxied = isProxied(service, image, report);
   const surfaces = resolveSurfaces(service, image, resolving);
   const handles = resolveHandles(service, report);
+  const routing = resolveRouting(service, image, surfaces, resolving);
   const channels = proxied ? discordChannelsOf(handles) : [];
   const environment = Object.fromEntries(
     [...service.environment].flatMap(([name, { value }]) => (value === undefined ? [] : [[name, value]])),
@@ -40,13 +42,14 @@ export function resolveAgent(
     type,
     driver: DRIVERS.get(type ?? "") ?? generic,
     proxied,
+    seal: resolveSeal(service, surfaces, Object.keys(routing), report),
     timezone: timezoneOf(service, report),
     environment,
     models: resolveModels(service, image, report),
     settings: resolveSettings(image, report),
     surfaces,
     handles,
-    routing: resolveRouting(service, image, surfaces, resolving),
+    routing,
     channels,
     invocations: resolveInvocations(service, image, handles, report),
     documents,

@@ -12,8 +12,9 @@ export function grantsOf(fleet: Resolved): Grant[] {
   return [...new Map(grants.map((grant) => [`${grant.from} ${grant.to} ${grant.reason}`, grant])).values()];
 }
 
-function* agentGrants({ name, proxied, surfaces, tools, feeds, memory }: Agent): Iterable<Grant> {
+function* agentGrants({ name, proxied, seal, surfaces, tools, feeds, memory }: Agent): Iterable<Grant> {
   if (proxied) yield { from: name, to: PROXY_SERVICE, reason: "model" };
+  if (seal) yield { from: name, to: PROXY_SERVICE, reason: "egress" };
   for (const { scheme, target } of surfaces) {
     if (scheme === "service") yield { from: name, to: target, reason: "surface" };
   }

@@ -29,7 +29,7 @@ export function resolveFleet(pod: Pod, facts: Facts, tokens: TokenSource, report
     tokens,
     agents,
     handles: Map.groupBy(handles, ({ platform }) => platform),
-    proxy: agents.some(({ proxied }) => proxied) ? poolProxyEnvironment(agents, report) : undefined,
+    proxy: agents.some(({ proxied, seal }) => proxied || seal) ? poolProxyEnvironment(agents, report) : undefined,
     principals: resolving.principals,
     undescribed,
   };

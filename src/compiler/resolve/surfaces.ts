@@ -33,7 +33,7 @@ function uriOf({ scheme, target }: Surface): string {
 }
 
 /** An image serves many pods, and may be a stranger's. */
-function appliesHere(surface: PlacedSurface, { name, build }: Service, { facts, report }: Resolving): boolean {
+function appliesHere(surface: PlacedSurface, { name, build, block }: Service, { facts, report }: Resolving): boolean {
   const { scheme, target, at } = surface;
   if (scheme === "service" && target !== API_SERVICE && !facts.services.has(target)) {
     const message = `the image of "${name}" expects a service "${target}", which this pod does not have`;
@@ -43,6 +43,17 @@ function appliesHere(surface: PlacedSurface, { name, build }: Service, { facts, 
       at,
       message,
       hint: "add the service, or remove the SURFACE",
+    });
+    return false;
+  }
+  if (scheme === "egress" && !build && !(Array.isArray(block.egress) && block.egress.includes(target))) {
+    const message = `the image of "${name}" asks to reach ${target}, and the pod does not grant it`;
+    report({
+      severity: "warning",
+      code: "egress-not-granted",
+      at,
+      message,
+      hint: "if you agree, list it under `egress`",
     });
     return false;
   }

@@ -1,8 +1,10 @@
 import type { Plan, Workload } from "#compiler/plan";
 import { isObject, type JsonObject } from "#contracts/json";
+import { PROXY_SERVICE } from "#contracts/paths";
 import type { Pod } from "#pod/pod";
 import type { ComposeDocument } from "../engine/compose-command.ts";
 import type { EngineSocket } from "../engine/engine-socket.ts";
+import type { Addresses } from "../networks/addresses.ts";
 import type { Network } from "../networks/networks.ts";
 import type { Subnets } from "../networks/subnets.ts";
 import { composeService, type SecretDelivery } from "./service.ts";
@@ -30,10 +32,11 @@ export function composeDocument(layout: Layout, secrets: SecretDelivery): Compos
   const filesByReader = Map.groupBy(plan.files, (file) => file.reader);
 
   const serviceOf = (workload: Workload): JsonObject =>
-    composeService(workload, {
+    composeService(withRelay(workload, subnets.addresses), {
       written: mapOf(mapOf(written)[workload.service]),
       declared: declared.get(workload.service),
       networks: networks.filter(({ members }) => members.has(workload.name)).map(({ name }) => name),
+      addresses: subnets.addresses ?? {},
       files: filesByReader.get(workload.name) ?? [],
       replicas,
       secrets,
@@ -47,6 +50,12 @@ export function composeDocument(layout: Layout, secrets: SecretDelivery): Compos
     ...section("networks", { ...networkDefinitions(networks, subnets), ...mapOf(rest.networks) }),
     ...section("volumes", { ...volumeDefinitions(plan), ...mapOf(rest.volumes) }),
   };
+}
+
+/** The proxy serves sealed agents on its address among them, and on no other. */
+function withRelay(workload: Workload, addresses: Addresses | undefined): Workload {
+  const address = workload.name === PROXY_SERVICE && addresses?.[PROXY_SERVICE];
+  return address ? { ...workload, environment: { ...workload.environment, CLLAMA_RELAY_ADDRESS: address } } : workload;
 }
 
 /** A top-level `x-` key is often the anchor that holds the proxy's keys. It means nothing to Compose, so it can go. */

@@ -1,13 +1,15 @@
 import { join } from "node:path";
 import type { PlannedFile, Workload } from "#compiler/plan";
 import type { JsonObject } from "#contracts/json";
-import { POD_FOLDERS } from "#contracts/paths";
+import { POD_FOLDERS, PROXY_SERVICE } from "#contracts/paths";
 import type { Service } from "#pod/pod";
 import { buildKey } from "../build.ts";
 import { literal } from "../engine/compose-command.ts";
 import type { EngineSocket } from "../engine/engine-socket.ts";
 import { infraUser, roleImage } from "../engine/role-images.ts";
 import { digest } from "../host/digest.ts";
+import type { Addresses } from "../networks/addresses.ts";
+import { SEALED_NETWORK } from "../networks/networks.ts";
 import { QUARANTINE_PROFILE } from "../quarantine.ts";
 import { confinementKeys } from "./confinement.ts";
 import { appended, longForm, withoutUndefined, withValues } from "./merging.ts";
@@ -21,6 +23,7 @@ export interface Surroundings {
   written: JsonObject;
   declared: Service | undefined;
   networks: string[];
+  addresses: Addresses;
   /** The files that it reads. */
   files: PlannedFile[];
   /** Every service's workloads. */
@@ -47,6 +50,8 @@ export function composeService(workload: Workload, surroundings: Surroundings): 
       ...mountKeys(workload, written, engine),
       ...(workload.confinement && confinementKeys(workload.confinement, written)),
       networks: networks(workload, surroundings),
+      // With no search domains, a lookup is on record under the name that the agent gave.
+      ...(workload.sealed && { dns: [surroundings.addresses[PROXY_SERVICE]], dns_search: ["."] }),
       depends_on: dependencies(workload, surroundings),
       profiles: quarantined.has(workload.name) ? [QUARANTINE_PROFILE] : undefined,
     }),
@@ -103,13 +108,20 @@ function environmentKeys(workload: Workload, { written, secrets }: Surroundings)
   };
 }
 
-function networks({ kind, aliases }: Workload, { written, networks: granted }: Surroundings): unknown {
+function networks(
+  { name: member, kind, aliases }: Workload,
+  { written, networks: granted, addresses }: Surroundings,
+): unknown {
   if (granted.length === 0 || written.network_mode) return undefined;
   // Naming any network takes a service off `default`. An agent belongs off it: all else in the pod is there.
   const own = longForm(written.networks ?? (kind === "service" ? ["default"] : []), {});
   const joined = granted.map((name) => [
     name,
-    withoutUndefined({ ...own[name], aliases: appended(own[name]?.aliases, aliases) }),
+    withoutUndefined({
+      ...own[name],
+      aliases: appended(own[name]?.aliases, aliases),
+      ...(name === SEALED_NETWORK && { ipv4_address: addresses[member] }),
+    }),
   ]);
   return { ...own, ...Object.fromEntries(joined) };
 }

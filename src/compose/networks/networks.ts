@@ -1,8 +1,10 @@
 import type { Plan, Workload } from "#compiler/plan";
 import { PROXY_SERVICE } from "#contracts/paths";
 
-/** Agents and the proxy. It reaches the internet. */
+/** Open agents and the proxy. It reaches the internet. */
 export const AGENT_NETWORK = "claw-internal";
+/** Sealed agents and the proxy, which is their only way further. */
+export const SEALED_NETWORK = "claw-sealed";
 /** Infra that needs the internet or a published port, and that no agent may reach without a grant. */
 const UPLINK_NETWORK = "claw-uplink";
 
@@ -26,19 +28,24 @@ export function networksOf({ workloads, grants }: Plan): Network[] {
   };
 
   const homes = new Map(workloads.map((workload) => [workload.name, homeOf(workload)]));
-  for (const [name, home] of homes) if (home) join(home, false, name);
+  for (const [name, home] of homes) if (home) join(home, home === SEALED_NETWORK, name);
+  if (networks.has(SEALED_NETWORK)) join(SEALED_NETWORK, true, PROXY_SERVICE);
 
   const services = new Map(workloads.map(({ name, service }) => [name, service]));
   for (const { from, to } of grants) {
-    if (homes.get(from) === AGENT_NETWORK && homes.get(to) === AGENT_NETWORK) continue;
+    const home = homes.get(from);
+    if (home && home !== UPLINK_NETWORK && networks.get(home)?.members.has(to)) continue;
     // A network of the proxy's own would bring together every service that calls it.
     const host = to === PROXY_SERVICE ? from : to;
-    join(`claw-to-${services.get(host)}`, true, from, to);
+    // Sealed callers have one apart, or an open agent that shares a service with them could carry their traffic.
+    const prefix = home === SEALED_NETWORK ? SEALED_NETWORK : "claw";
+    join(`${prefix}-to-${services.get(host)}`, true, from, to);
   }
   return [...networks.values()];
 }
 
-function homeOf({ name, kind }: Workload): string | undefined {
+function homeOf({ name, kind, sealed }: Workload): string | undefined {
+  if (sealed) return SEALED_NETWORK;
   if (kind === "agent" || name === PROXY_SERVICE) return AGENT_NETWORK;
   return kind === "infra" ? UPLINK_NETWORK : undefined;
 }

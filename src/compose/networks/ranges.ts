@@ -14,9 +14,13 @@ export function parseRange(text: string): Range | undefined {
   return { start: address - (address % size), size };
 }
 
-export function formatRange({ start, size }: Range): string {
-  const octets = [24, 16, 8, 0].map((shift) => (start >>> shift) & 255);
-  return `${octets.join(".")}/${32 - Math.log2(size)}`;
+export function formatRange(range: Range): string {
+  return `${formatAddress(range)}/${32 - Math.log2(range.size)}`;
+}
+
+/** The first address of a range. */
+export function formatAddress({ start }: Range): string {
+  return [24, 16, 8, 0].map((shift) => (start >>> shift) & 255).join(".");
 }
 
 export function overlap(one: Range, other: Range): boolean {

@@ -5,7 +5,8 @@ import { UserError } from "#diagnostics/user-error";
 import { readText } from "#files/read";
 import { docker, engineAnswers, linesOf, tryDocker } from "../engine/docker.ts";
 import { stateFile } from "../host/state.ts";
-import type { Network } from "./networks.ts";
+import { type Addresses, chooseAddresses } from "./addresses.ts";
+import { type Network, SEALED_NETWORK } from "./networks.ts";
 import { contains, formatRange, overlap, parseRange, type Range, split } from "./ranges.ts";
 
 const Subnets = Type.Object({
@@ -14,6 +15,8 @@ const Subnets = Type.Object({
   folder: Type.String(),
   block: Type.Optional(Type.String()),
   byNetwork: Type.Record(Type.String(), Type.String()),
+  /** On the sealed network, by workload. */
+  addresses: Type.Optional(Type.Record(Type.String(), Type.String())),
 });
 export type Subnets = Static<typeof Subnets>;
 export const subnetsFile = stateFile("subnets.json", Subnets);
@@ -35,14 +38,16 @@ export async function chooseSubnets(folder: string, networks: Network[], overrid
   // Subnets of networks that are going away count as taken: they exist until the new ones are up.
   const taken = Object.values(remembered?.byNetwork ?? {}).flatMap((text) => parseRange(text) ?? []);
   const byNetwork: Record<string, string> = {};
+  let addresses: Addresses | undefined;
   for (const { name, members } of closed) {
     const own = parseRange(remembered?.byNetwork[name] ?? "");
     const stillFits = own && contains(block, own) && own.size >= members.size + 4;
     const subnet = stillFits ? own : freeSubnet(block, sizeFor(members.size), taken);
     taken.push(subnet);
     byNetwork[name] = formatRange(subnet);
+    if (name === SEALED_NETWORK) addresses = chooseAddresses(subnet, members, remembered?.addresses);
   }
-  return { version: 1, folder, block: formatRange(block), byNetwork };
+  return { version: 1, folder, block: formatRange(block), byNetwork, addresses };
 }
 
 /** Leaves room to double. */

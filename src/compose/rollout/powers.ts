@@ -12,6 +12,8 @@ export const Powers = Type.Object({
   models: Words,
   tools: Words,
   services: Words,
+  hosts: Words,
+  features: Words,
   mounts: Words,
   caps: Words,
   capabilities: Words,
@@ -39,12 +41,14 @@ export function powersOf(plan: Plan, resolved: ResolvedPod): Record<string, Powe
   for (const { name, kind, mounts } of plan.workloads) {
     const service = resolved.services[name];
     if (kind !== "agent" || !service) continue;
-    const { model_policy, budget } = read<AgentMetadata>(`${name}/metadata.json`);
+    const { model_policy, budget, seal } = read<AgentMetadata>(`${name}/metadata.json`);
     const { tools = [] } = read<ToolManifest>(`${name}/tools.json`);
     powers[name] = {
       models: (model_policy?.allowed ?? []).map(({ slot, ref }) => `${ref} (${slot})`),
       tools: tools.map((tool) => tool.name),
       services: [...new Set(grants.get(name)?.map(({ to }) => to))],
+      hosts: seal?.hosts ?? ["the whole internet"],
+      features: seal?.provider_features ?? [],
       mounts: mountsOf(service, mounts),
       caps: budget ? capsOf(budget) : [],
       capabilities: service.cap_add ?? [],

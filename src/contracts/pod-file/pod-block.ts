@@ -1,5 +1,6 @@
 import Type, { type Static } from "typebox";
 import { Handles, SurfaceEntry } from "./chat.ts";
+import { EgressList } from "./egress.ts";
 import { PrincipalEntry } from "./fleet.ts";
 import { Closed, Id, Options, OrNull, Text } from "./forms.ts";
 import {
@@ -33,6 +34,7 @@ export const PodBlock = Options(
     "models-defaults": OrNull(Models, "Merged by slot under each service's `models`."),
     "handles-defaults": OrNull(Handles, "Merged by platform and key under each service's `handles`."),
     "surfaces-defaults": OrNull(Type.Array(SurfaceEntry), SPLICED),
+    "egress-defaults": EgressList(`Seals every agent that does not say \`egress: open\`. ${SPLICED}`),
     "skills-defaults": OrNull(Type.Array(Text()), SPLICED),
     "feeds-defaults": OrNull(Type.Array(FeedEntry), SPLICED),
     "tools-defaults": OrNull(Type.Array(ToolEntry), SPLICED),

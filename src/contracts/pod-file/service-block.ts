@@ -1,5 +1,6 @@
 import Type, { type Static } from "typebox";
 import { Handles, SurfaceEntry } from "./chat.ts";
+import { EgressList, ProviderFeatures } from "./egress.ts";
 import { InvokeEntry } from "./fleet.ts";
 import { Closed, Name, Options, OrNull, Positive, Text } from "./forms.ts";
 import {
@@ -41,6 +42,8 @@ export const ServiceBlock = Options(
     models: OrNull(Models, "Models by slot, laid over the image's. `fallback` may be a list."),
     handles: OrNull(Handles, "The agent's identity, by chat platform."),
     surfaces: OrNull(Type.Array(SurfaceEntry), "What it may touch, each as `scheme://target [mode]`."),
+    egress: EgressList("Seals the agent: it reaches only these, each a `host`, `*.domain` or `host:port`."),
+    "provider-features": ProviderFeatures,
     skills: OrNull(Type.Array(Text()), "Files mounted read-only in its skill folder."),
     include: Type.Array(IncludeEntry, { description: "Files that extend the contract." }),
     feeds: OrNull(Type.Array(FeedEntry), "Live context: a feed's name from a descriptor, or where to fetch one."),

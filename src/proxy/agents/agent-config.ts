@@ -21,6 +21,7 @@ import type { JsonObject } from "#contracts/json";
 import { LAST_FORGET_FILE, LastForget } from "#contracts/memory";
 import { isMissing, parseJson, readText } from "#files/read";
 import { messageOf } from "#text/errors";
+import { Seal } from "../egress/seal.ts";
 import type { Settings } from "../settings.ts";
 
 /** Everything that an agent's files say, checked once. A change to any file makes a new one. */
@@ -32,6 +33,8 @@ export interface AgentConfig {
   budget: WindowedBudget | Error | undefined;
   restriction: string[] | undefined;
   isQuarantined: boolean;
+  /** Undefined for an agent that is open. */
+  seal: Seal | undefined;
   tools: ToolManifest | undefined;
   /** An error if feeds.json is malformed: that costs the agent its feeds, not its turns. */
   feeds: Feed[] | Error;
@@ -99,6 +102,7 @@ export function parseAgentConfig(id: string, texts: AgentTexts, settings: Settin
     budget: orError(() => mergeBudget([metadata.budget, ...overrides()])),
     restriction: read(ModelRestriction, governance("model-restrict.json"))?.allowed_models,
     isQuarantined: read(Quarantine, governance("quarantine.json"))?.quarantined ?? false,
+    seal: metadata.seal && new Seal(metadata.seal),
     tools: read(ToolManifest, context("tools.json")),
     feeds: orError(() => read(FeedManifest, context("feeds.json")) ?? []),
     memory: read(MemoryManifest, context("memory.json")),

@@ -2,6 +2,7 @@ import { extractUsage, findProvider, type Usage } from "@pydantic/genai-prices";
 import { type JsonObject, objectsIn, textOf } from "#contracts/json";
 import { objectOf } from "../dialects/content.ts";
 import type { Assembler, Dialect } from "../dialects/dialect.ts";
+import { FEATURE_FIELDS } from "../dialects/features.ts";
 import type { ModelRequest } from "../request/model-request.ts";
 import type { Candidate } from "../routing/candidates.ts";
 import type { Turn } from "../turn/turn.ts";
@@ -126,9 +127,9 @@ function outputLimit({ dialect, endpoint }: Turn, { request }: Call): number {
 }
 
 function readsMoreThanSent({ dialect }: Turn, { request }: Call): boolean {
-  const { hosted, stored, runnerTools } = dialect.requests.powers;
+  const { runnerTools } = dialect.requests.powers;
   return (
-    [...hosted, ...stored].some((field) => request.get(field)) ||
+    request.fields.keys().some((key) => (FEATURE_FIELDS.has(key) || key === "plugins") && request.get(key)) ||
     objectsIn(request.get("tools")).some(({ type }) => type !== undefined && !runnerTools.test(textOf(type)))
   );
 }

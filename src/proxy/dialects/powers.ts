@@ -4,10 +4,6 @@ export interface Powers {
   reroute: string[];
   /** Fields that start work whose cost no reply reports. They never reach a provider. */
   unmetered: string[];
-  /** Fields that make the provider fetch or run something. */
-  hosted: string[];
-  /** Fields that load state kept by the provider. */
-  stored: string[];
   /** Tool types that call a model of their own choosing. They are removed. */
   reroutingTools: RegExp;
   /** Tool types that the runner runs itself. The provider runs all others. */

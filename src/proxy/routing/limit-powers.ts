@@ -1,13 +1,14 @@
 import { isObject, type JsonObject, textOf } from "#contracts/json";
 import { parseExact } from "#json/exact";
 import type { Dialect } from "../dialects/dialect.ts";
+import { FEATURE_FIELDS } from "../dialects/features.ts";
 import { badRequest } from "../proxy-error.ts";
 import type { ModelRequest } from "../request/model-request.ts";
 import { foldKey } from "../request/parse-request.ts";
 import type { Stage, Turn } from "../turn/turn.ts";
 
 /** Fields that we read in order to govern, besides those in a dialect's table of powers. */
-const READ_BY_US = ["model", "stream", "stream_options", "tools", "tool_choice", "n"];
+const READ_BY_US = ["model", "stream", "stream_options", "tools", "tool_choice", "plugins", "n"];
 /** OpenRouter's routers are plugins that choose among models. */
 const REROUTING_PLUGIN = /router|fusion/;
 
@@ -37,7 +38,7 @@ export const limitPowers: Stage = (turn, next) => {
 };
 
 function governedFields({ requests }: Dialect): Governed {
-  const { reroute, unmetered, hosted, stored } = requests.powers;
+  const { reroute, unmetered } = requests.powers;
   const paths = (dotted: string[]): string[][] => dotted.map((path) => path.split("."));
   const keys = paths([
     ...READ_BY_US,
@@ -45,8 +46,7 @@ function governedFields({ requests }: Dialect): Governed {
     ...requests.outputLimitFields,
     ...reroute,
     ...unmetered,
-    ...hosted,
-    ...stored,
+    ...FEATURE_FIELDS.keys(),
   ]);
   return {
     spellings: new Map(keys.map(([key = ""]) => [foldKey(key), key])),

@@ -6,6 +6,7 @@ import { gateRequest } from "../policy/gate-request.ts";
 import { gateResponse } from "../policy/gate-response.ts";
 import { chooseModel } from "../routing/choose-model.ts";
 import type { Endpoint } from "../routing/endpoints.ts";
+import { keepSeal } from "../routing/keep-seal.ts";
 import { limitPowers } from "../routing/limit-powers.ts";
 import { offerTools } from "../tools/offer-tools.ts";
 import { converse } from "./converse.ts";
@@ -16,7 +17,7 @@ import type { Answer, Stage, Turn } from "./turn.ts";
 type Pipeline = (turn: Turn) => Promise<Answer>;
 
 /** What every call to a model goes through, in order. */
-const GOVERNANCE: Stage[] = [record, readRequest, gateRequest, limitPowers, chooseModel, capSpend];
+const GOVERNANCE: Stage[] = [record, readRequest, gateRequest, limitPowers, chooseModel, keepSeal, capSpend];
 /** What a conversation then gets. */
 const MEDIATION: Stage[] = [injectContext, decorate, offerTools, gateResponse];
 

@@ -14,10 +14,8 @@ export const requests: RequestFormat = {
   powers: {
     reroute: GATEWAY_REROUTES,
     unmetered: ["background"],
-    hosted: ["mcp_servers"],
-    stored: ["container"],
     reroutingTools: /^advisor_/,
-    runnerTools: /^(custom$|bash_|text_editor_|computer_|memory_|tool_search_tool_)/,
+    runnerTools: /^(custom$|bash_|text_editor_|computer_|browser_toolset_|wait_|memory_|tool_search_tool_)/,
   },
 
   gistOf({ role, content }) {

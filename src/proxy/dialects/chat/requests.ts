@@ -22,8 +22,6 @@ export const requests: RequestFormat = {
   powers: {
     reroute: GATEWAY_REROUTES,
     unmetered: ["background", "deferred"],
-    hosted: ["web_search_options", "search_parameters", "plugins"],
-    stored: ["extra_body.google.cached_content"],
     reroutingTools: /^openrouter:(advisor|fusion|subagent|image_generation)/,
     runnerTools: /^(function|custom)$/,
   },

@@ -23,8 +23,6 @@ export const requests: RequestFormat = {
   powers: {
     reroute: GATEWAY_REROUTES,
     unmetered: ["background"],
-    hosted: ["plugins", "search_parameters"],
-    stored: ["previous_response_id", "conversation", "prompt"],
     reroutingTools: /^(image_generation$|openrouter:(advisor|fusion|subagent|image_generation))/,
     runnerTools: /^(function|custom|namespace|local_shell|apply_patch|computer|computer_use_preview|tool_search)$/,
   },

@@ -1,0 +1,51 @@
+import type { AuditEvent } from "#contracts/audit";
+import { type EgressAttempt, formatDestination, isHostName, TLS_PORT } from "#contracts/egress";
+import { printable } from "#text/printable";
+import { formatTable } from "#text/table";
+
+const COLUMNS = ["CLAW", "DESTINATION", "DECISION", "REASON", "COUNT", "LAST"];
+
+interface Tally extends EgressAttempt {
+  agent: string;
+  count: number;
+  last: string;
+}
+
+/** What each agent tried to reach, then what it was denied in the form that its list takes. */
+export function egressText(events: Iterable<AuditEvent>): string {
+  const tallies = tally(events);
+  if (tallies.length === 0) return "No sealed agent has tried to reach anything.\n";
+  const lists = [...Map.groupBy(tallies, ({ agent }) => agent)].flatMap(([agent, own]) => wanted(agent, own));
+  return `${[formatTable(COLUMNS, tallies.map(row)), ...lists].join("\n\n")}\n`;
+}
+
+/** By agent, and then in the order of each attempt's latest event. */
+function tally(events: Iterable<AuditEvent>): Tally[] {
+  const tallies = new Map<string, Tally>();
+  for (const event of events) {
+    const { claw_id: agent = "", ts, decision, host, port, reason, count } = event as AuditEvent & Tally;
+    const key = JSON.stringify([agent, decision, host, port, reason]);
+    const earlier = tallies.get(key)?.count ?? 0;
+    tallies.delete(key);
+    tallies.set(key, { agent, decision, host, port, reason, count: earlier + count, last: ts });
+  }
+  return [...tallies.values()].sort((one, other) => one.agent.localeCompare(other.agent));
+}
+
+function row({ agent, host = "?", port, decision, reason = "-", count, last }: Tally): string[] {
+  const destination = port ? `${host}:${port}` : host;
+  return [agent || "(no agent)", printable(destination), decision, reason, String(count), `${last.slice(0, 19)}Z`];
+}
+
+/** The agent made these names up, so only what is a plain host name is offered for pasting. */
+function wanted(agent: string, tallies: Tally[]): string[] {
+  const denied = new Map<string, string>();
+  for (const { host = "", port = TLS_PORT, decision, reason } of tallies) {
+    if (reason === "not_listed" && isHostName(host)) denied.set(host, formatDestination({ host, port }));
+    // It has been listed since.
+    if (decision === "allowed") denied.delete(host);
+  }
+  if (denied.size === 0) return [];
+  const entries = [...denied.values()].sort().map((entry) => `  - ${entry}`);
+  return [[`# Denied to ${agent}. Add those that it should have to its x-claw:`, "egress:", ...entries].join("\n")];
+}

@@ -1,0 +1,65 @@
+// What a sealed agent's list may hold.
+import { covers, type Destination, formatDestination, isWildcard, searchesByItself, TLS_PORT } from "#contracts/egress";
+import { PROXY_ADMIN_PORT, PROXY_PORT } from "#contracts/paths";
+import { KNOWN_PROVIDERS } from "#contracts/providers";
+import type { Diagnostic, Placed } from "#diagnostics/diagnostic";
+import type { Fleet } from "../fleet.ts";
+
+export function* providersAreNotListed(fleet: Fleet): Iterable<Diagnostic> {
+  const providers = providerHosts(fleet);
+  for (const { name, proxied, seal } of fleet.agents) {
+    for (const { value: entry, at } of (proxied && seal?.destinations) || []) {
+      // A provider has regional hosts below its main one.
+      const provider = providers.find((host) => covers(entry, host) || entry.host.endsWith(`.${host}`));
+      if (!provider) continue;
+      const message = `"${name}" could call the model provider at ${provider} past the proxy, with any key that it finds`;
+      const hint = isWildcard(entry) ? "list the hosts that it needs one by one" : "remove it: the proxy calls models";
+      yield { code: "provider-listed", at, message, hint };
+    }
+  }
+}
+
+export function* portsCanBeRelayed({ agents }: Fleet): Iterable<Diagnostic> {
+  for (const { seal } of agents) {
+    for (const [port, entries] of Map.groupBy(seal?.destinations ?? [], ({ value }) => value.port)) {
+      yield* portProblems(port, entries);
+    }
+  }
+}
+
+export function* providerFeaturesAreGranted({ agents }: Fleet): Iterable<Diagnostic> {
+  for (const { name, proxied, seal, models, service } of agents) {
+    if (!seal && service.block["provider-features"]) {
+      const message = `"${name}" is not sealed, so it has every provider feature`;
+      const hint = "seal it with an `egress` list, or remove this";
+      yield { severity: "warning", code: "not-sealed", at: service.locate("provider-features"), message, hint };
+    }
+    if (!seal || !proxied || seal.providerFeatures.includes("web-search")) continue;
+    for (const { slot, ref } of models.filter((model) => searchesByItself(model.ref))) {
+      const message = `"${name}" is sealed, and its model ${ref} can search the web by itself`;
+      const hint = "choose another model, or add `provider-features: [web-search]`";
+      yield { code: "broken-seal", at: service.locate("models", slot), message, hint };
+    }
+  }
+}
+
+function* portProblems(port: number, entries: Placed<Destination>[]): Iterable<Diagnostic> {
+  const last = entries.at(-1);
+  if (!last) return;
+  if (port === PROXY_PORT || port === PROXY_ADMIN_PORT) {
+    const message = `port ${port} cannot be relayed, because the proxy itself listens on it`;
+    const hint = "use another port of that host, or reach it through a service of the pod";
+    yield { code: "bad-egress", at: last.at, message, hint };
+  } else if (port !== TLS_PORT && (entries.length > 1 || isWildcard(last.value))) {
+    const hosts = entries.map(({ value }) => formatDestination(value)).join(", ");
+    const message = `port ${port} has more than one host (${hosts}), so only connections that open with TLS get through`;
+    const hint = "for plain HTTP, SSH or a database, list one host on each port";
+    yield { severity: "warning", code: "shared-port", at: last.at, message, hint };
+  }
+}
+
+function providerHosts({ proxy = new Map() }: Fleet): string[] {
+  const known = [...KNOWN_PROVIDERS.values()];
+  const urls = known.flatMap(({ baseUrl, baseUrlVariable }) => [baseUrl, proxy.get(baseUrlVariable)?.value ?? baseUrl]);
+  return [...new Set(urls.flatMap((url) => URL.parse(url)?.hostname ?? []))];
+}

@@ -1,0 +1,63 @@
+import { join } from "node:path";
+import { ADDRESS_BOOK_FILE, AddressBook } from "#contracts/egress";
+import { parseJson, readText } from "#files/read";
+import { messageOf } from "#text/errors";
+import type { Agent } from "../agents/agent.ts";
+import { FILES_STAY_FRESH_MS } from "../agents/agents.ts";
+import type { ProxyState } from "../proxy-state.ts";
+import { Seal } from "./seal.ts";
+
+export interface Caller {
+  agent: Agent;
+  seal: Seal;
+}
+
+const NOTHING = new Seal({ hosts: [] });
+
+/** Knows a sealed agent by its address, which it has no capability to change or forge. */
+export class Callers {
+  private readonly proxy: ProxyState;
+  private readonly path: string;
+  private idsByAddress = new Map<string, string>();
+  private text: string | undefined;
+  private readAt = Number.NEGATIVE_INFINITY;
+
+  constructor(proxy: ProxyState) {
+    this.proxy = proxy;
+    this.path = join(proxy.settings.contextRoot, ADDRESS_BOOK_FILE);
+  }
+
+  /** Undefined for anyone but a sealed agent. One that is quarantined may reach nothing. */
+  at(address = ""): Caller | undefined {
+    const agent = this.proxy.agents.find(this.book().get(address) ?? "");
+    if (!agent?.config.seal) return undefined;
+    return { agent, seal: agent.config.isQuarantined ? NOTHING : agent.config.seal };
+  }
+
+  all(): Caller[] {
+    return [...this.book().keys()].flatMap((address) => this.at(address) ?? []);
+  }
+
+  private book(): Map<string, string> {
+    const now = performance.now();
+    if (now - this.readAt >= FILES_STAY_FRESH_MS) {
+      this.readAt = now;
+      this.refresh();
+    }
+    return this.idsByAddress;
+  }
+
+  private refresh(): void {
+    try {
+      const text = readText(this.path);
+      if (text === this.text) return;
+      this.text = text;
+      const { addresses = {} } = parseJson(AddressBook, this.path, text) ?? {};
+      this.idsByAddress = new Map(Object.entries(addresses).map(([id, address]) => [address, id]));
+    } catch (error) {
+      this.text = undefined;
+      this.idsByAddress = new Map();
+      console.error(`relaying nothing: ${messageOf(error)}`);
+    }
+  }
+}

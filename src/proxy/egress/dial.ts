@@ -1,0 +1,35 @@
+import { lookup } from "node:dns/promises";
+import { once } from "node:events";
+import { connect, type Socket } from "node:net";
+import type { Destination } from "#contracts/egress";
+import { mayConnect } from "./addresses.ts";
+import { Refusal } from "./refusal.ts";
+import type { Seal } from "./seal.ts";
+
+const CONNECT_MS = 10_000;
+const ADDRESSES_TRIED = 3;
+
+/** Connects to the very addresses that it checked, so that a name cannot change its answer in between. */
+export async function dial({ host, port }: Destination, seal: Seal): Promise<Socket> {
+  const entries = seal.entriesFor(host).filter((entry) => entry.port === port);
+  if (entries.length === 0) throw new Refusal("not_listed");
+
+  const found = await lookup(host, { all: true }).catch(() => Promise.reject(new Refusal("unknown_host", "failed")));
+  const usable = found.filter(({ address }) => entries.some((entry) => mayConnect(entry.host, address)));
+  if (usable.length === 0) throw new Refusal("private_address");
+
+  // IPv4 first: a Docker network seldom has anything else.
+  for (const { address } of usable.sort((one, other) => one.family - other.family).slice(0, ADDRESSES_TRIED)) {
+    const socket = await connectTo(address, port);
+    if (socket) return socket;
+  }
+  throw new Refusal("unreachable", "failed");
+}
+
+async function connectTo(host: string, port: number): Promise<Socket | undefined> {
+  const socket = connect({ host, port, allowHalfOpen: true, noDelay: true });
+  const deadline = setTimeout(() => socket.destroy(new Error("timed out")), CONNECT_MS);
+  const isConnected = await once(socket, "connect").then(Boolean, () => false);
+  clearTimeout(deadline);
+  return isConnected ? socket : undefined;
+}

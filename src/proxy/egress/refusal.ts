@@ -1,0 +1,9 @@
+/** Why a connection is not relayed: the seal `denied` it, or it was allowed and `failed`. */
+export class Refusal extends Error {
+  readonly decision: "denied" | "failed";
+
+  constructor(reason: string, decision: Refusal["decision"] = "denied") {
+    super(reason);
+    this.decision = decision;
+  }
+}

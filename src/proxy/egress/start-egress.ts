@@ -1,0 +1,43 @@
+// A sealed agent's network leads only to the proxy, which is also its name server. A listed name resolves to the
+// proxy itself, so a program that knows nothing of proxies connects to the relay.
+import { TLS_PORT } from "#contracts/egress";
+import { FILES_STAY_FRESH_MS } from "../agents/agents.ts";
+import type { ProxyState } from "../proxy-state.ts";
+import { Attempts, FOLD_MS } from "./attempts.ts";
+import { Callers } from "./callers.ts";
+import { type Lookup, serveNames } from "./name-server.ts";
+import { Relay } from "./relay.ts";
+
+/** A resolver asks these beside the question that matters. */
+const ROUTINE_QUESTIONS = ["AAAA", "PTR"];
+
+/** Serves sealed agents on `address`, the proxy's own on their network. */
+export async function startEgress(address: string, proxy: ProxyState): Promise<{ stop(): void }> {
+  const callers = new Callers(proxy);
+  const attempts = new Attempts();
+  const relay = new Relay(address, callers, attempts, proxy.audit);
+  relay.listenOn(TLS_PORT);
+  for (const { port } of callers.all().flatMap(({ seal }) => seal.destinations)) relay.listenOn(port);
+
+  const admits = ({ from, name, type }: Lookup): boolean => {
+    const caller = callers.at(from);
+    const entries = caller?.seal.entriesFor(name) ?? [];
+    // The list may have gained a port since we started.
+    for (const { port } of entries) relay.listenOn(port);
+    if (caller && entries.length === 0 && !ROUTINE_QUESTIONS.includes(type)) {
+      attempts.note(caller.agent.audit, { decision: "denied", host: name, reason: "not_listed" });
+    }
+    return entries.length > 0;
+  };
+  const names = await serveNames(address, admits);
+  const timers = [setInterval(() => relay.review(), FILES_STAY_FRESH_MS), setInterval(() => attempts.fold(), FOLD_MS)];
+
+  return {
+    stop() {
+      timers.forEach(clearInterval);
+      names.close();
+      relay.stop();
+      attempts.fold();
+    },
+  };
+}

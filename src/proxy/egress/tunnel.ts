@@ -1,0 +1,82 @@
+import type { Socket } from "node:net";
+import type { EgressAttempt } from "#contracts/egress";
+import { dial } from "./dial.ts";
+import { Refusal } from "./refusal.ts";
+import type { Seal } from "./seal.ts";
+import { readServerName } from "./server-name.ts";
+
+const HELLO_MS = 10_000;
+/** There is no idle timer, so this is how a peer that has vanished is noticed. It also keeps a NAT's entry alive. */
+const PROBE_AFTER_MS = 60_000;
+
+/** One connection of a sealed agent, passed on unopened. */
+export class Tunnel {
+  private readonly client: Socket;
+  private readonly port: number;
+  private readonly note: (attempt: EgressAttempt) => void;
+  private upstream: Socket | undefined;
+  private host: string | undefined;
+
+  constructor(client: Socket, port: number, note: (attempt: EgressAttempt) => void) {
+    this.client = client;
+    this.port = port;
+    this.note = note;
+    this.hold(client);
+  }
+
+  async open(seal: Seal): Promise<void> {
+    try {
+      const soleHost = seal.soleHostOn(this.port);
+      await (soleHost ? this.openTo(soleHost, seal) : this.openByName(seal));
+    } catch (error) {
+      this.refuse(error instanceof Refusal ? error : new Refusal("connection_lost", "failed"));
+    }
+  }
+
+  /** Ends the connection if the seal, as it is now, would not have let it start. */
+  review(seal: Seal | undefined): void {
+    const { host, port, upstream } = this;
+    if (upstream && host && !seal?.allows({ host, port })) this.refuse(new Refusal("revoked"));
+  }
+
+  refuse({ decision, message: reason }: Refusal): void {
+    this.note({ decision, host: this.host, port: this.port, reason });
+    this.cut();
+  }
+
+  private async openByName(seal: Seal): Promise<void> {
+    const deadline = setTimeout(() => this.client.destroy(new Refusal("no_server_name")), HELLO_MS);
+    const name = await readServerName(this.client).finally(() => clearTimeout(deadline));
+    if (!name) throw new Refusal("no_server_name");
+    this.client.pipe(await this.connect(name, seal));
+  }
+
+  /** The server may be the first to speak. If the agent opens with TLS, it still may not ask for another name. */
+  private async openTo(host: string, seal: Seal): Promise<void> {
+    const upstream = await this.connect(host, seal);
+    this.host = (await readServerName(this.client)) ?? host;
+    if (this.host !== host) throw new Refusal("not_listed");
+    this.client.pipe(upstream);
+  }
+
+  private async connect(host: string, seal: Seal): Promise<Socket> {
+    this.host = host;
+    const upstream = await dial({ host, port: this.port }, seal);
+    this.upstream = upstream;
+    this.hold(upstream);
+    if (this.client.destroyed) throw new Refusal("connection_lost", "failed");
+    this.note({ decision: "allowed", host, port: this.port });
+    upstream.pipe(this.client);
+    return upstream;
+  }
+
+  private hold(socket: Socket): void {
+    socket.setKeepAlive(true, PROBE_AFTER_MS);
+    socket.on("error", () => this.cut());
+  }
+
+  private cut(): void {
+    this.client.destroy();
+    this.upstream?.destroy();
+  }
+}

@@ -1,0 +1,127 @@
+import type { ProviderFeature } from "#contracts/egress";
+import { itemsOf, JsonScanner, parseBytes } from "#json/scanner";
+import { cutToCharacters } from "#text/cut";
+import {
+  FEATURE_FIELDS,
+  FILE_FIELDS,
+  HARMLESS_PLUGINS,
+  HOSTED_TOOLS,
+  INERT_FIELDS,
+  TOOL_FIELDS,
+} from "../dialects/features.ts";
+import { badRequest } from "../proxy-error.ts";
+import { foldKey } from "../request/parse-request.ts";
+
+/** An object's members as written, by their loose keys. */
+type Members = Map<string, Buffer>;
+
+/** Each level is scanned once more than the one above, and real content is less than half this deep. */
+const DEEPEST = 16;
+const ASKS_NOTHING = /^(?:null|false|""|\[\s*\])$/;
+const REMOTE = /^\s*(?:[a-z][a-z0-9+.-]*:[/\\]|https?:|[/\\]{2}.*\.)/i;
+/** Results that say where they came from. */
+const SOURCED_RESULT = /^web_(?:search|fetch)_result$/;
+
+/** Some providers ignore letter case in keys, and those built on protocol buffers take `fileId` for `file_id`. */
+const loose = (key: string): string => foldKey(key).replaceAll("_", "");
+
+const featureFields = new Map([...FEATURE_FIELDS].map(([field, feature]) => [loose(field), { field, feature }]));
+const fileFields = new Set(FILE_FIELDS.map(loose));
+const inertFields = new Set(INERT_FIELDS.map(loose));
+
+/**
+ * The features that one field or message asks for, each with the name of something that asks. It reads the bytes and
+ * not their parsed value, in which a repeated key would hide what a provider may still see.
+ */
+export function featureUses(key: string, json: Buffer, runnerTools: RegExp): Map<ProviderFeature, string> {
+  const uses = new Map<ProviderFeature, string>();
+
+  const visit = (field: string, value: Buffer, depth: number): void => {
+    if (depth > DEEPEST) throw badRequest("nested_too_deep", `content is nested more than ${DEEPEST} deep`);
+    if (inertFields.has(field)) return;
+    const asked = featureFields.get(field);
+    if (asked) {
+      if (!ASKS_NOTHING.test(value.toString())) uses.set(asked.feature, `the field "${asked.field}"`);
+    } else if (opensWith("[", value)) for (const item of itemsOf(value)) visit(field, item, depth + 1);
+    else if (opensWith("{", value)) visitObject(field, unambiguousMembers(value), depth);
+    else if (isAddress(field, value)) uses.set("url-content", "a URL in place of a file");
+  };
+
+  const visitObject = (field: string, members: Members, depth: number): void => {
+    const type = wordIn(members.get("type"));
+    const use = useOfObject(field, type, members, runnerTools);
+    if (use) uses.set(...use);
+    else for (const [key, value] of members) if (!isRecord(field, type, key)) visit(key, value, depth + 1);
+  };
+
+  visit(loose(key), json, 0);
+  return uses;
+}
+
+function useOfObject(
+  field: string,
+  type: string | undefined,
+  members: Members,
+  runnerTools: RegExp,
+): [ProviderFeature, string] | undefined {
+  if (TOOL_FIELDS.includes(field) && type !== undefined && !runnerTools.test(type) && !isLocalShell(type, members)) {
+    return [HOSTED_TOOLS.find(([pattern]) => pattern.test(type))?.[1] ?? "other-tools", `the tool type "${type}"`];
+  }
+  if (field === "plugins") {
+    const id = wordIn(members.get("id")) ?? "";
+    if (!HARMLESS_PLUGINS.includes(id)) return [id === "web" ? "web-search" : "other-tools", `the plugin "${id}"`];
+  }
+  return isReference(field, type, members) ? ["stored-state", "an item given by its id"] : undefined;
+}
+
+function isLocalShell(type: string, members: Members): boolean {
+  const environment = members.get("environment");
+  if (type !== "shell" || !environment || !opensWith("{", environment)) return false;
+  return wordIn(unambiguousMembers(environment).get("type")) === "local";
+}
+
+/** Something that the provider kept from an earlier reply, and that the request only points at. */
+function isReference(field: string, type: string | undefined, members: Members): boolean {
+  if (!members.has("id")) return false;
+  if (field === "audio") return true;
+  if (field !== "input") return false;
+  if (type === "reasoning") return !wordIn(members.get("encryptedcontent"));
+  return type === "item_reference" || (type === undefined && !wordIn(members.get("role")));
+}
+
+/** A member that is the runner's data, or a record, in an object of this type only. */
+function isRecord(field: string, type = "", key: string): boolean {
+  if (key === "input") return type.endsWith("tool_use");
+  if (key === "url") return field === "content" && SOURCED_RESULT.test(type);
+  return key === "data" && field === "source" && type === "text";
+}
+
+function isAddress(field: string, value: Buffer): boolean {
+  const namesAddress = /ur[il]s?$/.test(field);
+  if (!opensWith('"', value) || !(namesAddress || fileFields.has(field))) return false;
+  const text = String(parseBytes(value));
+  return namesAddress ? text !== "" && !text.startsWith("data:") : REMOTE.test(text);
+}
+
+function unambiguousMembers(object: Buffer): Members {
+  const members: Members = new Map();
+  const scanner = new JsonScanner(object);
+  scanner.object((key) => {
+    if (members.has(loose(key))) {
+      throw badRequest("ambiguous_field", `the field "${cutToCharacters(key, 64)}" is given twice in one object`);
+    }
+    members.set(loose(key), scanner.value());
+  });
+  return members;
+}
+
+/** The start of a value as text; undefined for null. Anything but a string stays JSON, and so matches no name. */
+function wordIn(value: Buffer | undefined): string | undefined {
+  const parsed = value && parseBytes(value);
+  if (parsed === undefined || parsed === null) return undefined;
+  return cutToCharacters(typeof parsed === "string" ? parsed : JSON.stringify(parsed), 64);
+}
+
+function opensWith(character: string, value: Buffer): boolean {
+  return value[0] === character.charCodeAt(0);
+}
