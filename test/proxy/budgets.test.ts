@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import { eventually } from "../support/eventually.ts";
-import { fakeProvider, forever, providerError } from "../support/fake-provider.ts";
+import { fakeProvider, forever, providerError, sse } from "../support/fake-provider.ts";
+import { modelReply } from "../support/model-replies.ts";
 import { allow, startProxy } from "../support/proxy.ts";
 import { SDK_CLIENTS } from "../support/sdk-clients.ts";
 
@@ -120,6 +121,25 @@ test("hanging up before the answer is charged, and frees the hold", async () => 
 
   await eventually(() => expect(proxy.audit("error")).toMatchObject([{ status_code: 499, estimated: true }]));
   expect(await statuses(proxy, 2)).toEqual([200, 429]);
+});
+
+test.each([
+  ["a limit that the provider ignores", "/v1/chat/completions", { max_completion_tokens: 1 }, "tokens_out", 1000],
+  ["a count that is no number", "/v1/chat/completions", { n: { toString: 0, valueOf: 0 } }, "tokens_out", 1000],
+  ["a stored conversation", "/v1/responses", { previous_response_id: "resp_1" }, "tokens_in", 100_000],
+])("%s does not make hanging up cheap", async (_, path, fields, measure, least) => {
+  await using provider = fakeProvider(() =>
+    sse([...modelReply(path, "x".repeat(3000)).events.slice(0, path === "/v1/responses" ? -2 : -3), forever]),
+  );
+  await using proxy = await startProxy({ provider, agents: capped({ limit_usd: 100 }) });
+  const hangUp = new AbortController();
+  const request = { model: "openai/gpt-4o", messages: [], stream: true, ...fields };
+
+  const response = await proxy.post(path, request, { signal: hangUp.signal });
+  for await (const chunk of response.body) if (Buffer.from(chunk).includes("xxx")) break;
+  hangUp.abort();
+
+  await eventually(() => expect(proxy.audit("error")[0][measure]).toBeGreaterThanOrEqual(least));
 });
 
 test("a crash forgets nothing, and charges the call that it cut off what it could have cost", async () => {

@@ -66,6 +66,29 @@ test.each([
     { usage: { input_tokens: 0, output_tokens: 0, server_tool_use: { web_search_requests: 2 } } },
     0.02,
   ],
+  [
+    "fast mode and US-only inference cost more",
+    MESSAGES,
+    "anthropic/claude-opus-5",
+    { usage: { input_tokens: 1000, output_tokens: 100, speed: "fast", inference_geo: "us" } },
+    0.0165,
+  ],
+  [
+    "a compaction that the totals leave out is charged",
+    MESSAGES,
+    SONNET,
+    {
+      usage: {
+        input_tokens: 1000,
+        output_tokens: 100,
+        iterations: [
+          { type: "compaction", input_tokens: 100_000, output_tokens: 2000 },
+          { type: "message", input_tokens: 1000, output_tokens: 100 },
+        ],
+      },
+    },
+    0.3345,
+  ],
   ["a model is found under either order of its name", MESSAGES, "anthropic/claude-haiku-3-5", {}, 0.0012],
   ["the service tier that served the call sets its price", CHAT, "openai/o3", { service_tier: "flex" }, 0.0014],
   [

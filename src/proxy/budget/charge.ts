@@ -6,6 +6,7 @@ import { FEATURE_FIELDS } from "../dialects/features.ts";
 import type { ModelRequest } from "../request/model-request.ts";
 import type { Candidate } from "../routing/candidates.ts";
 import type { Turn } from "../turn/turn.ts";
+import { type Terms, termsAskedFor, termsServed } from "./terms.ts";
 import { toNanos } from "./timeline.ts";
 
 /** One upstream call. */
@@ -29,6 +30,7 @@ export interface Charge {
 
 // Estimates lean high, so that hanging up is never the cheaper way.
 const BYTES_PER_TOKEN = 3;
+const MOST_BYTES_PER_TOKEN = 8;
 const UNSEEN_TOKENS_PER_SECOND = 100;
 /** For a request that sets no limit, or a model whose window is unknown. */
 const LARGEST_OUTPUT = 128_000;
@@ -40,14 +42,19 @@ const USAGE_FORMATS = {
 };
 
 export function chargeFor({ dialect, endpoint }: Turn, call: Call, reply: JsonObject): Charge {
-  if (endpoint.kind === "count") return { ...priced(call, {}, false), nanos: 0 };
+  if (endpoint.kind === "count") return { ...priced(call, {}, false, termsServed(reply)), nanos: 0 };
   const isEmbedding = endpoint.kind === "embeddings";
   const usage = usageIn(reply, dialect, isEmbedding ? "embeddings" : dialect.replies.usageFlavor);
   if (!usage) {
     const written = isEmbedding ? 0 : JSON.stringify(dialect.replies.messagesOf(reply)).length;
-    return priced(call, { input_tokens: likelyInput(call), output_tokens: Math.ceil(written / BYTES_PER_TOKEN) }, true);
+    return priced(
+      call,
+      { input_tokens: likelyInput(call), output_tokens: Math.ceil(written / BYTES_PER_TOKEN) },
+      true,
+      termsAskedFor(call.request),
+    );
   }
-  const charge = priced(call, usage, false, textOf(reply.service_tier));
+  const charge = priced(call, usage, false, termsServed(reply));
   const billed = call.candidate.provider.name === "openrouter" ? billedByOpenRouter(objectOf(reply.usage)) : undefined;
   return billed === undefined ? charge : { ...charge, nanos: toNanos(billed) };
 }
@@ -58,9 +65,16 @@ export function chargeForUnfinished(turn: Turn, call: Call, partial: Assembler |
   if (endpoint.kind === "count") return chargeFor(turn, call, {});
   const known = partial && usageIn(partial.reply(), dialect, dialect.replies.usageFlavor);
   const seconds = (performance.now() - call.startedAt) / 1000;
-  const likely = Math.ceil(Math.max((partial?.characters ?? 0) / BYTES_PER_TOKEN, seconds * UNSEEN_TOKENS_PER_SECOND));
-  const output_tokens = Math.max(known?.output_tokens ?? 0, Math.min(likely, outputLimit(turn, call)));
-  return priced(call, { input_tokens: likelyInput(call), ...known, output_tokens }, true);
+  const written = partial?.characters ?? 0;
+  const likely = Math.ceil(Math.max(written / BYTES_PER_TOKEN, seconds * UNSEEN_TOKENS_PER_SECOND));
+  // An agent can put its limit in a field that the provider ignores.
+  const limit = outputLimit(turn, call);
+  const bounded = written > limit * MOST_BYTES_PER_TOKEN ? likely : Math.min(likely, limit);
+  const output_tokens = Math.max(known?.output_tokens ?? 0, bounded);
+  // A few bytes can load a whole stored conversation, which hanging up must not make free.
+  const isUnknowable = turn.cap?.limit_usd !== undefined && readsMoreThanSent(turn, call);
+  const input_tokens = isUnknowable ? (call.candidate.price?.contextWindow ?? LARGEST_INPUT) : likelyInput(call);
+  return priced(call, { input_tokens, ...known, output_tokens }, true, termsAskedFor(call.request));
 }
 
 /** The most that a call could cost: a token per byte, all written to the cache, and all the output that it allows. */
@@ -70,9 +84,8 @@ export function mostItCouldCost(turn: Turn, call: Call): number {
   const window = price.contextWindow ?? LARGEST_INPUT;
   const input_tokens = readsMoreThanSent(turn, call) ? window : Math.min(call.bytes, Math.max(window, LARGEST_INPUT));
   const usage = { input_tokens, cache_write_tokens: input_tokens, cache_write_1h_tokens: input_tokens };
-  return toNanos(
-    price.of({ ...usage, output_tokens: outputLimit(turn, call) }, textOf(call.request.get("service_tier"))),
-  );
+  const { serviceTier, factor } = termsAskedFor(call.request);
+  return toNanos(price.of({ ...usage, output_tokens: outputLimit(turn, call) }, serviceTier) * factor);
 }
 
 function usageIn(reply: JsonObject, { apiFormat }: Dialect, flavor: string): Usage | undefined {
@@ -83,13 +96,19 @@ function usageIn(reply: JsonObject, { apiFormat }: Dialect, flavor: string): Usa
     // Google and xAI leave reasoning out of the completion count, but not out of the total or the bill.
     const beyondInput = Number(objectOf(reply.usage).total_tokens) - (usage.input_tokens ?? 0);
     if (beyondInput > (usage.output_tokens ?? 0)) usage.output_tokens = beyondInput;
+    // Anthropic leaves the summing up of a long conversation out of the totals.
+    for (const step of objectsIn(objectOf(reply.usage).iterations)) {
+      if (step.type !== "compaction") continue;
+      const { usage: more } = extractUsage(format, { ...reply, usage: step }, flavor);
+      for (const key in more) usage[key] = (usage[key] ?? 0) + (more[key] ?? 0);
+    }
     return usage;
   } catch {
     return undefined;
   }
 }
 
-function priced({ candidate: { price } }: Call, usage: Usage, isEstimate: boolean, serviceTier?: string): Charge {
+function priced({ candidate: { price } }: Call, usage: Usage, isEstimate: boolean, terms: Terms): Charge {
   const {
     input_tokens: input = 0,
     output_tokens: output = 0,
@@ -97,11 +116,12 @@ function priced({ candidate: { price } }: Call, usage: Usage, isEstimate: boolea
     cache_write_tokens: cacheWrite = 0,
   } = usage;
   try {
-    return { input, output, cached, cacheWrite, nanos: price && toNanos(price.of(usage, serviceTier)), isEstimate };
+    const nanos = price && toNanos(price.of(usage, terms.serviceTier) * terms.factor);
+    return { input, output, cached, cacheWrite, nanos, isEstimate };
   } catch {
     // Counts that contradict each other, such as more cached tokens than input, are all charged at the plain rate.
     const plain = price?.of({ input_tokens: input + cached + cacheWrite, output_tokens: output }) ?? 0;
-    return { input, output, cached, cacheWrite, nanos: toNanos(plain), isEstimate: true };
+    return { input, output, cached, cacheWrite, nanos: toNanos(plain * terms.factor), isEstimate: true };
   }
 }
 
@@ -119,10 +139,8 @@ function likelyInput({ bytes, candidate }: Call): number {
 
 function outputLimit({ dialect, endpoint }: Turn, { request }: Call): number {
   if (endpoint.kind !== "conversation") return 0;
-  const limits = dialect.requests.outputLimitFields
-    .map((field) => Number(request.get(field)))
-    .filter((limit) => limit > 0);
-  const choices = Math.min(Math.max(Number(request.get("n")) || 1, 1), 128);
+  const limits = dialect.requests.outputLimitFields.map((field) => request.count(field)).filter((limit) => limit > 0);
+  const choices = Math.min(Math.max(request.count("n") || 1, 1), 128);
   return Math.ceil(Math.min(limits.length > 0 ? Math.max(...limits) : LARGEST_OUTPUT, LARGEST_INPUT) * choices);
 }
 

@@ -34,6 +34,12 @@ export class ModelRequest implements PieceDocument {
     return this.fields.get(key)?.value;
   }
 
+  /** A field as a lenient provider would read a number; NaN if none would. `Number` throws at some objects. */
+  count(key: string): number {
+    const value = this.get(key);
+    return typeof value === "object" ? Number.NaN : Number(value);
+  }
+
   set(key: string, value: unknown): void {
     this.fields.set(key, Field.of(value));
   }

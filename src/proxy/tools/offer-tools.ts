@@ -17,7 +17,7 @@ export const offerTools: Stage = (turn, next) => {
 
 function offer(turn: Turn, manifest: ToolManifest): void {
   const { request, dialect } = turn;
-  if (Number(request.get("n")) > 1)
+  if (request.count("n") > 1)
     throw badRequest("several_choices", "an agent with managed tools cannot ask for several choices: leave out n");
   // The provider's copy would lack the results of some hidden rounds, and hold others twice.
   const continuation = dialect.requests.continuationFields?.find((field) => request.get(field));

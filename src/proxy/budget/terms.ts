@@ -1,0 +1,27 @@
+import { type JsonObject, textOf } from "#contracts/json";
+import { objectOf } from "../dialects/content.ts";
+import type { ModelRequest } from "../request/model-request.ts";
+
+/** What an agent can ask for that changes the price of every token. */
+export interface Terms {
+  serviceTier: string;
+  /** Anthropic's surcharges, which the price data lacks. */
+  factor: number;
+}
+
+const FAST_MODE = 2;
+const US_ONLY = 1.1;
+
+export function termsAskedFor(request: ModelRequest): Terms {
+  const factor = factorOf(request.get("speed"), request.get("inference_geo"));
+  return { serviceTier: textOf(request.get("service_tier")), factor };
+}
+
+export function termsServed({ service_tier, usage }: JsonObject): Terms {
+  const { speed, inference_geo } = objectOf(usage);
+  return { serviceTier: textOf(service_tier), factor: factorOf(speed, inference_geo) };
+}
+
+function factorOf(speed: unknown, region: unknown): number {
+  return (speed === "fast" ? FAST_MODE : 1) * (region === "us" ? US_ONLY : 1);
+}
