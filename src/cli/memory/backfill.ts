@@ -1,3 +1,4 @@
+import type { TurnFacts } from "#contracts/history";
 import { memoryCaller } from "#contracts/memory";
 import { UserError } from "#diagnostics/user-error";
 import { readHistory, type StoredTurn } from "#history/history-reader";
@@ -23,7 +24,7 @@ export async function backfillMemory(service: MemoryService, { after, limit }: R
   for (const agent of subscribers) {
     const forgotten = forgottenIds(service, agent.id);
     const turns = readHistory(agent.history, { after, onDamage: warnOfDamage })
-      .filter(({ id, facts }) => facts.status !== "error" && !forgotten.has(id))
+      .filter(({ id, facts }) => wasRetained(facts) && !forgotten.has(id))
       .take(limit || Number.POSITIVE_INFINITY);
     const count = await replay(turns, agent, courier);
     console.log(`Replayed ${entries(count)} for ${agent.id}`);
@@ -31,6 +32,10 @@ export async function backfillMemory(service: MemoryService, { after, limit }: R
   }
   const agents = `${subscribers.length} ${subscribers.length === 1 ? "agent" : "agents"}`;
   console.log(`Backfilled ${entries(total)} across ${agents} to ${subscribers[0]?.target.url}`);
+}
+
+function wasRetained({ status, path }: TurnFacts): boolean {
+  return status !== "error" && path !== "/v1/embeddings";
 }
 
 async function replay(turns: Iterable<StoredTurn>, agent: Subscriber, courier: Courier): Promise<number> {

@@ -50,6 +50,7 @@ async function podWithHistory() {
 
 test("a backfill sends just what the service would have got turn by turn", async () => {
   await using pod = await podWithHistory();
+  expect((await pod.proxy.post("/v1/embeddings", { model: "openai/small", input: "Not a turn." })).status).toBe(200);
 
   const { stdout } = await pod.memory("backfill");
 
