@@ -1,5 +1,7 @@
 import { expect, test } from "bun:test";
+import { once } from "node:events";
 import { statSync } from "node:fs";
+import { createServer } from "node:net";
 import { fakeProvider, forever, providerError, sse } from "../support/fake-provider.ts";
 import { modelReply } from "../support/model-replies.ts";
 import { allow, OPENAI_KEY, startProxy } from "../support/proxy.ts";
@@ -71,6 +73,15 @@ test("once any of an answer is out, no other model is asked", async () => {
 
   expect(text).toMatch(/"Hal".*event: error/s);
   expect(modelsUsed(provider)).toEqual(["first"]);
+});
+
+test("a status that HTTP does not have is a 502", async () => {
+  const refuse = (socket) => socket.once("data", () => socket.end("HTTP/1.1 999 No\r\nContent-Length: 0\r\n\r\n"));
+  await using server = createServer(refuse).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  await using proxy = await startProxy({ provider: { url: `http://127.0.0.1:${server.address().port}/v1` } });
+
+  expect((await proxy.chat()).status).toBe(502);
 });
 
 test("a gzipped 404 arrives readable, and fails over to nothing", async () => {

@@ -52,6 +52,7 @@ test("200 agents and 1,000 open streams, with faults and crashes, leave every tu
 
   const recorded = ids
     .flatMap((id) => proxy.storedHistory(id))
+    .filter(({ status }) => status !== "error")
     .map((line) => Number(/turn-(\d+)/.exec(JSON.stringify(line.request))[1]));
   expect(new Set(recorded).size).toBe(recorded.length);
   expect([...finished.difference(new Set(recorded))]).toEqual([]);

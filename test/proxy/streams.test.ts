@@ -7,6 +7,7 @@ import { modelReply } from "../support/model-replies.ts";
 import { startProxy } from "../support/proxy.ts";
 import { rawChat } from "../support/raw-request.ts";
 import { SDK_CLIENTS } from "../support/sdk-clients.ts";
+import { buy, shopPod } from "./tools/pod.ts";
 
 const finished = (proxy) => proxy.storedHistory().filter(({ status }) => status !== "error");
 /** The events of a reply up to and including its first word. */
@@ -26,6 +27,31 @@ describe.each(SDK_CLIENTS.filter(({ stream }) => stream))("$name", (client) => {
     await using proxy = await startProxy({ provider });
 
     expect((await ask(proxy, { onText: () => firstWord.resolve() })).text).toBe("First second third");
+  });
+
+  test("a reply that the provider did not stream is a stream all the same", async () => {
+    const script = { text: "All at once.", thinking: "Hm.", calls: [{ name: "read", args: { path: "a" } }] };
+    await using provider = fakeProvider(() => Response.json(modelReply(client.path, script).json));
+    await using proxy = await startProxy({ provider });
+    let pieces = 0;
+
+    const reply = await ask(proxy, { onText: () => pieces++ });
+
+    expect(reply).toMatchObject({ text: script.text, calls: script.calls, usage: { input: 1000, output: 100 } });
+    expect(pieces).toBe(1);
+  });
+
+  test.each([0, 1])("round %d of a streamed turn may come as plain JSON", async (plainRound) => {
+    const scripts = [{ text: "Buying.", calls: [buy()] }, "Bought."];
+    await using pod = await shopPod((_, round) =>
+      round === plainRound ? Response.json(modelReply(client.path, scripts[round]).json) : scripts[round],
+    );
+    let shown = "";
+
+    const reply = await ask(pod.proxy, { onText: (text) => (shown += text) });
+
+    expect(reply).toMatchObject({ text: shown, calls: [] });
+    expect(shown).toMatch(/^Buying\.\s*Bought\.$/);
   });
 
   test("any framing that the grammar allows, cut at any byte, gives the same answer and record", async () => {
@@ -85,7 +111,8 @@ describe.each(SDK_CLIENTS.filter(({ stream }) => stream))("$name", (client) => {
     expect(error.message).toContain(message);
     expect(proxy.audit("error")).toMatchObject([{ status_code: 502, estimated: true }]);
     expect(proxy.audit("error")[0].cost_usd).toBeGreaterThan(0);
-    expect([proxy.audit("response"), proxy.storedHistory()]).toEqual([[], []]);
+    expect([proxy.audit("response"), finished(proxy)]).toEqual([[], []]);
+    expect(JSON.stringify(proxy.storedHistory()[0].response)).toContain("First");
   });
 
   test("a client that hangs up stops the provider, pays, and leaves what it read on record", async () => {
@@ -153,6 +180,7 @@ test("a client that stalls holds the provider back, in flat memory, until it is 
   await eventually(() => expect(proxy.audit("error")[0].error).toContain("the client read nothing"), { seconds: 25 });
 
   expect(sent).toBeLessThan(40e6);
+  expect(proxy.storedHistory().map(({ status }) => status)).toEqual(["error"]);
   if (process.platform === "linux") {
     expect(Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${proxy.child.pid}/status`, "utf8"))[1])).toBeLessThan(
       128 * 1024,

@@ -4,12 +4,12 @@ import { responses } from "../dialects/responses/dialect.ts";
 import type { Candidate } from "../routing/candidates.ts";
 import { isListed } from "../routing/model-list.ts";
 import type { Turn } from "../turn/turn.ts";
-import type { Reply, Translation } from "../upstream/attempt.ts";
+import type { Translation } from "../upstream/attempt.ts";
 import { callCandidate } from "../upstream/call-candidate.ts";
 import { Unavailable } from "../upstream/failures.ts";
 import { parseReply } from "../upstream/read-reply.ts";
 import type { Adaptation } from "./adaptation.ts";
-import { chunksOf, toChatReply } from "./to-chat.ts";
+import { toChatReply } from "./to-chat.ts";
 import { toResponsesRequest } from "./to-responses.ts";
 
 /** What a model thought before each of a turn's tool calls, by the call's id. A chat message has no place for it. */
@@ -23,11 +23,7 @@ export const throughResponses: Adaptation = {
   isAskedFor: ({ status, body }) =>
     (status === 400 || status === 404) && /use \/v1\/responses|only supported in \/?v1\/responses/i.test(body),
 
-  async call(turn, candidate, request) {
-    const round = await callCandidate(turn, candidate, request, translation(turn, candidate));
-    await playAsStream(turn, round);
-    return round;
-  },
+  call: (turn, candidate, request) => callCandidate(turn, candidate, request, translation(turn, candidate)),
 };
 
 function translation(turn: Turn, { ref }: Candidate): Translation {
@@ -64,18 +60,5 @@ function parseFinished(bytes: Buffer): JsonObject {
   } catch (error) {
     const { message, extras } = error as Unavailable;
     throw new Unavailable(502, "responses_adapter_error", message, extras);
-  }
-}
-
-async function playAsStream(turn: Turn, { json, headers }: Reply): Promise<void> {
-  const { relay, client, dialect } = turn;
-  if (!relay) return;
-  await turn.beforeStream?.(headers);
-  client.prepareStream(headers, relay);
-  relay.startRound();
-  turn.assembler = dialect.assembler();
-  for (const data of chunksOf(json)) {
-    turn.assembler.add(data);
-    client.write(relay.pass({ name: undefined, text: JSON.stringify(data), data }));
   }
 }

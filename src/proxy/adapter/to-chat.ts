@@ -1,5 +1,4 @@
 import { type JsonObject, objectsIn, textOf } from "#contracts/json";
-import { choiceOf, messageIn } from "../dialects/chat/replies.ts";
 import { objectOf, textIn } from "../dialects/content.ts";
 
 /** A finished response as a chat completion. */
@@ -18,18 +17,6 @@ export function toChatReply(response: JsonObject): JsonObject {
   };
   const choices = [{ index: 0, message, finish_reason: finishReason(response, calls.length > 0) }];
   return { id, object: "chat.completion", created, model, service_tier, choices, usage: usage && toChatUsage(usage) };
-}
-
-/** A chat completion as the stream that would have carried it. */
-export function chunksOf(reply: JsonObject): JsonObject[] {
-  const message = messageIn(reply);
-  const calls = objectsIn(message.tool_calls).map((call, index) => ({ ...call, index }));
-  const envelope = { ...reply, object: "chat.completion.chunk", usage: undefined };
-  return [
-    { ...envelope, choices: [{ index: 0, delta: { ...message, tool_calls: message.tool_calls && calls } }] },
-    { ...envelope, choices: [{ index: 0, delta: {}, finish_reason: choiceOf(reply).finish_reason }] },
-    { ...envelope, choices: [], usage: reply.usage },
-  ];
 }
 
 function finishReason({ status, incomplete_details }: JsonObject, hasCalls: boolean): string {

@@ -14,6 +14,8 @@ export interface Dialect {
   requests: RequestFormat;
   replies: ReplyFormat;
   assembler(): Assembler;
+  /** A whole reply as the events that would have carried it. */
+  eventsOf(reply: JsonObject): JsonObject[];
   relay(options: RelayOptions): StreamRelay;
   errorBody(error: ProxyError): JsonObject;
 }

@@ -55,8 +55,8 @@ function nextRequest({ request: first, hidden }: Turn, limits: Limits): ModelReq
 }
 
 /** A reply that was all tool calls may have shown the client nothing, and only an open stream can keep it waiting. */
-function openStream({ client, relay, assembler }: Turn): void {
-  if (relay && assembler && !client.isStreaming) client.write(relay.keepAlive());
+function openStream({ client, relay }: Turn): void {
+  if (relay && !client.isStreaming) client.write(relay.keepAlive());
 }
 
 function hide({ dialect, hidden, relay }: Turn, round: Round, outcomes: Outcome[], isAnswerDue: boolean): void {

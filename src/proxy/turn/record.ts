@@ -17,7 +17,7 @@ export const record: Stage = async (turn, next) => {
     return answer;
   } catch (thrown) {
     const error = asProxyError(thrown);
-    if (leftTraces(turn, error) && !history?.isFailing) keepRecord(() => writeHistory(turn, error));
+    if (leftTraces(turn) && !history?.isFailing) keepRecord(() => writeHistory(turn, error));
     turn.audit("error", { ...outcome(turn, error.status), error: error.message });
     throw error;
   } finally {
@@ -31,9 +31,9 @@ function asProxyError(thrown: unknown): ProxyError {
   return new ProxyError(500, "internal_error", "the proxy failed; its log has the cause");
 }
 
-/** Tools have run, or the agent took part of an answer and left: hanging up must not keep that off the record. */
-function leftTraces(turn: Turn, error: ProxyError): boolean {
-  return turn.trace.length > 0 || (error.code === "client_closed" && turn.client.isStreaming);
+/** Tools have run, or the agent has part of an answer. It can end a stream in many ways, and none may hide that. */
+function leftTraces(turn: Turn): boolean {
+  return turn.trace.length > 0 || turn.client.isStreaming;
 }
 
 function keepRecord(write: () => void): void {

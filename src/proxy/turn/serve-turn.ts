@@ -44,8 +44,8 @@ export function serveTurn(
   return client.response;
 }
 
-function deliver({ client, relay, assembler }: Turn, { json, bytes, headers }: Answer): void {
-  if (relay && assembler) client.endStream(relay.close(json));
+function deliver({ client, relay }: Turn, { json, bytes, headers }: Answer): void {
+  if (relay) client.endStream(relay.close(json));
   else client.sendWhole(bytes, headers);
 }
 

@@ -21,6 +21,8 @@ export interface Reply {
   json: JsonObject;
   /** The provider's own bytes, for a reply that was not streamed. */
   bytes?: Buffer;
+  /** Whether its events have been through the turn's relay. */
+  wasRelayed?: true;
   headers: HeaderMap;
 }
 
@@ -79,7 +81,7 @@ export class Attempt {
       turn.client.prepareStream(headers, turn.relay);
       this.assembler = turn.dialect.assembler();
       turn.assembler = this.assembler;
-      return { json: await relayStream(turn, turn.relay, exchange, this.assembler), headers };
+      return { json: await relayStream(turn, turn.relay, exchange, this.assembler), headers, wasRelayed: true };
     }
     const bytes = await readWhole(exchange, turn.proxy.settings.maxReplyBytes);
     if (this.translation) return { json: this.translation.reply(bytes), headers };
@@ -92,6 +94,8 @@ export class Attempt {
     const { name } = this.candidate.provider;
     if (status < 400)
       return new Unavailable(502, `http_${status}`, `${name} answered with a redirect: check its base URL`);
+    // No response of ours can carry such a status.
+    if (status > 599) return new Unavailable(502, `http_${status}`, `${name} answered with the status ${status}`);
     const body = scrub((await readWhole(this.exchange, MAX_ERROR_BYTES)).toString(), this.secret);
     const { message } = failureOf(parseObject(body)?.error ?? body);
     return new ProviderRefusal(status, `${name} answered ${status}: ${cutToCharacters(message, 500)}`, body, headers);

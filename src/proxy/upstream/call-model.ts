@@ -3,6 +3,7 @@ import type { ModelRequest } from "../request/model-request.ts";
 import type { Turn } from "../turn/turn.ts";
 import type { Round } from "./call-candidate.ts";
 import { ProviderRefusal, Unavailable } from "./failures.ts";
+import { playAsStream } from "./play-as-stream.ts";
 
 /** One round of a turn: asks each candidate in order until one answers. Later rounds start with the one that did. */
 export async function callModel(turn: Turn, request: ModelRequest): Promise<Round> {
@@ -12,7 +13,9 @@ export async function callModel(turn: Turn, request: ModelRequest): Promise<Roun
     const startedAt = performance.now();
     const writesBefore = turn.client.writes;
     try {
-      return await callAdapted(turn, candidate, request);
+      const round = await callAdapted(turn, candidate, request);
+      if (turn.relay && !round.wasRelayed) await playAsStream(turn, turn.relay, round);
+      return round;
     } catch (error) {
       // Once the client has any of this answer, another model's would be spliced onto it.
       if (!next || !anotherMightAnswer(error) || turn.client.writes > writesBefore) throw error;

@@ -1,6 +1,7 @@
 import type { Dialect } from "../dialect.ts";
 import { errorBody } from "../error-body.ts";
 import { AnthropicAssembler } from "./assembler.ts";
+import { eventsOf } from "./events.ts";
 import { AnthropicRelay } from "./relay.ts";
 import { replies } from "./replies.ts";
 import { requests } from "./requests.ts";
@@ -12,6 +13,7 @@ export const anthropic: Dialect = {
   requests,
   replies,
   assembler: () => new AnthropicAssembler(),
+  eventsOf,
   relay: (options) => new AnthropicRelay(options),
   errorBody: (error) => ({ type: "error", ...errorBody(error) }),
 };

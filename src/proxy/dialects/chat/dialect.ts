@@ -1,6 +1,7 @@
 import type { Dialect } from "../dialect.ts";
 import { errorBody } from "../error-body.ts";
 import { ChatAssembler } from "./assembler.ts";
+import { eventsOf } from "./events.ts";
 import { ChatRelay } from "./relay.ts";
 import { replies } from "./replies.ts";
 import { requests } from "./requests.ts";
@@ -12,6 +13,7 @@ export const chat: Dialect = {
   requests,
   replies,
   assembler: () => new ChatAssembler(),
+  eventsOf,
   relay: (options) => new ChatRelay(options),
   errorBody,
 };

@@ -1,6 +1,7 @@
 import type { Dialect } from "../dialect.ts";
 import { errorBody } from "../error-body.ts";
 import { ResponsesAssembler } from "./assembler.ts";
+import { eventsOf } from "./events.ts";
 import { ResponsesRelay } from "./relay.ts";
 import { replies } from "./replies.ts";
 import { requests } from "./requests.ts";
@@ -12,6 +13,7 @@ export const responses: Dialect = {
   requests,
   replies,
   assembler: () => new ResponsesAssembler(),
+  eventsOf,
   relay: (options) => new ResponsesRelay(options),
   errorBody,
 };
