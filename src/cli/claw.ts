@@ -2,6 +2,7 @@ import { defineCommand } from "citty";
 import { VERSION } from "#contracts/version";
 import { agent } from "./commands/agent.ts";
 import { api } from "./commands/api.ts";
+import { approvals } from "./commands/approvals.ts";
 import { audit } from "./commands/audit.ts";
 import { build } from "./commands/build.ts";
 import { check } from "./commands/check.ts";
@@ -45,6 +46,7 @@ export const claw = defineCommand({
     logs,
     invoke,
     api,
+    approvals,
     release,
     compose,
     run,

@@ -1,6 +1,7 @@
 // The files that `claw up` writes to `<context root>/<agent id>/` and the proxy reads.
 // Unknown fields are allowed, so that folders written by other tools for cllama still load.
 import Type, { type Static } from "typebox";
+import { LONGEST_APPROVAL_TIMEOUT_MS } from "./approvals.ts";
 import { Duration } from "./duration.ts";
 import { SealTerms } from "./egress.ts";
 
@@ -61,6 +62,12 @@ export const ManagedTool = Type.Object({
   description: Type.Optional(Type.String()),
   inputSchema: Type.Record(Type.String(), Type.Unknown()),
   annotations: Type.Optional(Type.Record(Type.String(), Type.Unknown())),
+  approval: Type.Optional(
+    Type.Object(
+      { timeout_ms: Type.Optional(Type.Number({ exclusiveMinimum: 0, maximum: LONGEST_APPROVAL_TIMEOUT_MS })) },
+      { description: "With this, each call waits for a person's consent." },
+    ),
+  ),
   execution: Type.Object({
     transport: Type.String({ description: "`http` or `mcp`." }),
     service: Type.String(),

@@ -3,6 +3,8 @@ import Type, { type Static } from "typebox";
 
 export const APPROVALS_PATH = "/approvals";
 export const APPROVAL_ID = /^[0-9a-f]{12}$/;
+export const DEFAULT_APPROVAL_TIMEOUT_MS = 600_000;
+export const LONGEST_APPROVAL_TIMEOUT_MS = 86_400_000;
 
 export const PendingApproval = Type.Object({
   id: Type.String({ pattern: APPROVAL_ID.source }),
@@ -35,6 +37,10 @@ export const Decision = Type.Object({
   ...DecisionRequest.properties,
 });
 export type Decision = Static<typeof Decision>;
+
+/** What history keeps beside a call that needed approval. */
+export const RecordedDecision = Type.Object({ id: Type.String(), ...Decision.properties });
+export type RecordedDecision = Static<typeof RecordedDecision>;
 
 /** The reply to a decision. */
 export interface Decided {

@@ -14,6 +14,7 @@ export const AUDIT_TYPES = [
   "provider_pool",
   "tool_manifest_loaded",
   "tool_call",
+  "approval",
   "feed_fetch",
   "feed_injection",
   "context_block",

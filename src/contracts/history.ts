@@ -1,4 +1,5 @@
 import Type, { type Static } from "typebox";
+import { RecordedDecision } from "./approvals.ts";
 
 export const HISTORY_FILE = "history.jsonl";
 export const HISTORY_ID_PREFIX = "hist1_";
@@ -27,6 +28,7 @@ export const TracedCall = Type.Object({
   duplicate_count: Type.Optional(Type.Number()),
   duplicate_streak: Type.Optional(Type.Number()),
   policy: Type.Optional(Type.String()),
+  approval: Type.Optional(RecordedDecision),
 });
 export type TracedCall = Static<typeof TracedCall>;
 

@@ -6,6 +6,7 @@ import { stopOnSignal } from "#serving/listen";
 import { BatchedOutput } from "#serving/output";
 import { messageOf } from "#text/errors";
 import { startAdmin } from "./admin/admin.ts";
+import { askAdmin } from "./admin/ask-admin.ts";
 import { FILES_STAY_FRESH_MS } from "./agents/agents.ts";
 import { startEgress } from "./egress/start-egress.ts";
 import { relayCalls } from "./memory/relay.ts";
@@ -20,6 +21,7 @@ const USAGE = `cllama ${VERSION}: the proxy between agents and model providers. 
   cllama -healthcheck             exit 0 if the proxy on LISTEN_ADDR answers
   cllama -await-generation TEXT   exit 0 once the proxy serves the agent files marked TEXT
   cllama -relay                   pass on the calls of \`claw memory\`, read from standard input
+  cllama -admin PATH              call the admin port; what is on standard input is posted
   cllama -version`;
 
 export async function main([flag, value = ""]: string[]): Promise<void> {
@@ -34,6 +36,8 @@ export async function main([flag, value = ""]: string[]): Promise<void> {
       case "relay":
         await relayCalls();
         return exit(true);
+      case "admin":
+        return console.log(JSON.stringify(await askAdmin(readSettings(process.env), value, await Bun.stdin.text())));
       case "version":
         return console.log(VERSION);
       case "help":

@@ -5,6 +5,7 @@ import type { Environment } from "#serving/environment";
 import { drain } from "#serving/listen";
 import { Agents } from "./agents/agents.ts";
 import { Alerts } from "./alerts/alerts.ts";
+import { Approvals } from "./approvals/approvals.ts";
 import { retainsUnderWay } from "./memory/retain.ts";
 import { Providers } from "./providers/providers.ts";
 import type { ProxyState } from "./proxy-state.ts";
@@ -29,6 +30,7 @@ export function startProxy(env: Environment, print: (line: string) => void): Run
     agents: new Agents(settings, print),
     providers: new Providers(settings.authFolder, env),
     alerts: new Alerts(settings.alerts),
+    approvals: new Approvals(),
     recentRequests: new RecentRequests(),
     audit: new AuditWriter({ folder: historyRoot && join(historyRoot, PROXY_RECORDS), retention, print }),
   };
@@ -43,6 +45,7 @@ export function startProxy(env: Environment, print: (line: string) => void): Run
     fetch: (request, self) => route(state, request, self),
   });
   const stop = async (): Promise<void> => {
+    state.approvals.close();
     await drain(server);
     await Promise.race([Promise.all(turnsUnderWay), Bun.sleep(turnsUnderWay.size > 0 ? 1000 : 0)]);
     await Promise.all([...retainsUnderWay, ...state.alerts.underWay]);

@@ -1,8 +1,6 @@
-import { podContainers } from "#compose/engine/containers";
-import { PROXY_SERVICE } from "#contracts/paths";
 import { UserError } from "#diagnostics/user-error";
 import { deliver, type RelayOutcome, type RelayTarget } from "#proxy/memory/relay";
-import { generatedPod } from "../pod-location.ts";
+import { runningProxy } from "../running-proxy.ts";
 import type { MemoryService } from "./memory-service.ts";
 
 /** Takes one call at a time to a memory service. */
@@ -13,9 +11,8 @@ export interface Courier extends Disposable {
 
 export async function courierFor({ isDirect, folder }: MemoryService): Promise<Courier> {
   if (isDirect) return { deliver, [Symbol.dispose]() {} };
-  const containers = await podContainers(folder, generatedPod(folder).project);
-  const proxy = containers.find(({ service, state }) => service === PROXY_SERVICE && state === "running");
-  if (proxy) return throughContainer(proxy.id);
+  const proxy = await runningProxy(folder);
+  if (proxy) return throughContainer(proxy);
   throw new UserError(
     "the pod's proxy is not running, and the memory service is reached through it",
     "run `claw up -d`, or give the service's address with --url",

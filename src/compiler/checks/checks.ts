@@ -1,5 +1,6 @@
 import type { Diagnostic } from "#diagnostics/diagnostic";
 import type { Fleet } from "../fleet.ts";
+import { approvalsCannotBeBypassed } from "./approvals.ts";
 import { portsCanBeRelayed, providerFeaturesAreGranted, providersAreNotListed } from "./egress.ts";
 import {
   budgetsAreSound,
@@ -45,4 +46,5 @@ export const CHECKS: Check[] = [
   providersAreNotListed,
   portsCanBeRelayed,
   providerFeaturesAreGranted,
+  approvalsCannotBeBypassed,
 ];

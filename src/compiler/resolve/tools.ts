@@ -4,6 +4,7 @@ import { API_SERVICE } from "#contracts/fleet";
 import type { Place, Placed } from "#diagnostics/diagnostic";
 import type { Service } from "#pod/pod";
 import { suggest } from "#text/nearest";
+import { withApprovals } from "./approvals.ts";
 import { fleetTools } from "./fleet-tools.ts";
 import { findService, type Resolving, urlOf } from "./resolving.ts";
 import { asBearer, bearerToken, descriptionOf, reportUndescribed } from "./subscriptions.ts";
@@ -33,9 +34,10 @@ export function resolveTools(agent: Service, resolving: Resolving): ManagedTool[
     }));
   });
   const byService = Map.groupBy(wanted, ({ service }) => service);
-  return [...byService].flatMap(([service, names]) =>
+  const tools = [...byService].flatMap(([service, names]) =>
     toolsOf(service, names, names[0]?.entryAt ?? agent.at, agent, resolving),
   );
+  return withApprovals(tools, agent, resolving);
 }
 
 function toolsOf(

@@ -1,5 +1,6 @@
 // The keys that the proxy enforces.
 import Type from "typebox";
+import { DEFAULT_APPROVAL_TIMEOUT_MS, LONGEST_APPROVAL_TIMEOUT_MS } from "../approvals.ts";
 import { Duration } from "../duration.ts";
 import { Closed, Name, OneOrMany, Options, Positive, Text } from "./forms.ts";
 
@@ -56,6 +57,7 @@ export const ToolEntry = Type.Union([
   Closed({
     service: Text("The service whose descriptor lists the tools."),
     allow: Type.Optional(OneOrMany(Text(), "Tool names, or `all` (the default).")),
+    approve: Type.Optional(OneOrMany(Text(), "Those of them, or `all`, whose calls wait for a person's consent.")),
   }),
 ]);
 
@@ -63,6 +65,11 @@ export const ToolPolicyKeys = Options({
   "max-rounds": Positive("Most rounds of tool calls in a turn.", { default: 8 }),
   "timeout-per-tool-ms": Positive("Time for one call.", { default: 30_000 }),
   "total-timeout-ms": Positive("Time for the whole turn.", { default: 120_000 }),
+  "approval-timeout-ms": Positive("Time for a person to approve a call. It counts against no other limit.", {
+    default: DEFAULT_APPROVAL_TIMEOUT_MS,
+    maximum: LONGEST_APPROVAL_TIMEOUT_MS,
+    expected: `a whole number from 1 to ${LONGEST_APPROVAL_TIMEOUT_MS}, which is a day`,
+  }),
 });
 
 export const MemoryKeys = Closed({

@@ -1,7 +1,9 @@
 import type { Server } from "bun";
+import { APPROVALS_PATH } from "#contracts/approvals";
 import { bearerOf, isSameSecret } from "#serving/bearer";
 import { messageOf } from "#text/errors";
 import { redactValue } from "#text/redact";
+import { serveApprovals } from "../approvals/admin-routes.ts";
 import type { ProxyState } from "../proxy-state.ts";
 import { costPage } from "./cost-page.ts";
 import { costReport } from "./cost-report.ts";
@@ -37,6 +39,7 @@ export function startAdmin(proxy: ProxyState): Server<undefined> | undefined {
 
 function route(proxy: ProxyState, request: Request): Response | Promise<Response> {
   const { pathname: path } = new URL(request.url);
+  if (`${path}/`.startsWith(`${APPROVALS_PATH}/`)) return serveApprovals(proxy.approvals, path, request);
   const form = KEY_FORMS.get(path);
   const allow = form ? "POST" : "GET";
   if (request.method !== allow) return plain(405, `use ${allow}`, { allow });

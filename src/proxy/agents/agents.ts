@@ -61,6 +61,13 @@ export class Agents {
     return known.fault ? undefined : known.agent;
   }
 
+  /** The same, from the files as they are this moment. */
+  reread(id: string): Agent | undefined {
+    const known = this.known.get(id);
+    if (known) this.refresh(id, known);
+    return this.find(id);
+  }
+
   /** Every agent that has files. */
   all(): Agent[] {
     return readdirSync(this.settings.contextRoot)

@@ -7,9 +7,11 @@ import { stopIfBarred } from "../turn/stop-if-barred.ts";
 import type { Turn } from "../turn/turn.ts";
 import { schemaRefusal, withoutSentinels } from "./arguments.ts";
 import { channelRefusal, isChannelTool, noteChannelRead, withChannels } from "./channel-tools.ts";
-import { Duplicates, keyOf, type MadeCall, type Repeat } from "./duplicates.ts";
-import { type Envelope, failed } from "./envelope.ts";
+import type { Checkpoints, RoundSoFar } from "./checkpoints.ts";
+import { Duplicates, keyOf, type MadeCall } from "./duplicates.ts";
+import { denied, type Envelope, failed } from "./envelope.ts";
 import { executeTool } from "./execute-tool.ts";
+import type { Limits } from "./limits.ts";
 import type { Step } from "./plan-round.ts";
 import type { Toolbox } from "./toolbox.ts";
 
@@ -26,15 +28,25 @@ export interface Outcome {
   traced: TracedCall;
 }
 
+interface Answered {
+  result: Envelope;
+  trace?: Partial<TracedCall>;
+}
+
 /** Answers the managed calls of one turn, running each distinct one at most once. */
 export class CallRunner {
   private readonly turn: Turn;
   private readonly toolbox: Toolbox;
+  private readonly limits: Limits;
+  private readonly checkpoints: Checkpoints;
   private readonly duplicates: Duplicates;
+  private round: RoundSoFar = { reply: {}, steps: [], results: [] };
 
-  constructor(turn: Turn, toolbox: Toolbox) {
+  constructor(turn: Turn, toolbox: Toolbox, limits: Limits, checkpoints: Checkpoints) {
     this.turn = turn;
     this.toolbox = toolbox;
+    this.limits = limits;
+    this.checkpoints = checkpoints;
     this.duplicates = new Duplicates(turn.proxy.settings.tools.duplicatePolicy, turn.earlierCalls ?? []);
   }
 
@@ -43,9 +55,16 @@ export class CallRunner {
   }
 
   /** One after another, since a later call may depend on an earlier one. */
-  async runAll(steps: Step[]): Promise<Outcome[]> {
+  async runAll(reply: JsonObject, steps: Step[]): Promise<Outcome[]> {
     const outcomes: Outcome[] = [];
-    for (const step of steps) outcomes.push(await this.run(step));
+    this.round = { reply, steps, results: [] };
+    for (const step of steps) {
+      const previous = outcomes.at(-1);
+      if (!previous || previous.tool?.approval || step.tool?.approval) this.checkpoint();
+      const outcome = await this.run(step);
+      outcomes.push(outcome);
+      this.round.results.push(outcome.result);
+    }
     return outcomes;
   }
 
@@ -70,7 +89,8 @@ export class CallRunner {
     return { tool, envelope, result, traced };
   }
 
-  private async answer({ tool, args, refusal }: Step): Promise<{ result: Envelope; trace?: Repeat["trace"] }> {
+  private async answer(step: Step): Promise<Answered> {
+    const { tool, args, refusal } = step;
     const { turn, duplicates } = this;
     if (refusal) return { result: refusal };
     // Never repaired: `{"qty":10` may have been on its way to 1000.
@@ -84,19 +104,33 @@ export class CallRunner {
       turn.intervene(`duplicate_managed_tool_call:${tool.name}`);
       return repeat;
     }
-    const result = await this.perform(tool, args);
-    duplicates.remember({ key, round: turn.trace.length + 1, result: JSON.stringify(result) });
-    return { result };
+    const answered = await this.perform(step, tool, args);
+    // A call that was denied because its client left is for the retry to ask again.
+    const isAbandoned = turn.isStopped && answered.trace?.approval?.verdict === "denied";
+    if (!isAbandoned)
+      duplicates.remember({ key, round: turn.trace.length + 1, result: JSON.stringify(answered.result) });
+    return answered;
   }
 
-  private async perform(tool: ManagedTool, given: JsonObject): Promise<Envelope> {
+  /** The only way to a service. The call is new, and `args` are exactly what is shown and what is sent. */
+  private async perform(step: Step, tool: ManagedTool, given: JsonObject): Promise<Answered> {
     const { turn } = this;
     const isRead = isChannelTool(tool);
     const args = isRead ? withChannels(turn, given) : withoutSentinels(turn, tool, given);
     const refusal = (isRead ? channelRefusal(turn, args) : undefined) ?? schemaRefusal(turn, tool, args);
-    if (refusal) return refusal;
-    // The only way to a service. The call is new and valid, and `args` are exactly what will be sent.
-    return executeTool(turn, tool, args, this.toolbox.policy.timeout_per_tool_ms);
+    if (refusal) return { result: refusal };
+    const execute = (): Promise<Envelope> => executeTool(turn, tool, args, this.toolbox.policy.timeout_per_tool_ms);
+    if (!tool.approval) return { result: await execute() };
+
+    const approval = await this.limits.pauseFor(turn.proxy.approvals.ask(turn, tool, args));
+    if (approval.verdict !== "approved") return { result: denied(approval), trace: { approval } };
+    this.round.approved = step;
+    this.checkpoint();
+    return { result: await execute(), trace: { approval } };
+  }
+
+  private checkpoint(): void {
+    this.checkpoints.duringRound(this.round, this.madeCalls);
   }
 
   private audit({ name, service, latency_ms, status, status_code }: TracedCall, envelope: Envelope): void {

@@ -2,7 +2,7 @@
 
 import type { JsonObject } from "#contracts/json";
 import type { Addition } from "../context/overlay.ts";
-import { toMessage } from "../dialects/dialect.ts";
+import { type ToolResult, toMessage } from "../dialects/dialect.ts";
 import type { Message } from "../request/message.ts";
 import type { Turn } from "../turn/turn.ts";
 import { keyOf, type MadeCall } from "./duplicates.ts";
@@ -14,6 +14,18 @@ const RETRY_WITHIN_MS = 10 * 60_000;
 const INTERRUPTED = JSON.stringify(
   failed("canceled", "The proxy stopped during this call, which may have taken effect. Check before you act on that."),
 );
+const NEVER_APPROVED = JSON.stringify(
+  failed("approval_denied", "The proxy stopped before the approval that this call waited for. It was not run.", 403),
+);
+
+export interface RoundSoFar {
+  reply: JsonObject;
+  steps: Step[];
+  /** Of the first steps. */
+  results: ToolResult[];
+  /** The latest step that a person let through. */
+  approved?: Step;
+}
 
 /** The turns still under way, by the calls in their latest checkpoint. */
 const underWay = new WeakMap<MadeCall[], { turn: Turn; ended: Promise<void> }>();
@@ -28,14 +40,28 @@ export class Checkpoints implements Disposable {
     this.turn = turn;
   }
 
-  /** Saves the round as it will stand if the proxy dies while running it. */
-  beforeRound(reply: JsonObject, steps: Step[], made: MadeCall[]): void {
+  /**
+   * Saves the round as it will stand if the proxy dies before the next checkpoint. By then its calls may have run, up
+   * to the first that still needs approval.
+   */
+  duringRound({ reply, steps, results, approved }: RoundSoFar, made: MadeCall[]): void {
     const { dialect, hidden, trace } = this.turn;
     if (steps.every(({ refusal }) => refusal)) return;
-    const results = steps.map(({ call }) => ({ call, content: INTERRUPTED, isError: true }));
-    const messages = dialect.replies.hiddenRound(reply, results).map((message) => toMessage(message, dialect));
+    const left = steps.slice(results.length);
+    const gate = left.findIndex((step) => step.tool?.approval && step !== approved);
+    const running = gate < 0 ? left : left.slice(0, gate);
+    const lost = left.map(({ call }, at) => ({
+      call,
+      content: at < running.length ? INTERRUPTED : NEVER_APPROVED,
+      isError: true,
+    }));
+    const messages = dialect.replies.hiddenRound(reply, [...results, ...lost]).map((one) => toMessage(one, dialect));
     const round = trace.length + 1;
-    const pending = steps.map(({ tool, args }) => ({ key: keyOf(tool?.name ?? "", args), round, result: INTERRUPTED }));
+    const pending = running.map(({ tool, args }) => ({
+      key: keyOf(tool?.name ?? "", args),
+      round,
+      result: INTERRUPTED,
+    }));
     // A call that is in both lists has a known result, and the later entry wins.
     this.save([...hidden, ...messages], [...pending, ...made]);
   }

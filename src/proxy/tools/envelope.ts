@@ -1,3 +1,4 @@
+import type { Decision } from "#contracts/approvals";
 import { parseExact } from "#json/exact";
 import { cutToBytes } from "#text/cut";
 
@@ -29,6 +30,10 @@ export function succeeded(status_code: number, payload: Payload): Envelope {
 export function failed(code: string, message: string, status_code?: number, payload: Payload = {}): Envelope {
   const { data: details, ...truncation } = payload;
   return { ok: false, status_code, error: { code, message, details }, ...truncation };
+}
+
+export function denied({ reason }: Decision): Envelope {
+  return failed("approval_denied", `This call was not approved, and was not run. ${reason ?? ""}`.trim(), 403);
 }
 
 /** Reads a service's reply of `size` bytes: as JSON if it is that, and as cut text if it is too long. */

@@ -17,7 +17,7 @@ type Pressure = "none" | "tools-off" | "tools-removed";
 export class Limits implements Disposable {
   private readonly turn: Turn;
   private readonly policy: ToolPolicy;
-  private readonly startedAt = performance.now();
+  private startedAt = performance.now();
   private pressure: Pressure = "none";
   private deadline: Timer | undefined;
 
@@ -36,7 +36,7 @@ export class Limits implements Disposable {
     const { max_rounds, total_timeout_ms } = this.policy;
     const elapsed = performance.now() - this.startedAt;
     // Set only now: a turn that calls no managed tool is as free to take its time as one that has none.
-    this.deadline ??= setTimeout(() => turn.stop(timedOut(total_timeout_ms)), total_timeout_ms - elapsed);
+    this.deadline ??= this.startDeadline();
 
     const isLate = elapsed >= total_timeout_ms * turn.proxy.settings.tools.softDeadlineRatio;
     if (pressure === "tools-removed") throw neverAnswered();
@@ -45,6 +45,16 @@ export class Limits implements Disposable {
     else if (isLate) this.press("managed_tool_soft_deadline_finalization");
     else return steps;
     return refuseAll(steps, "tool_budget_exhausted", USED_UP, 429);
+  }
+
+  /** Stops the clock until `event`. */
+  async pauseFor<Result>(event: Promise<Result>): Promise<Result> {
+    const pausedAt = performance.now();
+    clearTimeout(this.deadline);
+    const result = await event;
+    this.startedAt += performance.now() - pausedAt;
+    this.deadline = this.startDeadline();
+    return result;
   }
 
   noteRepeats(outcomes: Outcome[]): void {
@@ -66,6 +76,11 @@ export class Limits implements Disposable {
 
   [Symbol.dispose](): void {
     clearTimeout(this.deadline);
+  }
+
+  private startDeadline(): Timer {
+    const limitMs = this.policy.total_timeout_ms;
+    return setTimeout(() => this.turn.stop(timedOut(limitMs)), this.startedAt + limitMs - performance.now());
   }
 
   private press(intervention: string): void {

@@ -21,7 +21,7 @@ export async function runToolLoop(turn: Turn, toolbox: Toolbox): Promise<Reply> 
   const { replies } = turn.dialect;
   using limits = new Limits(turn, toolbox.policy);
   using checkpoints = new Checkpoints(turn);
-  const runner = new CallRunner(turn, toolbox);
+  const runner = new CallRunner(turn, toolbox, limits, checkpoints);
   const hiddenReplies: JsonObject[] = [];
   for (;;) {
     const startedAt = performance.now();
@@ -34,9 +34,8 @@ export async function runToolLoop(turn: Turn, toolbox: Toolbox): Promise<Reply> 
     if (planned.length === 0) return hiddenReplies.length > 0 ? joinedWith(round.json) : round;
 
     const steps = limits.admit(planned);
-    checkpoints.beforeRound(round.json, steps, runner.madeCalls);
     openStream(turn);
-    const outcomes = await runner.runAll(steps);
+    const outcomes = await runner.runAll(round.json, steps);
     limits.noteRepeats(outcomes);
     hide(turn, round, outcomes, limits.isAnswerDue);
     trace(turn, round, outcomes, startedAt);

@@ -1,6 +1,7 @@
 import type { StreamRelay } from "../dialects/dialect.ts";
 import type { Settings } from "../settings.ts";
 import type { HeaderMap } from "../upstream/headers.ts";
+import { Padding } from "./padding.ts";
 
 const STREAM_HEADERS = { "content-type": "text/event-stream", "cache-control": "no-cache" };
 
@@ -26,6 +27,7 @@ export class Client {
   private isOpen = false;
   private hasEnded = false;
   private keepAlive: Timer | undefined;
+  private padding: Padding | undefined;
 
   constructor(timeouts: Settings["timeouts"], limitIdleness: (seconds: number) => void) {
     const { promise, resolve } = Promise.withResolvers<Response>();
@@ -68,7 +70,13 @@ export class Client {
     } else this.sendWhole(this.pending, this.headers);
   }
 
+  /** For a long wait in a turn that is not streamed. */
+  keepWaiting(): void {
+    this.padding ??= new Padding(this.timeouts.keepAliveMs, this.respond);
+  }
+
   sendWhole(body: string | Buffer, headers: HeaderMap): void {
+    this.padding?.end(body);
     const pull = (sink: ReadableStreamDirectController): void => {
       sink.write(body);
       sink.close();
@@ -77,7 +85,12 @@ export class Client {
     this.send(new Response(isLarge ? new ReadableStream({ type: "direct", pull }) : body, { headers }));
   }
 
-  send(response: Response): void {
+  sendFailure(response: Response): void {
+    this.padding?.breakOff();
+    this.send(response);
+  }
+
+  private send(response: Response): void {
     this.limitIdleness(this.timeouts.clientSeconds);
     this.respond(response);
   }

@@ -51,5 +51,5 @@ function deliver({ client, relay }: Turn, { json, bytes, headers }: Answer): voi
 
 function deliverFailure({ client, relay, dialect }: Turn, error: ProxyError): void {
   if (relay && client.isStreaming) client.endStream(relay.fail(error));
-  else client.send(errorResponse(error, dialect));
+  else client.sendFailure(errorResponse(error, dialect));
 }

@@ -1,0 +1,31 @@
+import { API_SERVICE } from "#contracts/fleet";
+import type { Diagnostic, Placed } from "#diagnostics/diagnostic";
+import { child, items } from "#pod/tree";
+import type { Agent, Fleet } from "../fleet.ts";
+import { hasEngine } from "./host-access.ts";
+import { routeBetween, stackOf } from "./routes.ts";
+
+/** An approval is worth nothing to an agent that can do without the proxy. */
+export function* approvalsCannotBeBypassed(fleet: Fleet): Iterable<Diagnostic> {
+  for (const agent of fleet.agents) {
+    const guarded = agent.tools.filter(({ approval }) => approval).map(({ execution }) => execution.service);
+    for (const service of new Set(guarded)) {
+      const way = wayAround(agent, service, fleet);
+      if (!way) continue;
+      const message = `"${agent.name}" could call "${service}" without approval, because ${way.value}`;
+      yield { code: "approval-bypassable", at: way.at, message, hint: "close that way, or remove `approve`" };
+    }
+  }
+}
+
+function wayAround(agent: Agent, name: string, fleet: Fleet): Placed<string> | undefined {
+  const at = agent.service.locate("tools");
+  const service = fleet.facts.services.get(name)?.service;
+  if (hasEngine(agent)) return { value: "it has the Docker socket", at };
+  if (!service) return name === API_SERVICE ? { value: "it holds its principal's token", at } : undefined;
+  if (service === agent.service) return { value: "it is that service", at };
+
+  // On Docker Desktop, an agent that is not sealed reaches even the host's loopback.
+  const [port] = agent.seal ? [] : items(child(stackOf(service, fleet).compose, "ports"));
+  return routeBetween(agent, service, fleet) ?? (port && { value: "of this published port", at: port.at });
+}

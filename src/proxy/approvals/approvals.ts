@@ -1,0 +1,60 @@
+import type { ManagedTool } from "#contracts/agent-files";
+import type { Decided, Decision, PendingApproval, RecordedDecision } from "#contracts/approvals";
+import type { JsonObject } from "#contracts/json";
+import type { Turn } from "../turn/turn.ts";
+import { HeldCall, lapsed } from "./held-call.ts";
+import { shownArguments } from "./shown-arguments.ts";
+
+/** One agent must not bury the calls of the others, or wear a person down. */
+const MOST_PER_AGENT = 16;
+/** More than this nobody reads, and what is not read is not approved. */
+const MOST_CHARACTERS = 65_536;
+const STOPPING = "The proxy was stopped before anyone decided.";
+
+/** The calls that wait for a person. They are in memory only, so none can outlive the turn that made it. */
+export class Approvals {
+  private readonly held = new Map<string, HeldCall>();
+  private isClosed = false;
+
+  /** Oldest first. */
+  list(): PendingApproval[] {
+    return [...this.held.values()].flatMap((call) => (call.isWaiting ? call.pending : []));
+  }
+
+  /** Holds a call until it is decided. Whatever else happens to it is a denial. */
+  async ask(turn: Turn, tool: ManagedTool, args: JsonObject): Promise<RecordedDecision> {
+    using call = new HeldCall(turn, tool, shownArguments(args));
+    const { id } = call.pending;
+    const refusal = this.refusalFor(call.pending);
+    if (refusal) call.decide(lapsed(refusal));
+    else call.announce();
+    if (!turn.isStream) turn.client.keepWaiting();
+
+    this.held.set(id, call);
+    const decision = await call.decision;
+    this.held.delete(id);
+    return { id, ...decision };
+  }
+
+  /** Undefined if no such call is waiting. */
+  decide(id: string, decision: Decision): Decided | undefined {
+    const call = this.held.get(id);
+    call?.lapseIfDue();
+    if (!call?.isWaiting) return undefined;
+    call.decide(decision);
+    return { approval: { ...call.pending, ...decision } };
+  }
+
+  /** Denies what is waiting, and whatever is asked from now on. */
+  close(): void {
+    this.isClosed = true;
+    for (const call of this.held.values()) call.decide(lapsed(STOPPING));
+  }
+
+  private refusalFor(pending: PendingApproval): string | undefined {
+    if (this.isClosed) return STOPPING;
+    if (pending.arguments.length > MOST_CHARACTERS) return `Its arguments are over ${MOST_CHARACTERS} characters long.`;
+    const own = this.list().filter(({ claw_id }) => claw_id === pending.claw_id);
+    return own.length >= MOST_PER_AGENT ? `You already have ${MOST_PER_AGENT} calls waiting for approval.` : undefined;
+  }
+}

@@ -1,0 +1,46 @@
+import { expect, test } from "bun:test";
+import { agent, CLAWFILE, codes, compile, described } from "../language/support.ts";
+
+const tools = [{ service: "api", approve: ["trade"] }];
+const podOf = (block, keys, apiKeys) => ({
+  services: { bot: agent({ tools, ...block }, keys), api: described(apiKeys) },
+});
+
+async function approvalsIn(block) {
+  const { errors, context } = await compile(podOf(block));
+  expect(errors).toEqual([]);
+  return context("bot", "tools.json").tools.map(({ approval }) => approval?.timeout_ms);
+}
+
+test("`approve` marks the tools that it names, whatever other entries allow", async () => {
+  expect(await approvalsIn({})).toEqual([undefined, 600_000]);
+  expect(await approvalsIn({ tools: ["api", ...tools, "api"] })).toEqual([undefined, 600_000]);
+  expect(await approvalsIn({ tools: [{ service: "api", approve: "all" }] })).toEqual([600_000, 600_000]);
+  expect(await approvalsIn({ "tool-policy": { "approval-timeout-ms": 5000 } })).toEqual([undefined, 5000]);
+});
+
+test.each([
+  ["a misspelt tool", { approve: ["trades"] }],
+  ["a tool in other letter case", { approve: "Trade" }],
+  ["a tool that is not allowed", { allow: ["quote"], approve: ["trade"] }],
+])("%s under `approve` is an error", async (_, entry) => {
+  expect(codes((await compile(podOf({ tools: [{ service: "api", ...entry }] }))).errors)).toEqual(["unknown-tool"]);
+});
+
+test.each([
+  ["a surface", podOf({ surfaces: ["service://api"] })],
+  ["the agents' network", podOf({}, {}, { networks: ["claw-internal"] })],
+  ["a network of the pod's own", podOf({}, { networks: ["default"] })],
+  ["a published port", podOf({}, {}, { ports: ["4000:4000"] })],
+  ["a port on the host's loopback", podOf({}, {}, { ports: ["127.0.0.1:4000:4000"] })],
+  ["the Docker socket", podOf(), { files: { Clawfile: `${CLAWFILE}PRIVILEGE docker-socket true\n` } }],
+  [
+    "its own token for claw-api",
+    { "x-claw": { master: "bot" }, ...podOf({ tools: [{ service: "claw-api", approve: ["restart"] }] }) },
+  ],
+])("a pod does not compile if the agent could get around an approval by %s", async (_, pod, options = undefined) => {
+  const { errors, plan } = await compile(pod, options);
+
+  expect(codes(errors)).toContain("approval-bypassable");
+  expect(plan).toBeUndefined();
+});
