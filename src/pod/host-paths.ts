@@ -18,7 +18,9 @@ export function hostPathsOf(service: Tree, document: Tree, { folder }: Project):
     writable: false,
     at,
   }));
-  return [...mounts, ...files].flatMap(({ path, ...rest }) => (path ? [{ path: onHost(path, folder), ...rest }] : []));
+  return [...mounts, ...files].flatMap(({ path, ...rest }) =>
+    path ? [{ path: onHost(path, folder), written: absolute(path, folder), ...rest }] : [],
+  );
 }
 
 /** The host folder behind a named volume, if its `driver_opts` give one. */
@@ -35,7 +37,11 @@ export function inlineSecretsOf(service: Tree, document: Tree, { variables }: Pr
 }
 
 export function onHost(path: string, folder: string): string {
-  return realPath(resolve(folder, path.replace(/^~(?=\/|$)/, homedir())));
+  return realPath(absolute(path, folder));
+}
+
+function absolute(path: string, folder: string): string {
+  return resolve(folder, path.replace(/^~(?=\/|$)/, homedir()));
 }
 
 /** The top-level definitions of the secrets and configs that a service uses, each with the place of its use. */

@@ -68,6 +68,8 @@ export interface Build extends BuildFile {
 export interface HostPath {
   /** With symlinks followed. */
   path: string;
+  /** Absolute, with symlinks left as they are. */
+  written: string;
   writable: boolean;
   at: Place;
 }

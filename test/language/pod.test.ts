@@ -333,6 +333,16 @@ describe("an agent's files", () => {
     expect(warnings).toMatchObject([{ code: "stale-image", at: { line: 4 } }]);
   });
 
+  test("a writable folder may lie in a read-only one, and a plain service under it is warned", async () => {
+    const bot = agent({}, { volumes: ["./data:/data:ro", "./data/own:/own"] });
+    const web = { image: "web", volumes: ["./data/own/public:/site:ro"] };
+
+    const { errors, warnings } = await compile({ services: { bot, web } });
+
+    expect(errors).toEqual([]);
+    expect(codes(warnings)).toEqual(["redirectable-mount"]);
+  });
+
   test("PRIVILEGE docker-socket hands over the engine, and says what that means", async () => {
     const files = { Clawfile: `${CLAWFILE}PRIVILEGE docker-socket true` };
     const { workload, warnings } = await compile(

@@ -245,6 +245,21 @@ const REFUSALS = {
       bot({ "cllama-env": { OPENAI_API_KEY: KEY } }, { volumes: ["./claw-pod.yml:/p:ro"] }),
     ],
     ["its own contract, writable", "forbidden-mount", bot({}, { volumes: ["./AGENTS.md:/mine"] })],
+    [
+      "a mount inside a folder that it can write",
+      "redirectable-mount",
+      bot({}, { volumes: ["./data:/data", "./data/policy:/policy:ro"] }),
+    ],
+    [
+      "a surface inside a folder that another agent can write",
+      "redirectable-mount",
+      {
+        services: {
+          bot: agent({ surfaces: ["host:///srv/desk/in"] }),
+          peer: agent({ surfaces: ["host:///srv/desk rw"] }),
+        },
+      },
+    ],
     ["the Docker socket", "forbidden-mount", bot({}, { volumes: ["/var/run/docker.sock:/s:ro"] })],
     ["the Docker socket's folder", "forbidden-mount", bot({ surfaces: ["host:///run"] })],
     [

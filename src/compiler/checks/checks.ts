@@ -15,6 +15,7 @@ import { agentsHoldNoKeys } from "./keys.ts";
 import { mountPointsAreFree } from "./mount-points.ts";
 import { mountsExposeNothing } from "./mounts.ts";
 import { namesAreUsable } from "./names.ts";
+import { mountsCannotBeRedirected } from "./nested-mounts.ts";
 import { grantsCanBeWired, nothingGovernedIsInReach } from "./reach.ts";
 import { contractsAreWhole, imagesAreGoverned, runnersCanComply } from "./runners.ts";
 import { sealsHold } from "./seals.ts";
@@ -38,6 +39,7 @@ export const CHECKS: Check[] = [
   channelsHaveReaders,
   agentsHoldNoKeys,
   mountsExposeNothing,
+  mountsCannotBeRedirected,
   mountPointsAreFree,
   hostAccessIsDeclared,
   grantsCanBeWired,

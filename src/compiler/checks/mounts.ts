@@ -1,4 +1,4 @@
-import { join, relative } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { COMPOSE_FILE, POD_FOLDERS } from "#contracts/paths";
 import type { Diagnostic, Place } from "#diagnostics/diagnostic";
 import { deviceOf } from "#pod/host-paths";
@@ -62,10 +62,12 @@ function secretPaths(fleet: Fleet): string[] {
   ];
 }
 
-function hostPathsOf({ service, surfaces }: Agent, fleet: Fleet): HostPath[] {
+export function hostPathsOf({ service, surfaces }: Agent, fleet: Fleet): HostPath[] {
   const fromSurfaces = surfaces.flatMap(({ scheme, target, writable, at }) => {
     const source = scheme === "volume" ? deviceOf(target, fleet.pod.resolved) : scheme === "host" && target;
-    return source ? [{ path: fleet.facts.realPaths.get(source) ?? source, writable, at }] : [];
+    if (!source) return [];
+    const written = resolve(fleet.pod.folder, source);
+    return [{ path: fleet.facts.realPaths.get(source) ?? written, written, writable, at }];
   });
   const borrowed = lendersOf(service, fleet).flatMap(
     ({ lender, at }) => lender?.hostPaths.map((path) => ({ ...path, at })) ?? [],
