@@ -19,7 +19,7 @@ import { verify, verifyStarted } from "./rollout/verify.ts";
 export async function bringUp(layout: Layout, provenance: Provenance): Promise<void> {
   const rollout = await prepareRollout(layout, provenance);
   await stopQuarantined(layout.quarantined, rollout.found.containers);
-  announceOverrides(layout.pod.folder, layout.plan);
+  announceOverrides(layout.pod.folder, layout.plan, layout.quarantined);
   using interruption = catchInterruption();
   try {
     await rollOut(rollout, interruption.signal);

@@ -21,7 +21,7 @@ export async function layOut(pod: Pod, plan: Plan): Promise<Layout> {
   const networks = networksOf(plan);
   const subnets = await chooseSubnets(pod.folder, networks, pod.variables.get("CLAW_SUBNET_BLOCK"));
   const engine = plan.workloads.some(({ engineAccess }) => engineAccess) ? await engineSocket() : undefined;
-  return { pod, plan, networks, subnets, engine, quarantined: quarantinedIn(pod.folder, plan) };
+  return { pod, plan, networks, subnets, engine, quarantined: quarantinedIn(pod, plan) };
 }
 
 export function composeFileText(layout: Layout): string {
