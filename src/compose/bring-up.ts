@@ -8,6 +8,7 @@ import { appliedFile } from "./host/applied.ts";
 import { applyChanges, type FileChange, writeHostFile } from "./host/host-files.ts";
 import { announceOverrides, stopQuarantined } from "./quarantine.ts";
 import { catchInterruption } from "./rollout/interruption.ts";
+import { COMPOSE_UP } from "./rollout/leftovers.ts";
 import { handOver } from "./rollout/ownership.ts";
 import { powersOf } from "./rollout/powers.ts";
 import { rollBack } from "./rollout/roll-back.ts";
@@ -51,11 +52,7 @@ async function startContainers(
   { layout, found, lostRuntimeFolder }: Rollout,
   signal: AbortSignal,
 ): Promise<Container[]> {
-  const flags = ["--detach", "--remove-orphans", "--no-build", "--pull", "never"];
-  await new Compose(layout.pod.folder).run(
-    ["up", ...flags, ...(lostRuntimeFolder ? ["--force-recreate"] : [])],
-    signal,
-  );
+  await new Compose(layout.pod.folder).run([...COMPOSE_UP, ...(lostRuntimeFolder ? ["--force-recreate"] : [])], signal);
   return verifyStarted(layout.plan, found, signal);
 }
 

@@ -2,11 +2,55 @@ import { beforeAll, expect, setDefaultTimeout, test } from "bun:test";
 import { nodeImage } from "../support/containers/base-images.ts";
 import { docker, SLOW, withEngine } from "../support/containers/engine.ts";
 import { testPod, webService } from "../support/containers/pod.ts";
+import { eventually } from "../support/eventually.ts";
 
 setDefaultTimeout(120_000);
 
 withEngine("an up after trouble", () => {
   beforeAll(nodeImage, SLOW);
+
+  test.each([
+    ["alone", (pid) => pid],
+    ["with its Compose", (pid) => -pid],
+  ])("an up killed %s while it replaced a container is finished by the next", async (_how, target) => {
+    // It ignores the request to stop, which keeps Compose in the middle of replacing it.
+    const slowToStop = (MOOD) => ({
+      web: { ...webService, environment: { MOOD }, stop_signal: "SIGTERM", stop_grace_period: "4s" },
+    });
+    await using pod = testPod(slowToStop("calm"));
+    await pod.output("up", "-d");
+    const containers = async () =>
+      (await docker("ps", "--all", "--format", "{{.Names}}", "--filter", `label=claw.pod=${pod.name}`)).split("\n");
+    pod.describe(slowToStop("wild"));
+    const killed = Bun.spawn(pod.command("up", "-d"), {
+      cwd: pod.root,
+      stdout: "ignore",
+      stderr: "ignore",
+      detached: true,
+    });
+    await eventually(async () => expect(await containers()).toHaveLength(2), { seconds: 60, everyMs: 100 });
+    process.kill(target(killed.pid), "SIGKILL");
+    await killed.exited;
+
+    pod.describe(slowToStop("final"));
+    await pod.output("up", "-d");
+
+    expect(await containers()).toEqual([pod.containerOf("web")]);
+    expect((await pod.shell("web", "echo -n $MOOD")).stdout).toBe("final");
+    expect(await pod.json("plan")).toMatchObject({ containers: [] });
+  });
+
+  test("a failed up leaves a service the anonymous volume that it had", async () => {
+    const db = (MOOD) => ({ ...webService, environment: { MOOD }, volumes: ["/data"] });
+    await using pod = testPod({ db: db("calm") });
+    await pod.output("up", "-d");
+    await pod.shell("db", "echo -n precious > /data/rows");
+    pod.describe({ db: db("wild"), broken: { ...webService, entrypoint: ["/no-such-program"] } });
+
+    expect(await pod.claw("up", "-d")).toMatchObject({ status: 1 });
+
+    expect((await pod.shell("db", "echo -n $MOOD ''; cat /data/rows")).stdout).toBe("calm precious");
+  });
 
   test("a quarantine holds back what is attached to the service, and nothing else", async () => {
     const idle = { ...webService, command: ["sleep", "infinity"], expose: undefined };

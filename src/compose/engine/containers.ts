@@ -4,6 +4,7 @@ import { docker, linesOf, tryDocker } from "./docker.ts";
 
 export interface Container {
   id: string;
+  name: string;
   /** Its name in the compose file. */
   service: string;
   imageId: string;
@@ -60,6 +61,7 @@ export function refuseAnotherFolders(containers: Container[], folder: string, pr
 
 interface InspectedContainer {
   Id: string;
+  Name: string;
   Image: string;
   RestartCount: number;
   Config: { Image: string; Labels: Record<string, string> };
@@ -80,6 +82,7 @@ function containerOf(inspected: InspectedContainer): Container {
   const { Config, State, NetworkSettings } = inspected;
   return {
     id: inspected.Id,
+    name: inspected.Name.slice("/".length),
     service: Config.Labels["com.docker.compose.service"] ?? "",
     imageId: inspected.Image,
     image: Config.Image,

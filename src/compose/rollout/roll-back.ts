@@ -6,6 +6,7 @@ import { docker, tryDocker } from "../engine/docker.ts";
 import { applyChanges, reversed } from "../host/host-files.ts";
 import { inspectImages } from "../images.ts";
 import { progress } from "../progress.ts";
+import { settleReplacements } from "./leftovers.ts";
 import { handOver, takenBack } from "./ownership.ts";
 import type { ResolvedPod } from "./resolved.ts";
 import type { Rollout } from "./rollout.ts";
@@ -49,8 +50,10 @@ async function restore(rollout: Rollout, survivors: Container[], strangers: Cont
   applyChanges(folder, reversed(files));
   await handOver(folder, found, takenBack(handovers));
 
-  const made = strangers.filter(({ id }) => !found.containers.some((earlier) => earlier.id === id));
-  if (made.length > 0) await docker(["rm", ...made.map(({ id }) => id)]);
+  // A replacement stays for Compose to replace in turn: that is how a service keeps its anonymous volumes.
+  const added = strangers.filter(({ service }) => !found.containers.some((earlier) => earlier.service === service));
+  if (added.length > 0) await docker(["rm", ...added.map(({ id }) => id)]);
+  await settleReplacements(await projectContainers(found.resolved.name));
 
   const running = new Set((await projectContainers(found.resolved.name)).filter(isRunning).map(({ id }) => id));
   const lost = survivors.filter(({ id }) => !running.has(id));

@@ -8,6 +8,7 @@ import { generatedFile } from "../generated.ts";
 import { closeFolders, type FileChange, fileChanges, makeFolder } from "../host/host-files.ts";
 import type { LastingTokens } from "../host/tokens.ts";
 import type { DockerImages } from "../images.ts";
+import { awaitAbandonedCompose, settleReplacements } from "./leftovers.ts";
 import { type Handover, neededHandovers } from "./ownership.ts";
 import { containerChanges, type Survey, survey } from "./survey.ts";
 
@@ -31,7 +32,9 @@ export interface Provenance {
 
 export async function prepareRollout(layout: Layout, { inputs, images, tokens }: Provenance): Promise<Rollout> {
   const { pod, plan } = layout;
-  const found = await survey(layout, images);
+  await awaitAbandonedCompose(pod.folder);
+  const first = await survey(layout, images);
+  const found = (await settleReplacements(first.containers)) ? await survey(layout, images) : first;
   refuseMissingImages(layout, found);
 
   const hadRuntimeFolder = existsSync(join(pod.folder, POD_FOLDERS.runtime));
