@@ -22,6 +22,8 @@ export interface Workload {
   image: { ref: string } | { role: InfraRole };
   /** The `CLAW_TYPE` of an agent. */
   runner?: string;
+  /** An agent's models. Only the proxy holds it to them; without one they are what its runner is set to use. */
+  models?: { slot: string; ref: string }[];
   aliases: string[];
   labels: Record<string, string>;
   /** Literal values, which win over the operator's. */

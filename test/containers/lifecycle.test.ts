@@ -131,6 +131,14 @@ withEngine("a pod's life", () => {
     expect(await proxySays(token)).toContain("gpt-4o-mini");
   });
 
+  test("plan shows the models of an agent that has no proxy", async () => {
+    pod.describe({ ...usual, eve: idleAgent({ models: { primary: "openai/gpt-4.1" } }) });
+
+    const { powers } = await pod.json("plan");
+
+    expect(powers).toContainEqual({ agent: "eve", change: "gains", kind: "models", what: "openai/gpt-4.1 (primary)" });
+  });
+
   test("a removed agent loses its container and its token", async () => {
     const token = await tokenOf("bob");
     pod.describe({ ann: usual.ann, provider: mockProvider });

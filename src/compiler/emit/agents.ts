@@ -49,6 +49,7 @@ function emitReplica(agent: Agent, id: string, base: Workload, fleet: Fleet): Pa
     ...base,
     kind: "agent",
     runner: agent.type,
+    models: agent.models,
     labels: { ...base.labels, ...wakeLabel(driver, runner) },
     environment: {
       ...base.environment,

@@ -38,13 +38,13 @@ export function powersOf(plan: Plan, resolved: ResolvedPod): Record<string, Powe
   const grants = Map.groupBy(plan.grants, (grant) => grant.from);
 
   const powers: Record<string, Powers> = {};
-  for (const { name, kind, mounts } of plan.workloads) {
+  for (const { name, kind, models = [], mounts } of plan.workloads) {
     const service = resolved.services[name];
     if (kind !== "agent" || !service) continue;
-    const { model_policy, budget, seal } = read<AgentMetadata>(`${name}/metadata.json`);
+    const { budget, seal } = read<AgentMetadata>(`${name}/metadata.json`);
     const { tools = [] } = read<ToolManifest>(`${name}/tools.json`);
     powers[name] = {
-      models: (model_policy?.allowed ?? []).map(({ slot, ref }) => `${ref} (${slot})`),
+      models: models.map(({ slot, ref }) => `${ref} (${slot})`),
       tools: tools.map((tool) => tool.name),
       services: [...new Set(grants.get(name)?.map(({ to }) => to))],
       hosts: seal?.hosts ?? ["the whole internet"],
