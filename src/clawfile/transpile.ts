@@ -1,7 +1,6 @@
+import { basename, dirname, join } from "node:path";
 import type { Diagnostic } from "#diagnostics/diagnostic";
 import { type Clawfile, parseClawfile } from "./parse.ts";
-
-export const GENERATED_DOCKERFILE = "Dockerfile.generated";
 
 /**
  * Turns a Clawfile into a Dockerfile. Directives become comments where they stand, so Docker's line numbers are the
@@ -18,6 +17,12 @@ export function transpile(text: string, file: string): { dockerfile: string; dia
     for (let line = start.line; line <= end.line && line < lines.length; line++) lines[line] = `# ${lines[line]}`;
   }
   return { dockerfile: [...lines, "", ...labelLines(clawfile), ""].join("\n"), diagnostics };
+}
+
+/** One folder can hold many, such as Clawfile.trader and Clawfile.analyst, and each needs its own. */
+export function dockerfileOf(clawfile: string): string {
+  const name = basename(clawfile);
+  return join(dirname(clawfile), name === "Clawfile" ? "Dockerfile.generated" : `${name}.generated`);
 }
 
 function labelLines({ labels, syntax }: Clawfile): string[] {

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { dirname, relative, resolve } from "node:path";
 import { findBuildFile } from "#clawfile/build-file";
-import { GENERATED_DOCKERFILE, transpile } from "#clawfile/transpile";
+import { dockerfileOf, transpile } from "#clawfile/transpile";
 import { isObject, type JsonObject } from "#contracts/json";
 import { isError } from "#diagnostics/diagnostic";
 import { renderDiagnostics } from "#diagnostics/render";
@@ -67,10 +67,4 @@ function writeDockerfile(clawfile: string): string {
   if (diagnostics.some(isError)) throw new UserError(`${clawfile} has errors`, "correct them as listed above");
   writeAtomically(dockerfileOf(clawfile), dockerfile, 0o644);
   return dockerfileOf(clawfile);
-}
-
-/** One folder can hold many, such as Clawfile.trader and Clawfile.analyst, and each needs its own. */
-function dockerfileOf(clawfile: string): string {
-  const name = basename(clawfile);
-  return join(dirname(clawfile), name === "Clawfile" ? GENERATED_DOCKERFILE : `${name}.generated`);
 }

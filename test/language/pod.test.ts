@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { symlinkSync } from "node:fs";
 import { parse } from "yaml";
+import { transpile } from "#clawfile/transpile";
 import { folder } from "../support/folder.ts";
 import { API, agent, CLAWFILE, codes, compile, compileIn, described, podFolder, tool } from "./support.ts";
 
@@ -331,6 +332,18 @@ describe("an agent's files", () => {
 
     expect(workload("bot").environment.CLAW_MODEL).toBe("openai/older");
     expect(warnings).toMatchObject([{ code: "stale-image", at: { line: 4 } }]);
+  });
+
+  test.each([
+    ["nothing has changed", "", []],
+    ["a directive was removed", "SURFACE volume://secrets\n", ["stale-image"]],
+    ["a build step was removed", "RUN true\n", ["stale-image"]],
+  ])("an image is compared with what it was built from, when %s", async (_what, removed, warned) => {
+    const labels = { "claw.type": "generic", "claw.agent.file": "AGENTS.md", "claw.model.primary": "openai/gpt-4o" };
+    const files = { "Dockerfile.generated": transpile(CLAWFILE + removed, "Clawfile").dockerfile };
+    const images = { "claw-local/demo-bot:latest": { labels } };
+
+    expect(codes((await compile({ services: { bot: agent() } }, { files, images })).warnings)).toEqual(warned);
   });
 
   test("a writable folder may lie in a read-only one, and a plain service under it is warned", async () => {

@@ -9,6 +9,7 @@ import type { KnownImage } from "../facts.ts";
 import type { ImageInfo } from "../sources.ts";
 import { refuseCopiedSecrets } from "./build-context.ts";
 import type { Gathering } from "./gathering.ts";
+import { warnIfStale } from "./stale-image.ts";
 
 const UNPRIVILEGED = "1000:1000";
 
@@ -17,6 +18,7 @@ export async function readImages(gathering: Gathering): Promise<Map<Service, Kno
   const present = await images?.inspect([...new Set(pod.services.map(({ image }) => image))]);
   const predictions = new Map<string, PredictedImage | undefined>();
   const known = new Map<Service, KnownImage>();
+  const compared = new Set<string>();
 
   for (const service of pod.services) {
     const info = present?.get(service.image);
@@ -25,7 +27,8 @@ export async function readImages(gathering: Gathering): Promise<Map<Service, Kno
     const image = describeImage(service, info, predictions.get(file));
     if (service.isAgent) {
       reportIfAbsent(service, image, gathering);
-      warnIfStale(service, info, predictions.get(file), gathering);
+      if (info && !compared.has(service.image)) warnIfStale(service, info, predictions.get(file), gathering);
+      compared.add(service.image);
       refuseCopiedSecrets(service, predictions.get(file)?.copied ?? [], gathering);
     }
     known.set(service, { ...image, runtimeUser: await runtimeUserOf(image, gathering) });
@@ -75,24 +78,6 @@ function reportIfAbsent(
       hint: `run \`claw ${build ? "build" : "pull"}\`, or \`claw up --fix\``,
     }),
   );
-}
-
-/** The image is what runs, so an edit to its Clawfile counts only once it is built again. */
-function warnIfStale(
-  { image: ref }: Service,
-  info: ImageInfo | undefined,
-  predicted: PredictedImage | undefined,
-  { report }: Gathering,
-): void {
-  if (!info || !predicted) return;
-  const built = (key: string): string | undefined => info.labels[key]?.replace("\\t", "\t");
-  const comparable = [...predicted.labels].filter(
-    ([key, { value }]) => key.startsWith("claw.") && !/[$\\]/.test(value),
-  );
-  const [, changed] = comparable.find(([key, { value }]) => built(key) !== value) ?? [];
-  if (!changed) return;
-  const message = `${ref} was built before this line was written, and does not have it`;
-  report({ severity: "warning", code: "stale-image", at: changed.at, message, hint: "run `claw build`" });
 }
 
 /** Folders are owned by number, so a user's name is looked up in the image. */
