@@ -72,7 +72,8 @@ async function onThisMachine(obstacle: string): Promise<void> {
   const { value: address } = await model.stdout.getReader().read();
   process.env.OPENAI_BASE_URL = `${new TextDecoder().decode(address).trim()}v1`;
   process.env.OPENAI_API_KEY = "scripted-key";
-  await claw("run", "--model", "openai/gpt-4o-mini", "--", process.execPath, join(example, "agent.ts"));
+  const governance = ["--name", "greeter", "--model", "openai/gpt-4o-mini", "--limit-usd", "0.0003"];
+  await claw("run", ...governance, "--", process.execPath, join(example, "agent.ts"));
   await claw("audit");
 }
 

@@ -1,9 +1,10 @@
 // An ordinary program on the official OpenAI SDK. It finds the proxy through the variables that the SDK reads anyway.
 import OpenAI, { APIError } from "openai";
 
+const client = new OpenAI();
 const contract = await Bun.file(process.env.CLAW_CONTRACT ?? "AGENTS.md").text();
 
-async function ask(client: OpenAI, question: string): Promise<string> {
+async function ask(question: string): Promise<string> {
   try {
     const reply = await client.chat.completions.create({
       model: process.env.CLAW_MODEL ?? "",
@@ -19,9 +20,8 @@ async function ask(client: OpenAI, question: string): Promise<string> {
   }
 }
 
-console.log("asking with my own token");
-console.log(await ask(new OpenAI(), "Say hello."));
+console.log("asking once, with my budget unspent");
+console.log(await ask("Say hello."));
 
-console.log("asking with a token that I made up");
-const forged = process.env.OPENAI_API_KEY?.replace(/:.*/, ":made-up");
-console.log(await ask(new OpenAI({ apiKey: forged }), "Say hello again."));
+console.log("asking again, with my budget spent");
+console.log(await ask("Say hello again."));

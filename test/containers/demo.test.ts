@@ -8,7 +8,7 @@ async function demo(env) {
 
   expect({ status, stderr }).toMatchObject({ status: 0 });
   expect(stdout).toMatch(/answer: +Hello from a scripted model/);
-  expect(stdout).toMatch(/refused: 40\d/);
+  expect(stdout).toMatch(/refused: 429 Usage limit reached/);
   expect(stdout).toContain("tokens=1200/300");
   return stdout;
 }
