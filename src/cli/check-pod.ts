@@ -1,4 +1,5 @@
 import { compilePod } from "#compiler/compile-pod";
+import { keptPersonas } from "#compose/host/personas";
 import { imagesIfEngine } from "#compose/images";
 import { type Diagnostic, inOrder, isError } from "#diagnostics/diagnostic";
 import { diagnosticsAsJson, renderDiagnostics } from "#diagnostics/render";
@@ -11,7 +12,12 @@ export async function checkPod(flag: string | undefined, asJson: boolean): Promi
   const { draft, diagnostics: loading } = loadPod(file, process.env);
   const compiled =
     draft &&
-    (await compilePod(draft, { images: await imagesIfEngine(folder), tokens: () => "0".repeat(48), strict: false }));
+    (await compilePod(draft, {
+      images: await imagesIfEngine(folder),
+      personas: keptPersonas(folder).source,
+      tokens: () => "0".repeat(48),
+      strict: false,
+    }));
   const diagnostics = inOrder([...loading, ...(compiled?.diagnostics ?? [])]);
 
   if (asJson) console.log(diagnosticsAsJson(diagnostics));

@@ -4,6 +4,7 @@ import { layOut } from "#compose/deployment";
 import { Compose } from "#compose/engine/compose-command";
 import { fingerprints } from "#compose/generated";
 import { lockPod } from "#compose/host/lock";
+import { type KeptPersonas, keptPersonas } from "#compose/host/personas";
 import { type LastingTokens, lastingTokens } from "#compose/host/tokens";
 import { DockerImages } from "#compose/images";
 import { progress } from "#compose/progress";
@@ -38,10 +39,10 @@ async function deploy(pod: Pod, { fix, discover }: LaunchOptions): Promise<void>
   using _lock = await lockPod(pod.folder);
   if (fix) await provideMissingImages(pod);
   if (discover) await discoverOutdated(pod);
-  const { compilation, images, tokens } = fix ? await compileFixing(pod) : await compile(pod);
+  const { compilation, ...sources } = fix ? await compileFixing(pod) : await compile(pod);
   const plan = planFrom(compilation);
   if (fix) await provideRoleImages(plan.workloads.flatMap(({ image }) => ("role" in image ? image.role : [])));
-  await bringUp(await layOut(pod, plan), { inputs, images, tokens });
+  await bringUp(await layOut(pod, plan), { inputs, ...sources });
   const open = openAgentsIn(plan);
   if (open.length > 0) progress(describeOpenAgents(open));
 }
@@ -49,13 +50,16 @@ async function deploy(pod: Pod, { fix, discover }: LaunchOptions): Promise<void>
 interface Attempt {
   compilation: Compiled;
   images: DockerImages;
+  personas: KeptPersonas;
   tokens: LastingTokens;
 }
 
 async function compile(pod: Pod): Promise<Attempt> {
   const images = new DockerImages(pod.folder);
   const tokens = lastingTokens(pod.folder);
-  return { compilation: await compilePod(pod, { images, tokens: tokens.source, strict: true }), images, tokens };
+  const personas = keptPersonas(pod.folder);
+  const compilation = await compilePod(pod, { images, personas: personas.source, tokens: tokens.source, strict: true });
+  return { compilation, images, personas, tokens };
 }
 
 async function discoverOutdated(pod: Pod): Promise<void> {

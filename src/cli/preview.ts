@@ -4,6 +4,7 @@ import type { ImageSource } from "#compiler/sources";
 import { composeFileText, deploymentFiles, layOut } from "#compose/deployment";
 import type { Layout } from "#compose/document/compose-file";
 import { fileChanges } from "#compose/host/host-files";
+import { keptPersonas } from "#compose/host/personas";
 import { lastingTokens } from "#compose/host/tokens";
 import { DockerImages, imagesIfEngine } from "#compose/images";
 import { type PowerChange, powerChanges, powersOf } from "#compose/rollout/powers";
@@ -61,6 +62,11 @@ export function formatForecast({ powers, containers, liveFiles, open }: Forecast
 
 async function layoutOf(file: string, images: ImageSource | undefined): Promise<Layout> {
   const pod = podFrom(file);
-  const compilation = await compilePod(pod, { images, tokens: lastingTokens(pod.folder).source, strict: false });
+  const compilation = await compilePod(pod, {
+    images,
+    personas: keptPersonas(pod.folder).source,
+    tokens: lastingTokens(pod.folder).source,
+    strict: false,
+  });
   return layOut(pod, planFrom(compilation));
 }

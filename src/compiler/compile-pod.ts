@@ -5,11 +5,13 @@ import { emitPlan } from "./emit/emit-plan.ts";
 import { gatherFacts } from "./gather/gather-facts.ts";
 import type { Plan } from "./plan.ts";
 import { resolveFleet } from "./resolve/resolve-fleet.ts";
-import type { ImageSource, TokenSource } from "./sources.ts";
+import type { ImageSource, PersonaSource, TokenSource } from "./sources.ts";
 
 export interface CompileOptions {
   /** Without it, and for an absent image, the file under `build:` stands in for the image. */
   images?: ImageSource;
+  /** Without it, each OCI persona is pulled. */
+  personas?: PersonaSource;
   tokens: TokenSource;
   /** Whether the plan is to be run. If so, what cannot be known or enforced is an error. */
   strict: boolean;
@@ -26,12 +28,12 @@ export interface Compiled {
 }
 
 /** Gathers facts, resolves them into a fleet, checks it, and emits its plan. Only the first step does I/O. */
-export async function compilePod(pod: Pod, { images, tokens, strict }: CompileOptions): Promise<Compiled> {
+export async function compilePod(pod: Pod, { images, personas, tokens, strict }: CompileOptions): Promise<Compiled> {
   const found: Diagnostic[] = [];
   const report: Report = (diagnostic) =>
     found.push(strict && diagnostic.blocking ? { ...diagnostic, severity: "error" } : diagnostic);
 
-  const facts = await gatherFacts(pod, images, strict, report);
+  const facts = await gatherFacts(pod, { images, pulled: personas, strict }, report);
   const fleet = resolveFleet(pod, facts, tokens, report);
   for (const check of CHECKS) for (const diagnostic of check(fleet)) report(diagnostic);
 

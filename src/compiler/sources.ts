@@ -18,3 +18,9 @@ export interface ImageSource {
 
 /** A random secret of 48 hex digits that stays the same for `name` from one `up` to the next. */
 export type TokenSource = (name: string) => string;
+
+/** A persona's files, by relative path. */
+export type Persona = Record<string, Uint8Array>;
+
+/** The persona behind an OCI reference: one that was kept, or else what `pull` brings. */
+export type PersonaSource = (ref: string, pull: () => Promise<Persona>) => Promise<Persona>;

@@ -1,5 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { claw } from "../support/binaries.ts";
+import { nodeImage } from "../support/containers/base-images.ts";
+import { SLOW, withEngine } from "../support/containers/engine.ts";
+import { idleAgent, testPod } from "../support/containers/pod.ts";
 import { eventually } from "../support/eventually.ts";
 import { folder } from "../support/folder.ts";
 import { agent, codes, compile, podFolder } from "./support.ts";
@@ -75,6 +78,10 @@ auth: {htpasswd: {realm: test, path: htpasswd}}`,
     return { tagged: `${host}/${name}:v1`, pinned: `${host}/${name}@${digestOf(manifest)}` };
   }
 
+  const relay = (request) =>
+    fetch(`http://${host}${new URL(request.url).pathname}`, {
+      headers: { authorization: `Basic ${LOGIN}`, accept: request.headers.get("accept") },
+    });
   const titled = (title, content) => ({ content, annotations: { [TITLE]: title } });
   const archive = async (files) => ({
     content: Bun.gzipSync(await new Bun.Archive(files).bytes()),
@@ -96,6 +103,32 @@ auth: {htpasswd: {realm: test, path: htpasswd}}`,
     }
     using pod = podFolder(podWith(refs.tagged));
     expect(await claw(["check"], { cwd: pod.root, env })).toMatchObject({ stdout: "claw-pod.yml: no problems\n" });
+  });
+
+  withEngine("in a running pod", () => {
+    beforeAll(nodeImage, SLOW);
+
+    test(
+      "stays as it is when its tag moves, until claw pull",
+      async () => {
+        const { tagged } = await push("personas/moving", [titled("SOUL.md", "First.")]);
+        // Docker's own configuration has no login for the registry, so this stands before it with one.
+        using open = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: relay });
+        await using pod = testPod({ bot: idleAgent({ persona: tagged.replace(host, open.url.host) }) });
+        const soulAfterUp = async () => {
+          await pod.up();
+          return (await pod.shell("bot", "cat /claw/persona/SOUL.md")).stdout;
+        };
+        expect(await soulAfterUp()).toBe("First.");
+
+        await push("personas/moving", [titled("SOUL.md", "Second.")]);
+
+        expect(await soulAfterUp()).toBe("First.");
+        await pod.output("pull", "--no-runners");
+        expect(await soulAfterUp()).toBe("Second.");
+      },
+      SLOW,
+    );
   });
 
   test("cannot name a file outside itself", async () => {
@@ -126,11 +159,7 @@ auth: {htpasswd: {realm: test, path: htpasswd}}`,
       fetch(request, server) {
         const { pathname, searchParams } = new URL(request.url);
         if (pathname === "/token") return Response.json({ token: searchParams.get("scope") });
-        if (request.headers.get("authorization") === "Bearer pull") {
-          return fetch(`http://${host}${pathname}`, {
-            headers: { authorization: `Basic ${LOGIN}`, accept: request.headers.get("accept") },
-          });
-        }
+        if (request.headers.get("authorization") === "Bearer pull") return relay(request);
         return new Response(null, {
           status: 401,
           headers: { "www-authenticate": `Bearer realm="${server.url}token",scope="pull"` },

@@ -2,7 +2,10 @@ import { defineCommand } from "citty";
 import { fileFlag, podArgument, podFileOf } from "../flags.ts";
 
 export const pull = defineCommand({
-  meta: { name: "pull", description: "Get the infra images, the pod's registry images and its runner bases" },
+  meta: {
+    name: "pull",
+    description: "Get the infra images, the pod's registry images, its runner bases and its personas",
+  },
   args: {
     ...podArgument,
     ...fileFlag,
@@ -19,6 +22,7 @@ export const pull = defineCommand({
     const { installedRoles } = await import("#compose/engine/role-images");
     const { locatePod } = await import("../pod-location.ts");
     const { podFrom } = await import("../compiling.ts");
+    const { pullPersonas } = await import("../pull-personas.ts");
     const named = podFileOf(args);
     const { file } = locatePod(named);
     const pod = named || existsSync(file) ? podFrom(file) : undefined;
@@ -29,6 +33,7 @@ export const pull = defineCommand({
       await pullServices(pod, services);
       if (services.some(({ runsBridge }) => runsBridge)) await provideRoleImages(["claw-mcp-stdio"]);
       if (args.runners) await pullRunnerBases(runnerBases(services));
+      await pullPersonas(pod);
     }
     console.log("[claw] images are pulled");
   },

@@ -3,7 +3,6 @@ import type { Report } from "#diagnostics/diagnostic";
 import type { Pod, Service } from "#pod/pod";
 import { realPath, SourceFiles } from "#pod/source-files";
 import type { Facts, KnownImage, ServiceFacts } from "../facts.ts";
-import type { ImageSource } from "../sources.ts";
 import { readDescription, readManual } from "./descriptors.ts";
 import { readDocuments } from "./documents.ts";
 import type { Gathering } from "./gathering.ts";
@@ -12,14 +11,12 @@ import { readImages } from "./images.ts";
 /** Reads all that the compiler needs beyond the pod file: images, descriptors, contracts, skills and personas. */
 export async function gatherFacts(
   pod: Pod,
-  images: ImageSource | undefined,
-  strict: boolean,
+  outside: Pick<Gathering, "images" | "pulled" | "strict">,
   report: Report,
 ): Promise<Facts> {
   const gathering: Gathering = {
     pod,
-    images,
-    strict,
+    ...outside,
     files: new SourceFiles(report),
     personas: new Map(),
     undiscovered: new Set(),

@@ -2,15 +2,16 @@ import { resolve } from "node:path";
 import type { Placed, Report } from "#diagnostics/diagnostic";
 import type { Pod } from "#pod/pod";
 import { isWithin, realPath, type SourceFiles } from "#pod/source-files";
-import type { ImageSource } from "../sources.ts";
+import type { ImageSource, Persona, PersonaSource } from "../sources.ts";
 
 export interface Gathering {
   pod: Pod;
   images?: ImageSource;
+  pulled?: PersonaSource;
   strict: boolean;
   files: SourceFiles;
   /** By real path or OCI reference, so that a shared persona is read once. */
-  personas: Map<string, Record<string, Uint8Array> | undefined>;
+  personas: Map<string, Persona | undefined>;
   undiscovered: Set<string>;
   report: Report;
 }

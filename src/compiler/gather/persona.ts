@@ -3,6 +3,7 @@ import { join, relative } from "node:path";
 import { blocking, type Placed } from "#diagnostics/diagnostic";
 import { UserError } from "#diagnostics/user-error";
 import { messageOf } from "#text/errors";
+import type { Persona } from "../sources.ts";
 import { confine, type Gathering } from "./gathering.ts";
 import { pullPersona } from "./oci-persona.ts";
 import { PersonaFiles } from "./persona-files.ts";
@@ -13,16 +14,17 @@ const LOCAL = /^(?:file:\/\/|(?=[./]))/;
 export async function readPersona(
   { value: ref, at }: Placed<string>,
   gathering: Gathering,
-): Promise<Record<string, Uint8Array> | undefined> {
-  const { personas, pod, report } = gathering;
+): Promise<Persona | undefined> {
+  const { personas, pod, pulled, report } = gathering;
   const isLocal = LOCAL.test(ref);
   const source = isLocal ? confine({ value: ref.replace(LOCAL, ""), at }, gathering) : ref;
   if (source === undefined) return undefined;
   if (personas.has(source)) return personas.get(source);
 
+  const pull = async (): Promise<Persona> => (await pullPersona(ref, pod.variables)).byPath;
   personas.set(source, undefined);
   try {
-    personas.set(source, (isLocal ? readFolder(source) : await pullPersona(ref, pod.variables)).byPath);
+    personas.set(source, isLocal ? readFolder(source).byPath : await (pulled?.(ref, pull) ?? pull()));
   } catch (error) {
     const message = `cannot read the persona ${ref}: ${messageOf(error)}`;
     if (error instanceof UserError) report({ code: "bad-persona", at, message, hint: error.hint });

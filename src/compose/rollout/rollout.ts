@@ -6,6 +6,7 @@ import { deploymentFiles } from "../deployment.ts";
 import type { Layout } from "../document/compose-file.ts";
 import { generatedFile } from "../generated.ts";
 import { closeFolders, type FileChange, fileChanges, makeFolder } from "../host/host-files.ts";
+import type { KeptPersonas } from "../host/personas.ts";
 import type { LastingTokens } from "../host/tokens.ts";
 import type { DockerImages } from "../images.ts";
 import { awaitAbandonedCompose, settleReplacements } from "./leftovers.ts";
@@ -27,10 +28,14 @@ export interface Provenance {
   /** Fingerprints of the pod's files, taken as they were read: one may have been edited since, during a build. */
   inputs: Record<string, string>;
   images: DockerImages;
+  personas: KeptPersonas;
   tokens: LastingTokens;
 }
 
-export async function prepareRollout(layout: Layout, { inputs, images, tokens }: Provenance): Promise<Rollout> {
+export async function prepareRollout(
+  layout: Layout,
+  { inputs, images, personas, tokens }: Provenance,
+): Promise<Rollout> {
   const { pod, plan } = layout;
   await awaitAbandonedCompose(pod.folder);
   const first = await survey(layout, images);
@@ -43,7 +48,13 @@ export async function prepareRollout(layout: Layout, { inputs, images, tokens }:
   const handovers = await neededHandovers(layout, found, images);
 
   const generated = generatedFile.holding({ version: 1, project: found.resolved.name, pod: pod.name, inputs });
-  const files = fileChanges(pod.folder, [tokens.file(), images.file(), generated, ...deploymentFiles(layout)]);
+  const files = fileChanges(pod.folder, [
+    tokens.file(),
+    images.file(),
+    personas.file(),
+    generated,
+    ...deploymentFiles(layout),
+  ]);
   return { layout, found, files, handovers, lostRuntimeFolder: !hadRuntimeFolder && found.containers.length > 0 };
 }
 

@@ -1,0 +1,30 @@
+import { compilePod } from "#compiler/compile-pod";
+import { writeHostFile } from "#compose/host/host-files";
+import { lockPod } from "#compose/host/lock";
+import { keptPersonas } from "#compose/host/personas";
+import { lastingTokens } from "#compose/host/tokens";
+import { DockerImages } from "#compose/images";
+import { renderDiagnostics } from "#diagnostics/render";
+import { UserError } from "#diagnostics/user-error";
+import type { Pod } from "#pod/pod";
+
+/** Pulls the pod's OCI personas afresh. An image may name one, so it takes a compilation to find them. */
+export async function pullPersonas(pod: Pod): Promise<void> {
+  using _lock = await lockPod(pod.folder);
+  const personas = keptPersonas(pod.folder, { refresh: true });
+  const { diagnostics } = await compilePod(pod, {
+    images: new DockerImages(pod.folder),
+    personas: personas.source,
+    tokens: lastingTokens(pod.folder).source,
+    strict: true,
+  });
+  const failures = diagnostics.filter(({ code }) => code === "persona-unavailable" || code === "bad-persona");
+  if (failures.length > 0) {
+    console.error(`${renderDiagnostics(failures)}\n`);
+    throw new UserError(
+      "the personas were not pulled",
+      "those from before are kept; correct the cause, and pull again",
+    );
+  }
+  writeHostFile(pod.folder, personas.file());
+}
