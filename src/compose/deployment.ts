@@ -5,6 +5,7 @@ import type { Pod } from "#pod/pod";
 import { composeDocument, type Layout } from "./document/compose-file.ts";
 import { secretsPath } from "./document/service.ts";
 import { toYaml } from "./engine/compose-command.ts";
+import { hasStartInterval } from "./engine/docker.ts";
 import { engineSocket } from "./engine/engine-socket.ts";
 import { digest } from "./host/digest.ts";
 import type { HostFile } from "./host/host-files.ts";
@@ -19,9 +20,12 @@ export const GENERATION_FILE = join(POD_FOLDERS.runtime, "context", ".generation
 /** Places a plan on networks. It writes nothing. */
 export async function layOut(pod: Pod, plan: Plan): Promise<Layout> {
   const networks = networksOf(plan);
-  const subnets = await chooseSubnets(pod.folder, networks, pod.variables.get("CLAW_SUBNET_BLOCK"));
-  const engine = plan.workloads.some(({ engineAccess }) => engineAccess) ? await engineSocket() : undefined;
-  return { pod, plan, networks, subnets, engine, quarantined: quarantinedIn(pod, plan) };
+  const [subnets, engine, startInterval] = await Promise.all([
+    chooseSubnets(pod.folder, networks, pod.variables.get("CLAW_SUBNET_BLOCK")),
+    plan.workloads.some(({ engineAccess }) => engineAccess) ? engineSocket() : undefined,
+    hasStartInterval(),
+  ]);
+  return { pod, plan, networks, subnets, engine, startInterval, quarantined: quarantinedIn(pod, plan) };
 }
 
 export function composeFileText(layout: Layout): string {

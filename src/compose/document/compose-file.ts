@@ -19,13 +19,15 @@ export interface Layout {
   subnets: Subnets;
   /** Only where a workload is handed it. */
   engine?: EngineSocket;
+  /** Whether the engine can check a starting container more often than a started one. */
+  startInterval: boolean;
   /** The workloads that must not start. */
   quarantined: Set<string>;
 }
 
 /** The operator's Compose document with the plan laid over it. What the plan does not touch stays as written. */
 export function composeDocument(layout: Layout, secrets: SecretDelivery): ComposeDocument {
-  const { pod, plan, networks, subnets, engine, quarantined } = layout;
+  const { pod, plan, networks, subnets, engine, startInterval, quarantined } = layout;
   const { services: written, ...rest } = pod.compose;
   const declared = new Map(pod.services.map((service) => [service.name, service]));
   const replicas = Map.groupBy(plan.workloads, (workload) => workload.service);
@@ -41,6 +43,7 @@ export function composeDocument(layout: Layout, secrets: SecretDelivery): Compos
       replicas,
       secrets,
       engine: workload.engineAccess ? engine : undefined,
+      startInterval,
       quarantined,
     });
 

@@ -31,6 +31,7 @@ export interface Surroundings {
   secrets: SecretDelivery;
   /** The socket that it is handed, if any. */
   engine: EngineSocket | undefined;
+  startInterval: boolean;
   quarantined: Set<string>;
 }
 
@@ -41,7 +42,7 @@ export function composeService(workload: Workload, surroundings: Surroundings): 
   const { written, engine, quarantined } = surroundings;
   return {
     image: undefined,
-    ...withoutUndefined(defaultKeys(workload)),
+    ...withoutUndefined(defaultKeys(workload, surroundings)),
     ...written,
     ...withoutUndefined({
       ...imageKeys(workload, surroundings),
@@ -62,7 +63,10 @@ export function secretsPath({ name }: Workload): string {
   return join(POD_FOLDERS.runtime, ".secrets", `${name}.env`);
 }
 
-function defaultKeys({ kind, user, entrypoint, command, health }: Workload): JsonObject {
+function defaultKeys(
+  { kind, user, entrypoint, command, health }: Workload,
+  { startInterval }: Surroundings,
+): JsonObject {
   const { uid, gid } = infraUser();
   return {
     user: kind === "infra" ? `${uid}:${gid}` : user && literal(user),
@@ -73,8 +77,8 @@ function defaultKeys({ kind, user, entrypoint, command, health }: Workload): Jso
     stop_grace_period: kind === "infra" ? "15s" : undefined,
     healthcheck: health && {
       test: ["CMD", ...health.command.map(literal)],
-      // The first check waits a whole interval, and agents wait for infra's.
-      interval: kind === "infra" ? "2s" : "5s",
+      // Each check is a process. But an older engine waits a whole interval for the first, and agents wait for infra's.
+      ...(startInterval ? { interval: "15s", start_interval: "1s" } : { interval: kind === "infra" ? "2s" : "5s" }),
       timeout: "10s",
       retries: 5,
       start_period: `${health.startSeconds}s`,
