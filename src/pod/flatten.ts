@@ -1,11 +1,10 @@
 import { dirname, join } from "node:path";
-import type { Place, Report } from "#diagnostics/diagnostic";
+import type { Report } from "#diagnostics/diagnostic";
 import { mergeService } from "./compose-merge.ts";
-import { parseDotenv } from "./dotenv.ts";
 import { resolveExtends } from "./extends.ts";
+import { settleVariables, withEnvFiles } from "./included-variables.ts";
 import { type ComposeFile, openComposeFile, type Project, pathIn } from "./project.ts";
 import { REMOTE } from "./rebase.ts";
-import { shown } from "./source-files.ts";
 import { child, entries, items, mapChildren, oneOrMany, plain, type Tree, text, withChild } from "./tree.ts";
 
 const SECTIONS = ["services", "networks", "volumes", "secrets", "configs", "models"];
@@ -58,14 +57,12 @@ function include(entry: Tree, from: string, chain: string[], project: Project): 
 
   const named = child(entry, "project_directory");
   const folder = named ? pathIn(from, named, project) : dirname(files[0] ?? from);
-  const sources = files.flatMap((file) => openComposeFile(file, folder, at, project) ?? []);
   const envFiles = oneOrMany(child(entry, "env_file")).map((path) => pathIn(from, path, project));
-  for (const envFile of envFiles.length > 0 ? envFiles : [join(folder, ".env")]) {
-    refusePrivateVariables(envFile, sources, at, project);
-  }
-
-  const documents = sources.map((source) => flatten(source, project, chain));
-  return documents.length > 0 ? documents.reduce(overlay) : undefined;
+  const own = withEnvFiles(envFiles.length > 0 ? envFiles : [join(folder, ".env")], at, project);
+  const documents = files
+    .flatMap((file) => openComposeFile(file, folder, at, own) ?? [])
+    .map((source) => flatten(source, own, chain));
+  return documents.length > 0 ? settleVariables(documents.reduce(overlay), own.variables, project) : undefined;
 }
 
 function overlay(base: Tree, over: Tree): Tree {
@@ -86,26 +83,4 @@ function joined(own: Tree | undefined, included: Tree, report: Report): Tree {
     } else members.set(name, member);
   }
   return { at: own?.at ?? included.at, value: members };
-}
-
-/** The generated file has one set of variables, and writing an included project's own into it would leak them. */
-function refusePrivateVariables(
-  envFile: string,
-  sources: ComposeFile[],
-  at: Place,
-  { files, variables, report }: Project,
-): void {
-  const assigned = parseDotenv(files.read(envFile, at, { optional: true }) ?? "", shown(envFile), variables, report);
-  const words = new Set(sources.flatMap(({ file }) => files.texts.get(file)?.match(/\w+/g) ?? []));
-  for (const [name, assignment] of assigned) {
-    if (variables.has(name) || !words.has(name)) continue;
-    const message = `${name} is set only for an included file, and a pod has one set of variables`;
-    report({
-      code: "included-variable",
-      at: assignment.at,
-      message,
-      hint: "set it in the .env beside the pod file",
-      sensitive: true,
-    });
-  }
 }

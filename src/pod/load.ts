@@ -30,7 +30,8 @@ export function loadPod(path: string, environment: Environment): LoadedPod {
   const file = join(folder, basename(path));
   const files = new SourceFiles(report);
   const variables = readVariables(join(folder, ".env"), environment, files, report);
-  const project = { folder, variables, files, parsed: new Map(), report };
+  const envFiles = new Set([join(folder, ".env"), realPath(join(folder, ".env"))]);
+  const project = { folder, variables, files, parsed: new Map(), envFiles, withheld: new Map(), report };
 
   const source = openComposeFile(file, folder, startOf(shown(file)), project);
   const draft = source && readPod(file, withoutResets(flatten(source, project)), project);
@@ -47,7 +48,7 @@ function readVariables(envFile: string, environment: Environment, files: SourceF
 }
 
 function readPod(file: string, document: Tree, project: Project): Pod | undefined {
-  const { folder, variables, files, report } = project;
+  const { folder, variables, files, envFiles, report } = project;
   const services = child(document, "services");
   if (!services || entries(services).size === 0) {
     const hint = "add `services:`, with an agent under it; `claw init` writes an example";
@@ -63,8 +64,7 @@ function readPod(file: string, document: Tree, project: Project): Pod | undefine
     key.startsWith("x-") ? section : interpolateTree(section, variables, report),
   );
   const name = text(child(podBlock, "pod")) ?? text(child(resolved, "name")) ?? basename(folder);
-  const envFiles = new Set([join(folder, ".env"), realPath(join(folder, ".env"))]);
-  const around = { ...project, podName: name, podBlock, resolved, envFiles, buildFiles: new SourceFiles(report) };
+  const around = { ...project, podName: name, podBlock, resolved, buildFiles: new SourceFiles(report) };
 
   return {
     name,

@@ -51,6 +51,8 @@ export interface Service {
   compose: Tree;
   /** `env_file` and `environment`. A bare name that the host does not set has no value. */
   environment: Map<string, Placed<string | undefined>>;
+  /** The names in it whose values came from an included env file, and must stay out of the generated file. */
+  withheld: string[];
   /** Every path of the host that Compose would hand to it. */
   hostPaths: HostPath[];
   /** The values of the secrets and configs that come from a variable or from the pod file. */

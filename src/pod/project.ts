@@ -14,6 +14,10 @@ export interface Project {
   files: SourceFiles;
   /** By path, since many services may extend one file. */
   parsed: Map<string, Tree | undefined>;
+  /** The files that hold variables, and so secrets. */
+  envFiles: Set<string>;
+  /** By service, the names in its `environment` whose values must stay out of the generated file. */
+  withheld: Map<string, string[]>;
   report: Report;
 }
 

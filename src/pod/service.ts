@@ -21,7 +21,6 @@ export interface Surroundings extends Project {
   podBlock: Tree;
   /** The Compose document with its variables resolved. */
   resolved: Tree;
-  envFiles: Set<string>;
   /** Kept apart from the inputs: editing a Dockerfile does not make a running pod stale. */
   buildFiles: SourceFiles;
 }
@@ -47,6 +46,7 @@ export function readService(name: string, written: Tree, around: Surroundings): 
     locate: (...path) => locate(block, ...path),
     compose,
     environment: readEnvironment(compose, around),
+    withheld: around.withheld.get(name) ?? [],
     hostPaths: hostPathsOf(compose, around.resolved, around),
     inlineSecrets: inlineSecretsOf(compose, around.resolved, around),
   };

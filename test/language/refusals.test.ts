@@ -52,10 +52,10 @@ const REFUSALS = {
       { files: { "more.yml": "services: {bot: {image: a}}" } },
     ],
     [
-      "an included file's own variables",
+      "an included file's own variable, where it would show",
       "included-variable",
       { include: ["db/c.yml"], ...bot() },
-      { files: { "db/c.yml": "services: {db: {image: db-$TAG}}", "db/.env": "TAG=a" } },
+      { files: { "db/c.yml": "services: {db: {image: db, command: db -p $PASS}}", "db/.env": "PASS=a" } },
     ],
   ],
   keys: [

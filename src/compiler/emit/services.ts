@@ -38,6 +38,7 @@ export function serviceWorkload(service: Service, handles: Record<string, string
       }),
     },
     secrets: {
+      ...Object.fromEntries(service.withheld.map((key) => [key, service.environment.get(key)?.value ?? ""])),
       ...(apiToken && { CLAW_API_TOKEN: apiToken }),
       ...(remembered.length > 0 && { CLAW_HISTORY_TOKEN: historyToken(name, fleet) }),
       ...(isChannelMemory && { CHANNEL_MEMORY_TOKEN: channelMemoryToken(service, fleet) }),
