@@ -1,13 +1,13 @@
 import type { CALENDARS, ScheduleEntry, SESSIONS } from "#contracts/fleet";
 import {
   englishBankHolidays,
-  euroHolidays,
-  FRIDAY,
   futuresHolidays,
+  londonHalfDays,
   nyseHalfDays,
   nyseHolidays,
   SATURDAY,
   SUNDAY,
+  xetraHolidays,
 } from "./holidays.ts";
 
 type Day = Temporal.PlainDate;
@@ -23,6 +23,8 @@ interface Window {
 interface Calendar {
   zone: string;
   weekend: number[];
+  /** From this time on, the evening trades as part of the next day. */
+  nextDayFrom?: string;
   holidays(year: number): Day[];
   hours(day: Day): Window[];
 }
@@ -41,23 +43,23 @@ const BY_NAME: Record<(typeof CALENDARS)[number], Calendar> = {
     zone: "Europe/London",
     weekend: [SATURDAY, SUNDAY],
     holidays: englishBankHolidays,
-    hours: () => threeSessions("07:00", "08:00", "16:30", "17:30"),
+    hours: (day) =>
+      isAmong(day, londonHalfDays)
+        ? threeSessions("07:00", "08:00", "12:30", "13:30")
+        : threeSessions("07:00", "08:00", "16:30", "17:30"),
   },
   "eu-equities": {
     zone: "Europe/Berlin",
     weekend: [SATURDAY, SUNDAY],
-    holidays: euroHolidays,
+    holidays: xetraHolidays,
     hours: () => threeSessions("07:30", "09:00", "17:30", "20:00"),
   },
   "us-futures": {
     zone: "America/Chicago",
-    weekend: [SATURDAY],
+    weekend: [SATURDAY, SUNDAY],
+    nextDayFrom: "17:00",
     holidays: futuresHolidays,
-    // The week opens on Sunday evening and closes on Friday afternoon.
-    hours: ({ dayOfWeek }) => [
-      ...(dayOfWeek === SUNDAY ? [] : [regular("00:00", "16:00")]),
-      ...(dayOfWeek === FRIDAY ? [] : [regular("17:00", "24:00")]),
-    ],
+    hours: () => [regular("17:00", "24:00"), regular("00:00", "16:00")],
   },
   "crypto-24-7": { zone: "UTC", weekend: [], holidays: () => [], hours: () => [regular("00:00", "24:00")] },
 };
@@ -65,13 +67,13 @@ const BY_NAME: Record<(typeof CALENDARS)[number], Calendar> = {
 /** Why the market is closed at `time`; undefined while it is open. */
 export function closureAt(when: NonNullable<ScheduleEntry["when"]>, time: number): Closure | undefined {
   const { calendar, session: wanted = "any-open" } = when;
-  const { zone, weekend, holidays, hours } = BY_NAME[calendar];
+  const { zone, weekend, nextDayFrom = "24:00", holidays, hours } = BY_NAME[calendar];
   const local = Temporal.Instant.fromEpochMilliseconds(time).toZonedDateTimeISO(zone);
-  const day = local.toPlainDate();
+  const clock = local.toPlainTime().toString({ smallestUnit: "minute" });
+  const day = local.toPlainDate().add({ days: clock < nextDayFrom ? 0 : 1 });
   if (weekend.includes(day.dayOfWeek)) return "weekday-closed";
   if (isAmong(day, holidays)) return "holiday";
 
-  const clock = local.toPlainTime().toString({ smallestUnit: "minute" });
   const current = hours(day).find(({ from, to }) => from <= clock && clock < to);
   return current && (wanted === "any-open" || wanted === current.session) ? undefined : "session-closed";
 }

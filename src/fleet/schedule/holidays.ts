@@ -1,13 +1,12 @@
 // The days on which markets close, by rule, so that no year needs a list. Closures by decree cannot be foreseen.
 type Day = Temporal.PlainDate;
 
-export const [MONDAY, THURSDAY, FRIDAY, SATURDAY, SUNDAY] = [1, 4, 5, 6, 7];
+const [MONDAY, THURSDAY, FRIDAY] = [1, 4, 5];
+export const [SATURDAY, SUNDAY] = [6, 7];
 
 export function nyseHolidays(year: number): Day[] {
-  const newYear = day(year, 1, 1);
   return [
-    // The exchange does not close on 31 December for a New Year's Day that falls on a Saturday.
-    newYear.dayOfWeek === SATURDAY ? newYear : nearestWeekday(newYear),
+    americanNewYear(year),
     firstFrom(MONDAY, day(year, 1, 15)), // Martin Luther King Jr. Day
     firstFrom(MONDAY, day(year, 2, 15)), // Washington's Birthday
     goodFriday(year),
@@ -39,12 +38,18 @@ export function englishBankHolidays(year: number): Day[] {
   ];
 }
 
-export function euroHolidays(year: number): Day[] {
-  return [day(year, 1, 1), goodFriday(year), easterMonday(year), day(year, 5, 1), day(year, 12, 25), day(year, 12, 26)];
+/** The last weekdays before Christmas and before the new year. */
+export function londonHalfDays(year: number): Day[] {
+  return [weekdayUpTo(day(year, 12, 24)), weekdayUpTo(day(year, 12, 31))];
+}
+
+export function xetraHolidays(year: number): Day[] {
+  const december = [24, 25, 26, 31].map((date) => day(year, 12, date));
+  return [day(year, 1, 1), goodFriday(year), easterMonday(year), day(year, 5, 1), ...december];
 }
 
 export function futuresHolidays(year: number): Day[] {
-  return [day(year, 1, 1), day(year, 12, 25)];
+  return [americanNewYear(year), goodFriday(year), nearestWeekday(day(year, 12, 25))];
 }
 
 const day = (year: number, month: number, date: number): Day => new Temporal.PlainDate(year, month, date);
@@ -59,6 +64,16 @@ function firstFrom(weekday: number, start: Day): Day {
 
 function weekdayFrom(start: Day): Day {
   return start.dayOfWeek < SATURDAY ? start : firstFrom(MONDAY, start);
+}
+
+function weekdayUpTo(end: Day): Day {
+  return end.subtract({ days: Math.max(0, end.dayOfWeek - FRIDAY) });
+}
+
+/** The exchanges do not close on 31 December for a New Year's Day that falls on a Saturday. */
+function americanNewYear(year: number): Day {
+  const first = day(year, 1, 1);
+  return first.dayOfWeek === SATURDAY ? first : weekdayFrom(first);
 }
 
 function nearestWeekday(date: Day): Day {
