@@ -3,18 +3,20 @@
 import { handleOf, type Message } from "../message.ts";
 
 const LINE_BREAK = /\r\n|[\n\v\f\r\x85\u2028\u2029]/g;
-/** Control characters, and those that make text show in another order than it is read. */
-const INVISIBLE = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+/** Control characters, those that reorder text, and tags: letters that a model reads and no person is shown. */
+const INVISIBLE = /[\p{Cc}\u202a-\u202e\u2066-\u2069]|[\u{e0000}-\u{e007f}]+/gu;
+/** A model can take `\n[... source=1/9] ana:` for a new line, wherever in a line it stands. */
+const OWN_OPENING = /\[(?=[^[\]]{0,40}source=|channel-(?:context|awareness)|digest\b|raw recent|omitted \d)/gi;
 
 export type Fields = Record<string, string | number | boolean | undefined>;
 
 export function messageLine(message: Message): string {
-  const author = oneLine(message.author).replace(/[:[\]]/g, "_");
+  const author = oneLine(message.author.normalize("NFKC")).replace(/[:[\]]/g, "_");
   return `[${minuteOf(message.time).replace("T", " ")} source=${handleOf(message)}] ${author}: ${oneLine(message.content)}`;
 }
 
 export function oneLine(text: string): string {
-  return text.replace(LINE_BREAK, "\\n").replace(INVISIBLE, " ").toWellFormed();
+  return text.replace(LINE_BREAK, "\\n").replace(INVISIBLE, " ").replace(OWN_OPENING, "(").toWellFormed();
 }
 
 /** `key=value` words, without the fields that have no value. */
