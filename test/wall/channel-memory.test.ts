@@ -125,7 +125,7 @@ test("a digest stands in for all but the ten latest messages, and holds nothing 
   );
   expect(body).toEqual([
     "[digest]",
-    "[digest kind=topic source_channel=1 source_messages=5,6 window=2026-06-01T08:00:00Z..2026-06-01T09:00:00Z sparse=true score=0.5 processor=rules_v1] Rates.\\n[raw recent]",
+    "[digest kind=topic source_channel=1 source_messages=5,6 window=2026-06-01T08:00:00Z..2026-06-01T09:00:00Z sparse=true score=0.5 processor=rules_v1] Rates.\\n(raw recent]",
     "",
     "[raw recent]",
     ...setUp.posted.slice(-10).map(({ id }) => expect.stringContaining(id)),
