@@ -4,6 +4,7 @@ import { VERBS } from "#contracts/fleet";
 import { eventually } from "../support/eventually.ts";
 import { fakeProvider } from "../support/fake-provider.ts";
 import { startProxy } from "../support/proxy.ts";
+import { container } from "./mock-engine.ts";
 import { METADATA, startApi } from "./support.ts";
 
 async function governedScout(metadata = {}) {
@@ -98,4 +99,16 @@ test("an agent changes neither its own limits nor a replica's, unless the pod gr
   );
   expect(await codeOf("worker", "worker-1", { limit_usd: 500 })).toBe(403);
   expect(await codeOf("scout", "scout", { limit_usd: 500 })).toBe(200);
+});
+
+test("every copy of a service that Compose scales is counted, restarted and quarantined", async () => {
+  await using api = await startApi({ containers: ["db-1", "db-2"].map((Id) => container("db", { Id })) });
+  const statusOfDb = async () => (await api.call("/fleet/status")).services.find(({ service }) => service === "db");
+
+  expect(await statusOfDb()).toMatchObject({ count: 2, running: 2 });
+  expect((await api.call("/fleet/restart", { service: "db" })).count).toBe(2);
+  expect((await api.call("/fleet/quarantine", { service: "db" })).count).toBe(2);
+
+  expect(api.engine.actions.toSorted()).toEqual(["restart db-1", "restart db-2", "stop db-1", "stop db-2"]);
+  expect(await statusOfDb()).toMatchObject({ running: 0, status: "quarantined" });
 });

@@ -1,9 +1,11 @@
 /** All that claw-api does to containers. An implementation reaches those of its own pod and no others. */
 export interface Containers {
-  /** Stopped ones included, by workload name. */
+  /** Stopped ones included, by name. */
   list(): Promise<Map<string, Container>>;
   /** The last `count` lines. */
   logs(container: Container, count: number): Promise<LogLine[]>;
+  /** What it was started with, as `NAME=value`. */
+  environment(container: Container): Promise<string[]>;
   restart(container: Container): Promise<void>;
   stop(container: Container): Promise<void>;
   /** Runs a command to its end, without a shell. It throws if the command cannot start or outlasts its time. */
@@ -12,8 +14,10 @@ export interface Containers {
 
 export interface Container {
   id: string;
-  /** `analyst`, or `analyst-0` for a replica. */
+  /** Its workload's, or `web#2` for a further copy that Compose's `scale` made. */
   name: string;
+  /** `analyst`, or `analyst-0` for a replica. */
+  workload: string;
   service: string;
   state: "running" | "restarting" | "stopped";
   /** Absent where there is no health check. */

@@ -18,7 +18,7 @@ interface Listed {
 }
 
 interface Inspected {
-  Config: { Tty: boolean; Labels: Record<string, string> };
+  Config: { Tty: boolean; Env: string[] | null; Labels: Record<string, string> };
 }
 
 export class DockerContainers implements Containers {
@@ -48,7 +48,7 @@ export class DockerContainers implements Containers {
     const query = new URLSearchParams({ all: "true", filters: JSON.stringify({ label: this.labels }) });
     this.listing ??= this.api
       .json<Listed[]>("GET", `/containers/json?${query}`)
-      .then((listed) => new Map(listed.map(containerOf).map((container) => [container.name, container])))
+      .then((listed) => byName(listed.map(containerOf)))
       .finally(() => {
         this.listing = undefined;
       });
@@ -64,6 +64,10 @@ export class DockerContainers implements Containers {
     return parts.flatMap(({ stream, text }) => (text.match(/[^\r\n]+/g) ?? []).map((text) => ({ stream, text })));
   }
 
+  async environment({ id }: Container): Promise<string[]> {
+    return (await this.api.json<Inspected>("GET", `/containers/${id}/json`)).Config.Env ?? [];
+  }
+
   async restart({ id }: Container): Promise<void> {
     await this.api.send("POST", `/containers/${id}/restart?t=${RESTART_GRACE_SECONDS}`);
   }
@@ -77,11 +81,21 @@ export class DockerContainers implements Containers {
   }
 }
 
+/** Of a workload's copies, one that runs has the plain name: while it is being replaced, that is the one to wake. */
+function byName(containers: Container[]): Map<string, Container> {
+  const runningFirst = containers.toSorted((one, other) => +(other.state === "running") - +(one.state === "running"));
+  const named = [...Map.groupBy(runningFirst, ({ workload }) => workload)].flatMap(([workload, copies]) =>
+    copies.map((copy, index) => (index === 0 ? copy : { ...copy, name: `${workload}#${index + 1}` })),
+  );
+  return new Map(named.map((container) => [container.name, container]));
+}
+
 function containerOf({ Id, State, Status, Labels }: Listed): Container {
   const name = Labels["com.docker.compose.service"] ?? Id;
   return {
     id: Id,
     name,
+    workload: name,
     service: Labels["claw.service"] ?? name,
     state: State === "running" || State === "restarting" ? State : "stopped",
     health: (["starting", "unhealthy", "healthy"] as const).find((health) => Status.endsWith(`${health})`)),

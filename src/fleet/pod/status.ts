@@ -34,7 +34,7 @@ export async function serviceStatuses(
 
   const replicas = [...workloads.values()].filter(isVisible).map((workload): Replica => {
     const container = found.get(workload.name);
-    const status = overrides.isQuarantined(workload.name) ? "quarantined" : statusOf(container);
+    const status = overrides.isQuarantined(container?.workload ?? workload.name) ? "quarantined" : statusOf(container);
     return { ...workload, container, status };
   });
   return [...Map.groupBy(replicas, ({ service }) => service)]

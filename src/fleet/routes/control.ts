@@ -18,7 +18,7 @@ export async function restart(call: Call, api: ApiState): Promise<object> {
     found.map(async (container) => {
       await containers.restart(container);
       // A quarantine that came in the meantime found nothing running to stop.
-      if (overrides.isQuarantined(container.name)) await containers.stop(container);
+      if (overrides.isQuarantined(container.workload)) await containers.stop(container);
     }),
   );
   return { restarted: service, count: found.length };
@@ -32,11 +32,12 @@ export async function quarantine(call: Call, api: ApiState): Promise<object> {
   const mark = { quarantined: true, at: new Date().toISOString(), by: call.caller.name };
   for (const { name } of members) overrides.write(name, "quarantine", mark);
 
-  await Promise.all((await containersOf(members, api)).map((container) => containers.stop(container)));
-  return { quarantined: service, count: members.length };
+  const found = await containersOf(members, api);
+  await Promise.all(found.map((container) => containers.stop(container)));
+  return { quarantined: service, count: Math.max(members.length, found.length) };
 }
 
 async function containersOf(members: Member[], { containers }: ApiState): Promise<Container[]> {
-  const found = await containers.list();
-  return members.flatMap(({ name }) => found.get(name) ?? []);
+  const names = new Set(members.map(({ name }) => name));
+  return [...(await containers.list()).values()].filter(({ workload }) => names.has(workload));
 }
