@@ -30,6 +30,8 @@ const KINDS: SecretKind[] = [
   { name: "a Stripe key", pattern: word(String.raw`[sr]k_(?:live|test)_\w{16,}`) },
   { name: "a GitHub token", pattern: word(String.raw`(?:gh[pousr]|github_pat)_\w{20,}`) },
   { name: "a Slack token", pattern: word(String.raw`(?:xox[abprs]|xapp)-[\w-]{20,}`) },
+  { name: "a Discord bot token", pattern: word(String.raw`[M-O][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}`) },
+  { name: "a Telegram bot token", pattern: /(\d:)AA[\w-]{32,}/g },
   { name: "an AWS access key", pattern: word(String.raw`A[KS]IA[A-Z0-9]{16}\b`) },
   { name: "a JSON web token", pattern: word(String.raw`eyJ\w{8,}\.eyJ[\w-]{8,}\.[\w-]*`) },
   { name: "a Clawdapus token", pattern: word(String.raw`capi_[0-9a-f]{48}|clawdi_[\w-]{32,}`) },
@@ -39,7 +41,7 @@ const KINDS: SecretKind[] = [
 
 /** Something that every kind contains. Most text has none, and is passed after this one search. */
 const HINT =
-  /[sr]k[-_]|gh[pousr]_|_pat_|xox|xapp|xai-|vck_|AIza|A[KS]IA|eyJ|capi_|clawdi_|[Bb]earer|BEARER|-----B|:\/\/|:[0-9a-f]{48}/;
+  /[sr]k[-_]|gh[pousr]_|_pat_|xox|xapp|xai-|vck_|AIza|A[KS]IA|eyJ|capi_|clawdi_|[Bb]earer|BEARER|-----B|:\/\/|:AA|:[0-9a-f]{48}|\.[\w-]{6}\.[\w-]{27}/;
 const SECRET_FIELD = /(^|[_-])(token|secret|password|api_?key|auth|authorization)$/i;
 
 export function redact(text: string): string {
@@ -48,6 +50,12 @@ export function redact(text: string): string {
     (rest, { pattern, replacement = "[redacted-secret]" }) => rest.replace(pattern, `$1${replacement}`),
     text,
   );
+}
+
+/** The same, and the `known` secrets go too, whatever their look. */
+export function redactKnown(text: string, known: string[]): string {
+  const longestFirst = known.toSorted((one, other) => other.length - one.length);
+  return redact(longestFirst.reduce((rest, secret) => rest.replaceAll(secret, "[redacted-secret]"), text));
 }
 
 /** What kind of credential `text` holds, if any. The answer never quotes it. */

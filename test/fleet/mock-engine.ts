@@ -40,7 +40,7 @@ export async function mockEngine(socket, containers) {
       return containers.filter(({ Labels }) => labels.every(([name, value]) => Labels[name] === value));
     }
     const found = containers.find(({ Id }) => Id === id);
-    if (action === "json") return { Config: { Tty: false } };
+    if (action === "json") return { Config: { Tty: false, Env: found.Env } };
     if (action === "logs")
       return Buffer.concat(found.logs.slice(-searchParams.get("tail")).map((log) => frame(...log)));
     if (action === "exec") return { Id: String(engine.execs.push({ container: id, ...body }) - 1) };

@@ -44,6 +44,21 @@ test("logs are redacted, and a line cannot pass for another container's", async 
   ]);
 });
 
+test("logs lose the secrets of their container's environment, and the body of a private key", async () => {
+  const Env = ["DB_PASSWORD=correct horse", "SEARCH_KEY=plain-value", "PIN_KEY=1", "REGION=eu-central-1"];
+  const logs = [[1, `${Env.join("\n")}\n${"aB3+".repeat(16)}\n${"0f".repeat(32)}\n`]];
+  await using api = await startApi({ containers: [container("scout", { logs, Env })] });
+
+  expect((await api.call("/fleet/logs?service=scout")).lines.map((line) => line.split("] ")[1])).toEqual([
+    "DB_PASSWORD=[redacted-secret]",
+    "SEARCH_KEY=[redacted-secret]",
+    "PIN_KEY=1",
+    "REGION=eu-central-1",
+    "[redacted-secret]",
+    "0f".repeat(32),
+  ]);
+});
+
 test("metrics add up the whole window, and show its latest events", async () => {
   const response = (minutesAgo) => ({ type: "response", minutesAgo, cost_usd: 0.25, tokens_in: minutesAgo });
   await using api = await startApi({ files: auditLog("scout", [90, 30, 20, 10].map(response)) });

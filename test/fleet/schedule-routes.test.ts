@@ -123,3 +123,24 @@ test("damaged state stops the start, and is left as it is", async () => {
   await expect(api.start()).rejects.toThrow("schedule-state.json: not valid JSON");
   expect(api.home.read("governance/schedule-state.json")).toBe('{"version":1,');
 });
+
+test("a secret in a message or in a failed turn's output reaches the agent and no reply", async () => {
+  const key = `sk-proj-${"a1B2".repeat(9)}`;
+  await using api = await startApi({
+    invocations: [entry("a", { message: `Use ${key}.` })],
+    containers: [container("scout", { Env: ["DB_PASSWORD=correct horse"] })],
+  });
+  api.engine.run = () => ({ status: 1, output: "cannot log in with correct horse" });
+
+  expect((await act(api, "fire")).last_detail).toBe("exit status 1: cannot log in with [redacted-secret]");
+  expect(api.engine.execs[0].input).toBe(`Use ${key}.`);
+  expect((await api.call("/schedule/a")).invocation.message).toBe("Use [redacted-secret].");
+  expect(JSON.stringify(await api.call("/schedule"))).not.toContain(key);
+});
+
+test("a pause until a day that no month has is refused", async () => {
+  await using api = await startApi({ invocations: [entry("a")] });
+
+  expect((await api.call("/schedule/a/pause", { until: "2999-02-29T00:00:00Z" })).code).toBe(400);
+  expect((await act(api, "pause", { until: "2999-01-31T00:30:00+01:00" })).paused_until).toBe("2999-01-30T23:30:00Z");
+});

@@ -9,6 +9,7 @@ const SECRETS = [
   ["a GitHub token", `ghp_${filler}`],
   ["a GitHub token", `github_pat_${filler}`],
   ["a Slack token", `xoxb-${filler}`],
+  ["a Discord bot token", `M${filler.slice(0, 25)}.Ga1-B2.${filler}`],
   ["a Stripe key", `sk_live_${filler}`],
   ["an AWS access key", `AKIA${"A1B2".repeat(4)}`],
   ["a JSON web token", `eyJ${filler}.eyJ${filler}.${filler}`],
@@ -28,6 +29,7 @@ test.each(SECRETS)("%s is named, and removed from text and from JSON", (kind, se
 test("what surrounds a secret is kept", () => {
   expect(redact("Authorization: bearer abc123def456")).toBe("Authorization: Bearer [redacted]");
   expect(redact("postgres://ana:hunter2@db/app")).toBe("postgres://ana:[redacted-secret]@db/app");
+  expect(redact(`/bot1234567:AA${filler}/getMe`)).toBe("/bot1234567:[redacted-secret]/getMe");
   expect(redact(`bot:${"ab".repeat(24)}`)).toBe("bot:[redacted-secret]");
 });
 

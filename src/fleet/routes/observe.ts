@@ -1,8 +1,9 @@
 import type { AuditEvent } from "#contracts/audit";
 import { reportedEvent } from "#history/audit-summary";
 import { cutToCharacters } from "#text/cut";
-import { redact, redactValue } from "#text/redact";
+import { redactValue } from "#text/redact";
 import type { ApiState } from "../api-state.ts";
+import { outputRedactor } from "../containers/output-redactor.ts";
 import { ApiError } from "../http/api-error.ts";
 import type { Call } from "../http/call.ts";
 import { MOST_EVENTS, readActivity } from "../pod/activity.ts";
@@ -24,6 +25,7 @@ export async function logs(call: Call, { containers }: ApiState): Promise<object
   const count = call.count("lines", DEFAULT_PAGE, LARGEST_PAGE);
   const lines: string[] = [];
   for (const container of call.workloads(service, [...(await containers.list()).values()], "services")) {
+    const redact = await outputRedactor(containers, container);
     for (const { stream, text } of (await containers.logs(container, count)).slice(-count))
       lines.push(`${container.name}[${stream}] ${cutToCharacters(redact(text), LINE_CHARACTERS)}`);
   }

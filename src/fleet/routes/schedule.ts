@@ -1,5 +1,6 @@
 import { parseTime } from "#contracts/duration";
 import { EmptyRequest, FireRequest, PauseRequest } from "#contracts/fleet-requests";
+import { redactValue } from "#text/redact";
 import type { ApiState } from "../api-state.ts";
 import { ApiError } from "../http/api-error.ts";
 import type { Call } from "../http/call.ts";
@@ -11,7 +12,7 @@ const FIRE_WAIT_MS = 10_000;
 
 export function listSchedule(call: Call, api: ApiState): object {
   const now = Date.now();
-  return { invocations: visibleInvocations(call, api).map((invocation) => invocation.view(now)) };
+  return { invocations: visibleInvocations(call, api).map((invocation) => redactValue(invocation.view(now))) };
 }
 
 export function showInvocation(call: Call, api: ApiState): object {
@@ -67,5 +68,5 @@ function isVisible({ entry }: Invocation, { caller }: Call): boolean {
 }
 
 function replyWith(invocation: Invocation): object {
-  return { invocation: invocation.view(Date.now()) };
+  return { invocation: redactValue(invocation.view(Date.now())) };
 }

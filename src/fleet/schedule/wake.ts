@@ -2,8 +2,8 @@ import type { ScheduleEntry } from "#contracts/fleet";
 import { inSession } from "#contracts/wake";
 import type { Overrides } from "#files/overrides";
 import { messageOf } from "#text/errors";
-import { redact } from "#text/redact";
 import type { Container, Containers } from "../containers/containers.ts";
+import { outputRedactor } from "../containers/output-redactor.ts";
 
 const DETAIL_CHARACTERS = 300;
 
@@ -38,6 +38,7 @@ async function runTurn(
     timeoutMs: wake.timeout_seconds * 1000,
   });
   if (status === 0) return { status: "fired", detail: "" };
+  const redact = await outputRedactor(containers, container);
   const lastWords = redact(lastOutput).trim().slice(-DETAIL_CHARACTERS).toWellFormed();
   return { status: "wake-exit-nonzero", detail: `exit status ${status}${lastWords && `: ${lastWords}`}` };
 }

@@ -7,7 +7,7 @@ import { parseDotenv } from "#pod/dotenv";
 import { SourceFiles } from "#pod/source-files";
 import { messageOf } from "#text/errors";
 import { pasteHint } from "#text/pasted";
-import { redact } from "#text/redact";
+import { redact, redactKnown } from "#text/redact";
 import { parseChoice } from "../choices.ts";
 import type { NewAgent } from "../new-agent.ts";
 import { Config } from "./config.ts";
@@ -32,8 +32,7 @@ export function importAgent(from: string, source?: string): Imported {
   const { workspace, ...settings } = importer.read(config, environment, dirname(file));
 
   const secrets = [...config.secrets(), ...environment.secrets()].filter(({ length }) => length >= SHORTEST_SECRET);
-  const scrub = (text: string): string =>
-    redact(secrets.reduce((rest, secret) => rest.replaceAll(secret, "[redacted-secret]"), text));
+  const scrub = (text: string): string => redactKnown(text, secrets);
   const documents = ["AGENTS.md", ...PERSONA_FILES].flatMap((name) => {
     const text = readOptional(join(workspace, name));
     return text?.trim() ? [{ name, text: scrub(text), hadSecret: scrub(text) !== text }] : [];
