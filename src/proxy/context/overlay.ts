@@ -20,6 +20,8 @@ export interface Addition {
   /** The mark of each section in `context`, by name. */
   sections?: Record<string, string>;
   hidden: Message[];
+  /** Under the key of a response's id: the id of that turn's last round. `hidden` is then what it still lacks. */
+  storedAs?: string;
 }
 
 const MAX_KEYS = 2048;
@@ -150,7 +152,7 @@ function sizeOf(additions: Addition[]): number {
 }
 
 /** Messages are stored as text, so that they come back as the very same bytes. */
-function serialize({ key, reply, unfinishedAt, calls, context, sections, hidden }: Addition): string {
+function serialize({ key, reply, unfinishedAt, calls, context, sections, hidden, storedAs }: Addition): string {
   const stored = ({ role, bytes }: Message): JsonObject => ({ role, json: bytes.toString() });
   return JSON.stringify({
     key,
@@ -160,6 +162,7 @@ function serialize({ key, reply, unfinishedAt, calls, context, sections, hidden 
     sections,
     context: context && stored(context),
     hidden: hidden.map(stored),
+    storedAs,
   });
 }
 

@@ -1,5 +1,5 @@
-import { objectsIn } from "#contracts/json";
-import { endOfConversation } from "../request/conversation.ts";
+import { objectsIn, textOf } from "#contracts/json";
+import { endOfConversation, keyOfText } from "../request/conversation.ts";
 import type { Message } from "../request/message.ts";
 import type { Turn } from "../turn/turn.ts";
 import type { Addition } from "./overlay.ts";
@@ -18,6 +18,10 @@ export function pastOf(turn: Turn): Past {
   const { messages } = request;
   agent.overlay.honourForget(config.lastForget);
   const whole = replayWithinBudget(turn, messages);
+  const previous = textOf(request.get(dialect.requests.previousField ?? ""));
+  // The provider has the past, and the same words after another response are another conversation.
+  if (previous)
+    return withTold({ messages: [...messages], key: keyOfText(`${previous} ${whole.key}`), additions: [] }, false);
   const end = endOfConversation(messages) - 1;
   const last = messages[end];
   if (last?.role !== "assistant") return withTold(whole, false);

@@ -25,8 +25,10 @@ export interface RequestFormat extends ListFormat {
   /** The top-level field that holds the system prompt, if it is not a message. */
   systemField?: string;
   outputLimitFields: string[];
-  /** Fields by which a request goes on from a conversation that the provider keeps. */
-  continuationFields?: string[];
+  /** The field that names a stored response to go on from. */
+  previousField?: string;
+  /** The field that names a stored conversation, to which the provider adds each request and its reply. */
+  conversationField?: string;
   /** Brings a request into the one shape that later stages expect. */
   normalize(request: ModelRequest): void;
   contextMessage(text: string): JsonObject;

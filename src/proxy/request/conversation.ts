@@ -42,3 +42,8 @@ export function latestPrompt(messages: readonly Message[]): number {
 export function latestUserMessage(messages: readonly Message[]): Message | undefined {
   return messages.findLast(({ role }) => role === "user");
 }
+
+/** A key of the same kind for what a provider stored under an id. */
+export function keyOfText(text: string): number {
+  return Number(Bun.hash.xxHash3(text) >> 12n);
+}

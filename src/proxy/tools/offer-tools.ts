@@ -19,12 +19,12 @@ function offer(turn: Turn, manifest: ToolManifest): void {
   const { request, dialect } = turn;
   if (request.count("n") > 1)
     throw badRequest("several_choices", "an agent with managed tools cannot ask for several choices: leave out n");
-  // The provider's copy would lack the results of some hidden rounds, and hold others twice.
-  const continuation = dialect.requests.continuationFields?.find((field) => request.get(field));
-  if (continuation)
+  // The provider's copy would get the turn's input again with each hidden round.
+  const { conversationField } = dialect.requests;
+  if (conversationField && request.get(conversationField))
     throw badRequest(
       "stored_conversation",
-      `an agent with managed tools cannot use ${continuation}: send the whole input`,
+      `an agent with managed tools cannot use ${conversationField}: send the whole input, or previous_response_id`,
     );
   dialect.requests.modernizeTools?.(request);
   const runnerField = request.fields.get("tools");

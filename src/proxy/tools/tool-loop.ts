@@ -1,4 +1,4 @@
-import type { JsonObject } from "#contracts/json";
+import { type JsonObject, textOf } from "#contracts/json";
 import { usageOf } from "../budget/spend.ts";
 import { toMessage } from "../dialects/dialect.ts";
 import { endOfConversation } from "../request/conversation.ts";
@@ -40,6 +40,7 @@ export async function runToolLoop(turn: Turn, toolbox: Toolbox): Promise<Reply> 
     hide(turn, round, outcomes, limits.isAnswerDue);
     trace(turn, round, outcomes, startedAt);
     hiddenReplies.push(round.json);
+    turn.hiddenReplyIds.push(textOf(round.json.id));
     checkpoints.afterRound(runner.madeCalls);
     if (endsTurn(turn, outcomes)) return joinedWith(replies.silence(round.json));
   }

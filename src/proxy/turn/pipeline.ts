@@ -8,6 +8,7 @@ import { chooseModel } from "../routing/choose-model.ts";
 import type { Endpoint } from "../routing/endpoints.ts";
 import { keepSeal } from "../routing/keep-seal.ts";
 import { limitPowers } from "../routing/limit-powers.ts";
+import { followStored } from "../tools/follow-stored.ts";
 import { offerTools } from "../tools/offer-tools.ts";
 import { converse } from "./converse.ts";
 import { readRequest } from "./read-request.ts";
@@ -19,7 +20,7 @@ type Pipeline = (turn: Turn) => Promise<Answer>;
 /** What every call to a model goes through, in order. */
 const GOVERNANCE: Stage[] = [record, readRequest, gateRequest, limitPowers, chooseModel, keepSeal, capSpend];
 /** What a conversation then gets. */
-const MEDIATION: Stage[] = [injectContext, decorate, offerTools, gateResponse];
+const MEDIATION: Stage[] = [injectContext, decorate, offerTools, gateResponse, followStored];
 
 export const PIPELINES: Record<Endpoint["kind"], Pipeline> = {
   // A turn is retained once it is on record, under the id that it has there.

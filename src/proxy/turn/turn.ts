@@ -71,6 +71,8 @@ export class Turn {
   injected: Message | undefined;
   /** Tool rounds that the runner never sees. */
   hidden: Message[] = [];
+  /** The provider's ids for the replies of this turn that those rounds answered. */
+  readonly hiddenReplyIds: string[] = [];
   /** The calls of the turn that this one retries, which must not run again. */
   earlierCalls: MadeCall[] | undefined;
   /** Keeps the tool rounds so far, in case the turn then fails. */

@@ -46,7 +46,7 @@ test("requests that cannot have hidden rounds are refused with the way out", asy
   const stored = await pod.proxy.post("/v1/responses", {
     model: "openai/gpt-4o",
     input: "Go",
-    previous_response_id: "r",
+    conversation: "c",
   });
 
   expect([several.status, stored.status]).toEqual([400, 400]);

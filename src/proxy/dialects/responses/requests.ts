@@ -18,7 +18,8 @@ export const requests: RequestFormat = {
   listKey: "input",
   systemField: "instructions",
   outputLimitFields: ["max_output_tokens"],
-  continuationFields: ["previous_response_id", "conversation"],
+  previousField: "previous_response_id",
+  conversationField: "conversation",
   contextLeads: true,
   powers: {
     reroute: GATEWAY_REROUTES,
