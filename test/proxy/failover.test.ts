@@ -149,6 +149,15 @@ test("a rate limit reaches the agent as it came, and the key then cools down", a
   expect(provider.requests).toHaveLength(1);
 });
 
+test("a rate limit on counting tokens does not rest the key", async () => {
+  await using provider = fakeProvider([providerError(429, "slow down"), "Hello."]);
+  await using proxy = await startProxy({ provider });
+  const request = { model: "claude-sonnet-4-5", messages: [] };
+
+  expect((await proxy.post("/v1/messages/count_tokens", request)).status).toBe(429);
+  expect((await proxy.post("/v1/messages", request)).status).toBe(200);
+});
+
 test("a new key in the environment replaces a dead one", async () => {
   await using provider = fakeProvider([providerError(401, "Incorrect API key"), "Hello."]);
   await using proxy = await startProxy({ provider });

@@ -73,7 +73,8 @@ async function withEachKey(turn: Turn, provider: Provider, send: (secret?: strin
 /** Takes a key out of use if the refusal was its fault, and says whether it was. */
 function retire(turn: Turn, provider: Provider, key: ProviderKey, refusal: ProviderRefusal): boolean {
   const fault = keyFaultOf(refusal.status, refusal.body, refusal.headers["retry-after"]);
-  if (!fault) return false;
+  // Other routes have rate limits of their own, and counting is free: it must not rest the key of a whole pod.
+  if (!fault || (fault.state === "cooldown" && turn.endpoint.kind !== "conversation")) return false;
   provider.noteFault(key, fault);
   if (fault.state === "dead") turn.proxy.providers.saveIfPossible();
   alertKeyRetired(turn, provider, key);
