@@ -77,6 +77,17 @@ test.each([
   expect(provider.requests).toHaveLength(4);
 });
 
+test("files given by URL do not let a crowd past a dollar cap", async () => {
+  await using provider = fakeProvider(() => Bun.sleep(50).then(() => ({ usage: { input: 100_000, output: 1 } })));
+  await using proxy = await startProxy({ provider, agents: { bot: { budget: { limit_usd: 0.5, window: "1h" } } } });
+  const content = [{ type: "file", file: { file_data: "https://example.com/long.pdf" } }];
+
+  await crowd(proxy, 20, { max_tokens: 1, messages: [{ role: "user", content }] });
+
+  // Each costs $0.25.
+  expect(provider.requests.length).toBeWithin(2, 4);
+});
+
 test("large holds delay an agent that has spent little, and do not lock it out", async () => {
   await using provider = fakeProvider(slowly);
   await using proxy = await startProxy({ provider, agents: capped({ limit_usd: 5 }) });

@@ -1,11 +1,11 @@
 import { extractUsage, findProvider, type Usage } from "@pydantic/genai-prices";
-import { type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { type JsonObject, objectsIn } from "#contracts/json";
 import { objectOf } from "../dialects/content.ts";
 import type { Assembler, Dialect } from "../dialects/dialect.ts";
-import { FEATURE_FIELDS } from "../dialects/features.ts";
 import type { ModelRequest } from "../request/model-request.ts";
 import type { Candidate } from "../routing/candidates.ts";
 import type { Turn } from "../turn/turn.ts";
+import { readsMoreThanSent } from "./reads-more.ts";
 import { type Terms, termsAskedFor, termsServed } from "./terms.ts";
 import { toNanos } from "./timeline.ts";
 
@@ -72,7 +72,7 @@ export function chargeForUnfinished(turn: Turn, call: Call, partial: Assembler |
   const bounded = written > limit * MOST_BYTES_PER_TOKEN ? likely : Math.min(likely, limit);
   const output_tokens = Math.max(known?.output_tokens ?? 0, bounded);
   // A few bytes can load a whole stored conversation, which hanging up must not make free.
-  const isUnknowable = turn.cap?.limit_usd !== undefined && readsMoreThanSent(turn, call);
+  const isUnknowable = turn.cap?.limit_usd !== undefined && readsMoreThanSent(call.request, turn.dialect);
   const input_tokens = isUnknowable ? (call.candidate.price?.contextWindow ?? LARGEST_INPUT) : likelyInput(call);
   return priced(call, { input_tokens, ...known, output_tokens }, true, termsAskedFor(call.request));
 }
@@ -82,7 +82,9 @@ export function mostItCouldCost(turn: Turn, call: Call): number {
   const { price } = call.candidate;
   if (!price) return 0;
   const window = price.contextWindow ?? LARGEST_INPUT;
-  const input_tokens = readsMoreThanSent(turn, call) ? window : Math.min(call.bytes, Math.max(window, LARGEST_INPUT));
+  const input_tokens = readsMoreThanSent(call.request, turn.dialect)
+    ? window
+    : Math.min(call.bytes, Math.max(window, LARGEST_INPUT));
   const usage = { input_tokens, cache_write_tokens: input_tokens, cache_write_1h_tokens: input_tokens };
   const { serviceTier, factor } = termsAskedFor(call.request);
   return toNanos(price.of({ ...usage, output_tokens: outputLimit(turn, call) }, serviceTier) * factor);
@@ -142,12 +144,4 @@ function outputLimit({ dialect, endpoint }: Turn, { request }: Call): number {
   const limits = dialect.requests.outputLimitFields.map((field) => request.count(field)).filter((limit) => limit > 0);
   const choices = Math.min(Math.max(request.count("n") || 1, 1), 128);
   return Math.ceil(Math.min(limits.length > 0 ? Math.max(...limits) : LARGEST_OUTPUT, LARGEST_INPUT) * choices);
-}
-
-function readsMoreThanSent({ dialect }: Turn, { request }: Call): boolean {
-  const { runnerTools } = dialect.requests.powers;
-  return (
-    request.fields.keys().some((key) => (FEATURE_FIELDS.has(key) || key === "plugins") && request.get(key)) ||
-    objectsIn(request.get("tools")).some(({ type }) => type !== undefined && !runnerTools.test(textOf(type)))
-  );
 }

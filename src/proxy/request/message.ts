@@ -17,9 +17,12 @@ export class Message extends Piece {
   readonly role: Role;
   /** A 52-bit hash of the gist; 0 for a message that does not tell one conversation from another. */
   readonly identity: number;
+  /** Whether it holds something other than words, such as an image or a file. */
+  readonly hasAttachment: boolean;
 
-  constructor(bytes: Buffer, gist: Gist) {
+  constructor(bytes: Buffer, gist: Gist, hasAttachment = false) {
     super(bytes);
+    this.hasAttachment = hasAttachment;
     this.role = gist.role === "user" && gist.text.startsWith(ASIDE_OPENING) ? "aside" : gist.role;
     this.identity = identityOf(this.role, gist);
   }
