@@ -13,6 +13,8 @@ install_engine() {
   command -v mmdebstrap >/dev/null || missing+=(mmdebstrap)
   # The tests push personas to a registry of their own.
   command -v docker-registry >/dev/null || missing+=(docker-registry)
+  # Pages are tested in a real browser.
+  command -v chromium >/dev/null || missing+=(chromium)
   if ((${#missing[@]})); then
     apt-get update -qq
     DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
