@@ -2,6 +2,7 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { BunPlugin } from "bun";
+import { bundleWallet } from "./bundle-wallet.ts";
 
 const root = join(import.meta.dir, "..");
 const allRoles = readdirSync(join(root, "roles")).map((file) => basename(file, ".ts"));
@@ -32,6 +33,7 @@ const confineOpenTelemetry: BunPlugin = {
 };
 
 process.chdir(root);
+if (roles.includes("clawdi")) await bundleWallet();
 for (const role of roles) {
   const outfile = join("dist", role);
   await Bun.build({

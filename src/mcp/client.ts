@@ -18,12 +18,12 @@ const MAX_PAGES = 1000;
 /** A client of one Streamable HTTP server, in whichever revision of the protocol that speaks. It connects on demand. */
 export class McpClient {
   private readonly url: URL;
-  private readonly token: string | undefined;
+  private readonly headers: Record<string, string>;
   private connection: Promise<Client> | undefined;
 
-  constructor(url: string, token?: string) {
+  constructor(url: string, token?: string, headers: Record<string, string> = {}) {
     this.url = new URL(url);
-    this.token = token;
+    this.headers = token ? { ...headers, authorization: `Bearer ${token}` } : headers;
   }
 
   /** Every page of the server's tools. */
@@ -91,7 +91,7 @@ export class McpClient {
         inputRequired: { autoFulfill: false },
       },
     );
-    const headers: Record<string, string> = this.token ? { authorization: `Bearer ${this.token}` } : {};
+    const { headers } = this;
     const transport = new StreamableHTTPClientTransport(this.url, { fetch: boundedFetch, requestInit: { headers } });
     await client.connect(transport, limits);
     return client;

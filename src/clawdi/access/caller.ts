@@ -1,0 +1,41 @@
+import { Refusal } from "../refusal.ts";
+
+export const AGENT_SCOPES = [
+  "memories:read",
+  "memories:write",
+  "sessions:read",
+  "sessions:write",
+  "projects:read",
+  "vault:read",
+  "vault:resolve",
+  "connectors:read",
+  "connectors:invoke",
+] as const;
+
+/** A key that is bound to an agent can have none of these. */
+export const OPERATOR_SCOPES = ["projects:write", "vault:write", "wallet:read", "wallet:write", "keys:write"] as const;
+
+export const SCOPES = [...AGENT_SCOPES, ...OPERATOR_SCOPES] as const;
+export type Scope = (typeof SCOPES)[number];
+
+export interface Caller {
+  /** For logs. */
+  name: string;
+  scopes: readonly Scope[];
+  /** The agent that it is bound to. It then sees only that agent's project and sessions. */
+  agentId?: string;
+  /** A hosted runtime is bound, and yet sees every session. */
+  hosted?: boolean;
+}
+
+/** Whoever can open the database's file. */
+export const OWNER: Caller = { name: "owner", scopes: SCOPES };
+
+export function missingScope(caller: Caller, needed: readonly Scope[]): Scope | undefined {
+  return needed.find((scope) => !caller.scopes.includes(scope));
+}
+
+export function requireScopes(caller: Caller, needed: readonly Scope[]): void {
+  const missing = missingScope(caller, needed);
+  if (missing) throw new Refusal("forbidden", `missing scope: ${missing}`, "use a key that has it");
+}

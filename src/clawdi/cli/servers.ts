@@ -1,0 +1,57 @@
+import { defineCommand } from "citty";
+import { countFlag } from "#command-line/flag-values";
+import { VERSION } from "#contracts/version";
+import { UserError } from "#diagnostics/user-error";
+import { stopOnSignal } from "#serving/listen";
+import { messageOf } from "#text/errors";
+import { connect } from "../connect.ts";
+import { readAddress } from "../http/address.ts";
+import { readInput } from "./arguments.ts";
+
+const SYNC_EVERY_MS = 10 * 60_000;
+
+export const serve = defineCommand({
+  meta: { name: "serve", description: "Offer the database over HTTP, to a team or a pod" },
+  args: {
+    port: { type: "string", valueHint: "n", description: "Default: 8420" },
+    host: { type: "string", valueHint: "address", description: "Default: 127.0.0.1; 0.0.0.0 is every interface" },
+  },
+  async run({ args }) {
+    const { serve } = await import("../http/serve.ts");
+    const port = countFlag("port", args.port, 0);
+    try {
+      const usual = readAddress(process.env);
+      const { url, stop } = serve({ hostname: args.host ?? usual.hostname, port: port ?? usual.port });
+      stopOnSignal(stop);
+      console.error(`clawdi ${VERSION} listening on ${url}`);
+    } catch (error) {
+      throw error instanceof UserError
+        ? error
+        : new UserError(messageOf(error), "check --port, --host and CLAWDI_HOME");
+    }
+  },
+});
+
+export const mcp = defineCommand({
+  meta: { name: "mcp", description: "Serve the tools to an agent, over standard input and output" },
+  args: {
+    "api-url": { type: "string", valueHint: "url", description: "Use this server, in place of CLAWDI_API_URL" },
+    "auth-token-file": { type: "string", valueHint: "file", description: "Holds a key, in place of CLAWDI_AUTH_TOKEN" },
+    sync: { type: "string", valueHint: "agent", description: "Import this agent's sessions now, and every 10 minutes" },
+  },
+  async run({ args: { "api-url": url = process.env.CLAWDI_API_URL, "auth-token-file": file, sync } }) {
+    const { serveOverStdio } = await import("../mcp/server.ts");
+    const token = file ? (await readInput(file)).trim() : process.env.CLAWDI_AUTH_TOKEN;
+    if (file && !token) throw new UserError(`${file} is empty`, "put an API key in it");
+    serveOverStdio(connect(url, token));
+    if (sync) keepInSync(sync, { ...process.env, CLAWDI_API_URL: url, CLAWDI_AUTH_TOKEN: token });
+  },
+});
+
+/** In a process of its own, so that a long import holds up no tool call. */
+function keepInSync(agent: string, env: Record<string, string | undefined>): void {
+  const command = [process.execPath, "push", "--all", "--agent", agent];
+  const start = (): void => Bun.spawn(command, { env, stdio: ["ignore", "ignore", "inherit"] }).unref();
+  start();
+  setInterval(start, SYNC_EVERY_MS).unref();
+}

@@ -1,0 +1,62 @@
+import { defineCommand } from "citty";
+import { UserError } from "#diagnostics/user-error";
+import { messageOf } from "#text/errors";
+import { connect } from "../connect.ts";
+import { inHome, makeParentOf } from "../home.ts";
+import { registerAgent } from "../projects/operations.ts";
+import type { Launch } from "../setup/install.ts";
+import { type LocalAgent, localAgents, nameOf } from "../sources/agent-homes.ts";
+import { confirm, writePrivately, yesFlag } from "./arguments.ts";
+
+export const setup = defineCommand({
+  meta: { name: "setup", description: "Add the MCP server and a skill to Claude Code, Codex, OpenClaw and Hermes" },
+  args: {
+    agent: { type: "string", description: "Only this one: claude_code, codex, openclaw or hermes" },
+    daemon: {
+      type: "boolean",
+      default: true,
+      description: "Import each agent's sessions while it runs",
+      negativeDescription: "Import sessions only on `clawdi push`",
+    },
+    ...yesFlag,
+  },
+  async run({ args }) {
+    const { installSkill, registerServer } = await import("../setup/install.ts");
+    const agents = localAgents(args.agent);
+    if (agents.length === 0) throw new UserError("no agent was found here", "name one with --agent");
+    await confirm(
+      `Add clawdi to ${agents.join(", ")}${args.daemon ? ", and import all their sessions" : ""}?`,
+      args.yes,
+    );
+
+    const call = connect();
+    for (const type of agents) {
+      try {
+        await call(registerAgent, { name: nameOf(type), type });
+        console.log(
+          `${type}: server ${registerServer(type, launchFor(type, args.daemon))}, skill ${installSkill(type)}`,
+        );
+      } catch (error) {
+        console.error(`${type}: ${messageOf(error)}${error instanceof UserError ? `\n  hint: ${error.hint}` : ""}`);
+        process.exitCode = 1;
+      }
+    }
+  },
+});
+
+/** An agent does not pass its environment on, so all is spelt out. A key goes in a file, and not in its config. */
+function launchFor(agent: LocalAgent, syncs: boolean): Launch {
+  const { CLAWDI_API_URL: url, CLAWDI_AUTH_TOKEN: token, CLAWDI_MACHINE: machine } = process.env;
+  const args = ["mcp", ...(syncs ? ["--sync", agent] : []), ...(url ? ["--api-url", url] : [])];
+  if (token) {
+    const file = inHome("keys", agent);
+    makeParentOf(file);
+    writePrivately(file, token);
+    args.push("--auth-token-file", file);
+  }
+  return {
+    command: process.execPath,
+    args,
+    env: { CLAWDI_HOME: inHome(), ...(machine && { CLAWDI_MACHINE: machine }) },
+  };
+}

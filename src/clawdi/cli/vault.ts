@@ -1,0 +1,134 @@
+import { defineCommand } from "citty";
+import { countFlag } from "#command-line/flag-values";
+import { printJson, printRows } from "#command-line/output";
+import { UserError } from "#diagnostics/user-error";
+import { connect } from "../connect.ts";
+import { linkFor } from "../projects/linked-folders.ts";
+import { listVaultReads, listVaults } from "../vault/reading.ts";
+import { formatKey, parseKey } from "../vault/reference.ts";
+import { attachVault, removeSecret, setSecrets } from "../vault/writing.ts";
+import { confirm, jsonFlag, limitFlag, projectFlag, word, yesFlag } from "./arguments.ts";
+import { readEnvFile } from "./env-file.ts";
+import { read } from "./resolving.ts";
+
+const keyArgument = { key: word("FIELD, vault/FIELD or vault/section/FIELD") };
+const attachment = { vault: word("Its slug"), project: { ...projectFlag.project, required: true } } as const;
+
+const set = defineCommand({
+  meta: { name: "set", description: "Store one secret" },
+  args: {
+    ...keyArgument,
+    ...projectFlag,
+    prompt: { type: "boolean", description: "Ask for the value, unseen (the default on a terminal)" },
+    stdin: { type: "boolean", description: "Read the value from standard input, less its last line break" },
+    value: { type: "string", description: "The value, which other users and your shell's history will see" },
+    "allow-empty": { type: "boolean", description: "Accept an empty value" },
+  },
+  async run({ args }) {
+    const key = formatKey(parseKey(args.key));
+    const value = await valueFrom(args, key);
+    if (!value && !args["allow-empty"]) throw new UserError("the value is empty", "add --allow-empty if it should be");
+    const { references } = await connect()(setSecrets, { secrets: [{ key, value }], project: projectOf(args) });
+    console.log(references.join("\n"));
+  },
+});
+
+const importFile = defineCommand({
+  meta: {
+    name: "import",
+    description: "Store every value of an env file, and print it with references in their place",
+  },
+  args: {
+    file: word("An env file"),
+    vault: { type: "string", default: "default", description: "The vault to put them in" },
+    section: { type: "string", description: "The section to put them in" },
+    ...projectFlag,
+    ...yesFlag,
+  },
+  async run({ args: { file, vault, section = "", ...args } }) {
+    const values = [...(await readEnvFile(file))];
+    if (values.length === 0) throw new UserError(`${file} sets no variable`, "write lines of NAME=value");
+    await confirm(`Store ${values.map(([name]) => name).join(", ")} in the vault ${vault}?`, args.yes);
+    const secrets = values.map(([field, value]) => ({ key: formatKey({ vault, section, field }), value }));
+    const { references } = await connect()(setSecrets, { secrets, project: projectOf(args) });
+    console.log(values.map(([name], position) => `${name}=${references[position]}`).join("\n"));
+  },
+});
+
+const list = defineCommand({
+  meta: { name: "list", description: "List keys and their references, without values" },
+  args: { ...projectFlag, ...jsonFlag },
+  async run({ args }) {
+    const attachments = await connect()(listVaults, { project: args.project });
+    const rows = attachments.flatMap(({ project, vault, keys }) =>
+      keys.map((key) => ({ ...key, project: project.slug, key: formatKey({ vault: vault.slug, ...key }) })),
+    );
+    if (args.json) printJson(attachments);
+    else printRows(rows, ["project", "key", "reference"]);
+  },
+});
+
+const attach = defineCommand({
+  meta: { name: "attach", description: "Let a project use a vault" },
+  args: attachment,
+  async run({ args: { vault, project } }) {
+    await connect()(attachVault, { vault, project, attached: true });
+    console.log(`${vault} is attached to ${project}`);
+  },
+});
+
+const detach = defineCommand({
+  meta: { name: "detach", description: "Take a vault from a project; its keys are kept" },
+  args: attachment,
+  async run({ args: { vault, project } }) {
+    const { changed } = await connect()(attachVault, { vault, project, attached: false });
+    console.log(`${vault} ${changed ? "is no longer" : "was not"} attached to ${project}`);
+  },
+});
+
+const rm = defineCommand({
+  meta: { name: "rm", description: "Erase a secret" },
+  args: {
+    ...keyArgument,
+    ...projectFlag,
+    ...yesFlag,
+    global: { type: "boolean", description: "Even if several projects share its vault" },
+  },
+  async run({ args }) {
+    const key = formatKey(parseKey(args.key));
+    await confirm(`Erase ${key} for good?`, args.yes);
+    await connect()(removeSecret, { key, project: projectOf(args), global: args.global });
+    console.log(`Erased ${key}`);
+  },
+});
+
+const log = defineCommand({
+  meta: { name: "log", description: "Show who resolved which secret, newest first" },
+  args: { ...limitFlag, ...jsonFlag },
+  async run({ args }) {
+    const reads = await connect()(listVaultReads, { limit: countFlag("limit", args.limit, 1) });
+    printRows(reads, ["at", "caller", "reference"], args.json);
+  },
+});
+
+export const vault = defineCommand({
+  meta: { name: "vault", description: "Secrets, which agents know by reference" },
+  subCommands: { set, import: importFile, list, attach, detach, rm, resolve: read, read, log },
+});
+
+function projectOf({ project }: { project?: string }): string | undefined {
+  return project ?? linkFor(".")?.project;
+}
+
+async function valueFrom(given: { prompt?: boolean; stdin?: boolean; value?: string }, key: string): Promise<string> {
+  const { prompt, stdin, value } = given;
+  if ([prompt, stdin, value !== undefined].filter(Boolean).length > 1) {
+    throw new UserError("the value is given in two ways", "choose one of --prompt, --stdin and --value");
+  }
+  if (value !== undefined) return value;
+  if (stdin) return (await Bun.stdin.text()).replace(/\r?\n$/, "");
+  if (!process.stdin.isTTY) throw new UserError("there is no terminal to ask for the value", "pipe it in with --stdin");
+  const typed = await (await import("@clack/prompts")).password({ message: `Value of ${key}` });
+  if (typeof typed === "symbol") throw new UserError("cancelled", "nothing was changed");
+  return typed ?? "";
+}

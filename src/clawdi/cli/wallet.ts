@@ -1,0 +1,59 @@
+import { defineCommand } from "citty";
+import { printJson } from "#command-line/output";
+import { UserError } from "#diagnostics/user-error";
+import { messageOf } from "#text/errors";
+import { connect } from "../connect.ts";
+import { Refusal } from "../refusal.ts";
+import { reviewPayment, walletPage, walletStatus } from "../wallet/operations.ts";
+import { obstacleIn, type WalletStatus } from "../wallet/status.ts";
+import { jsonFlag, word } from "./arguments.ts";
+
+const status = defineCommand({
+  meta: { name: "status", description: "Show the balance, the bound address and whether a top-up can be made" },
+  args: jsonFlag,
+  async run({ args }) {
+    if (!args.json) return console.log(describe(await connect()(walletStatus, {})));
+    try {
+      printJson(await connect()(walletStatus, {}));
+    } catch (cause) {
+      const error = { code: cause instanceof Refusal ? cause.code : "unavailable", message: messageOf(cause) };
+      printJson({ schema_version: "clawdi.wallet.error.v1", status: "error", error });
+      process.exitCode = 1;
+    }
+  },
+});
+
+const open = defineCommand({
+  meta: { name: "open", description: "Print a link, good for 30 minutes, to the page that binds and tops up" },
+  async run() {
+    console.log((await connect()(walletPage, {})).url);
+  },
+});
+
+const review = defineCommand({
+  meta: { name: "review", description: "Decide a payment whose outcome the facilitator never told" },
+  args: {
+    attempt: word("Its id"),
+    outcome: { type: "enum", options: ["paid", "unpaid"], description: "What the chain shows" },
+  },
+  async run({ args: { attempt, outcome } }) {
+    if (!outcome) throw new UserError("no outcome is given", "add --outcome paid or --outcome unpaid");
+    const { status } = await connect()(reviewPayment, { attempt_id: attempt, paid: outcome === "paid" });
+    console.log(`The payment is ${status}`);
+  },
+});
+
+export const wallet = defineCommand({
+  meta: { name: "wallet", description: "Account credit, topped up in USDC" },
+  subCommands: { status, open, review },
+});
+
+function describe(wallet: WalletStatus): string {
+  const attempt = wallet.x402_payment_attempt;
+  return [
+    `Balance  $${wallet.balance_usd}`,
+    `Address  ${wallet.binding.address ?? "none"}`,
+    `Top-up   ${obstacleIn(wallet) ?? "ready: run `clawdi wallet open`"}`,
+    ...(attempt ? [`Latest   ${attempt.attempt_id} ${attempt.status}`] : []),
+  ].join("\n");
+}

@@ -1,0 +1,46 @@
+import { parseObject } from "#contracts/json";
+import { UserError } from "#diagnostics/user-error";
+import { messageOf } from "#text/errors";
+import { OWNER } from "./access/caller.ts";
+import { authenticate } from "./access/keys.ts";
+import { localOrigin } from "./http/address.ts";
+import { type Call, callAs } from "./operation.ts";
+import { Refusal } from "./refusal.ts";
+import { Store } from "./store/store.ts";
+
+const TIMEOUT_MS = 30_000;
+/** A tool may be a connector, which has five minutes. */
+const TOOL_TIMEOUT_MS = 310_000;
+
+/** The server that CLAWDI_API_URL names, or else the database in CLAWDI_HOME. A key limits either one. */
+export function connect(url = process.env.CLAWDI_API_URL, token = process.env.CLAWDI_AUTH_TOKEN): Call {
+  const key = token?.trim();
+  if (url) return callServer(url.trim().replace(/\/+$/, ""), key);
+  const store = new Store();
+  const origin = localOrigin(process.env);
+  return async (operation, input) => {
+    const caller = key ? authenticate(store, key) : OWNER;
+    return callAs({ store, caller, origin })(operation, input);
+  };
+}
+
+function callServer(url: string, key: string | undefined): Call {
+  const hint = "check CLAWDI_API_URL and that `clawdi serve` is running, or unset it to work locally";
+  return async ({ name }, input) => {
+    const response = await fetch(`${url}/v1/operations/${name}`, {
+      method: "POST",
+      headers: { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) },
+      body: JSON.stringify(input),
+      redirect: "error",
+      signal: AbortSignal.timeout(name === "tool.call" ? TOOL_TIMEOUT_MS : TIMEOUT_MS),
+    }).catch((error) => {
+      throw new UserError(`cannot reach ${url}: ${messageOf(error)}`, hint);
+    });
+    const isJson = response.headers.get("content-type")?.startsWith("application/json");
+    // The result has the operation's own type, since both ends run the same definition.
+    if (response.ok && isJson) return response.json() as Promise<never>;
+    const { error } = (parseObject(await response.text()) ?? {}) as { error?: Refusal };
+    if (error?.hint) throw new Refusal(error.code, error.message, error.hint);
+    throw new UserError(`${url} answered ${response.status}, and not as clawdi does`, hint);
+  };
+}

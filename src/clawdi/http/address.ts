@@ -1,0 +1,23 @@
+import { CLAWDI_PORT } from "#contracts/clawdi";
+import type { Environment } from "#serving/environment";
+import { isHealthy } from "#serving/healthcheck";
+import { type Address, parseAddress } from "#serving/listen";
+
+export const HEALTH_PATH = "/health";
+
+export function readAddress(environment: Environment): Address {
+  return parseAddress(environment.CLAWDI_ADDR || `127.0.0.1:${CLAWDI_PORT}`, "CLAWDI_ADDR");
+}
+
+export function publicOrigin(environment: Environment): string | undefined {
+  return environment.CLAWDI_PUBLIC_URL?.trim().replace(/\/+$/, "") || undefined;
+}
+
+/** Where `clawdi serve` would be on this machine. */
+export function localOrigin(environment: Environment): string {
+  return publicOrigin(environment) ?? `http://127.0.0.1:${readAddress(environment).port}`;
+}
+
+export function probe(environment: Environment): Promise<boolean> {
+  return isHealthy(readAddress(environment), HEALTH_PATH);
+}

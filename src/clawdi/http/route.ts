@@ -1,0 +1,48 @@
+import { parseObject } from "#contracts/json";
+import { bearerOf } from "#serving/bearer";
+import { readBody } from "#serving/body";
+import { authenticate } from "../access/keys.ts";
+import { type Context, callAs, type Operation } from "../operation.ts";
+import { Refusal } from "../refusal.ts";
+import type { Store } from "../store/store.ts";
+
+export const MAX_BODY_BYTES = 128 * 1024 * 1024;
+
+export interface Route {
+  method: "GET" | "POST";
+  /** A regular expression for the whole path. */
+  path: string;
+  handle(visit: Visit): Response | Promise<Response>;
+}
+
+export interface Visit {
+  request: Request;
+  /** The path's groups. */
+  parts: (string | undefined)[];
+  store: Store;
+  origin: string;
+}
+
+export function operationRoute(operation: Operation, path = `/v1/operations/${operation.name}`): Route {
+  return {
+    method: "POST",
+    path: RegExp.escape(path),
+    async handle(visit) {
+      const call = callAs(contextOf(visit));
+      return Response.json(await call(operation, await jsonOf(visit.request)));
+    },
+  };
+}
+
+/** Refuses a request that has no live API key. */
+export function contextOf({ request, store, origin }: Visit): Context {
+  return { store, origin, caller: authenticate(store, bearerOf(request.headers)) };
+}
+
+export async function jsonOf(request: Request): Promise<object> {
+  const body = await readBody(request, MAX_BODY_BYTES);
+  if (!body) throw new Refusal("too_large", `the request is over ${MAX_BODY_BYTES} bytes`, "send less at a time");
+  const value = parseObject(body.toString() || "{}");
+  if (value) return value;
+  throw new Refusal("invalid", "the request is not a JSON object", "send one");
+}

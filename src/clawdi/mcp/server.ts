@@ -1,0 +1,42 @@
+import { type CallToolResult, createMcpHandler, Server } from "@modelcontextprotocol/server";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";
+import { VERSION } from "#contracts/version";
+import { messageOf } from "#text/errors";
+import { contextOf, type Route } from "../http/route.ts";
+import { type Call, callAs } from "../operation.ts";
+import { Refusal } from "../refusal.ts";
+import { callTool, listTools } from "./operations.ts";
+
+/** Stateless: each request is answered by a server of its own, made for the key that it carries. */
+export const MCP_ROUTE: Route = {
+  method: "POST",
+  path: "/v1/mcp/clawdi",
+  handle(visit) {
+    const call = callAs(contextOf(visit));
+    return createMcpHandler(() => mcpServer(call)).fetch(visit.request);
+  },
+};
+
+export function serveOverStdio(call: Call): void {
+  serveStdio(() => mcpServer(call));
+}
+
+function mcpServer(call: Call): Server {
+  const server = new Server(
+    { name: "clawdi", version: VERSION },
+    // The default validator compiles schemas to code, which our binaries cannot run.
+    { capabilities: { tools: {} }, jsonSchemaValidator: new CfWorkerJsonSchemaValidator() },
+  );
+  server.setRequestHandler("tools/list", async () => ({ tools: await call(listTools, {}) }));
+  server.setRequestHandler("tools/call", ({ params }) =>
+    call(callTool, { name: params.name, arguments: params.arguments ?? {} }).catch(failedResult),
+  );
+  return server;
+}
+
+/** Most hints name commands, which are for people. One about the input is for the model too. */
+function failedResult(error: unknown): CallToolResult {
+  const advice = error instanceof Refusal && error.code === "invalid" ? `\n${error.hint}` : "";
+  return { isError: true, content: [{ type: "text", text: `Error: ${messageOf(error)}${advice}` }] };
+}

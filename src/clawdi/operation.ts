@@ -1,0 +1,50 @@
+// Everything that clawdi does to its database is an operation. The command line, HTTP and MCP are three ways to call one.
+import type { Static, TSchema } from "typebox";
+import { checked } from "#contracts/check";
+import { messageOf } from "#text/errors";
+import { type Caller, requireScopes, type Scope } from "./access/caller.ts";
+import { Refusal } from "./refusal.ts";
+import type { Store } from "./store/store.ts";
+
+export interface Context {
+  store: Store;
+  caller: Caller;
+  /** Where browsers reach the server, for links. */
+  origin: string;
+}
+
+export interface Operation<Input extends TSchema = TSchema, Output = unknown> {
+  name: string;
+  scopes: readonly Scope[];
+  input: Input;
+  /** The output must survive JSON. */
+  run(input: Static<Input>, context: Context): Output | Promise<Output>;
+}
+
+/** Performs an operation, here or on a server. */
+export type Call = <Input extends TSchema, Output>(
+  operation: Operation<Input, Output>,
+  input: Static<Input>,
+) => Promise<Output>;
+
+export function operation<Input extends TSchema, Output>(
+  definition: Operation<Input, Output>,
+): Operation<Input, Output> {
+  return definition;
+}
+
+/** Calls operations on the local database, each after checking the caller's scopes and then the input. */
+export function callAs(context: Context): Call {
+  return async ({ name, scopes, input: schema, run }, input) => {
+    requireScopes(context.caller, scopes);
+    return run(accepted(schema, input, name), context);
+  };
+}
+
+export function accepted<Schema extends TSchema>(schema: Schema, input: unknown, place: string): Static<Schema> {
+  try {
+    return checked(schema, input, place);
+  } catch (error) {
+    throw new Refusal("invalid", messageOf(error), "correct it and try again");
+  }
+}

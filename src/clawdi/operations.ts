@@ -1,0 +1,28 @@
+import { createKey, listKeys, revokeKey } from "./access/keys.ts";
+import { callTool, listTools } from "./mcp/operations.ts";
+import { addMemory, embedMemories, listMemories, removeMemory, searchMemories } from "./memory/operations.ts";
+import type { Operation } from "./operation.ts";
+import {
+  createProject,
+  getProject,
+  linkProject,
+  listAgents,
+  listProjects,
+  registerAgent,
+} from "./projects/operations.ts";
+import { readSession, searchSessions, shareSession } from "./sessions/reading.ts";
+import { importSessions, importStamps } from "./sessions/storing.ts";
+import { listVaultReads, listVaults, locateSecrets, resolveSecrets } from "./vault/reading.ts";
+import { attachVault, removeSecret, setSecrets } from "./vault/writing.ts";
+import { reviewPayment, walletPage, walletStatus } from "./wallet/operations.ts";
+
+/** What a server offers, each at `POST /v1/operations/<name>`. */
+export const OPERATIONS: Operation[] = [
+  [createKey, listKeys, revokeKey],
+  [addMemory, searchMemories, listMemories, removeMemory, embedMemories],
+  [importStamps, importSessions, searchSessions, readSession, shareSession],
+  [listProjects, getProject, createProject, linkProject, registerAgent, listAgents],
+  [listVaults, locateSecrets, resolveSecrets, listVaultReads, setSecrets, attachVault, removeSecret],
+  [listTools, callTool],
+  [walletStatus, walletPage, reviewPayment],
+].flat();

@@ -1,0 +1,55 @@
+import { type JsonObject, objectsIn, parseObject, textOf } from "#contracts/json";
+import { dig, textIn } from "../sessions/message-text.ts";
+
+/** A runner's note to itself, which it sends as if the user had. */
+const ASIDE_OPENING = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>";
+
+export interface Utterance {
+  role: "user" | "assistant";
+  text: string;
+}
+
+/** What was newly said in a history entry. The rest of its request came in earlier ones. */
+export function exchangeIn(entry: JsonObject): Utterance[] {
+  const messages = messagesOf(entry.request_original);
+  const added = Array.isArray(entry.new_messages)
+    ? objectsIn(entry.new_messages.map((position) => messages[position]))
+    : messages.slice(messages.findLastIndex(isFromModel) + 1);
+  const said: Utterance[] = userTexts(added).map((text) => ({ role: "user", text }));
+  const streamed = textOf(dig(entry, "response", "text"));
+  const answer = streamed ? answerInStream(streamed) : answerIn(dig(entry, "response", "json"));
+  return answer ? [...said, { role: "assistant", text: answer }] : said;
+}
+
+export function messagesOf(request: unknown): JsonObject[] {
+  const list = dig(request, "messages") ?? dig(request, "input");
+  return typeof list === "string" ? [{ role: "user", content: list }] : objectsIn(list);
+}
+
+export function userTexts(messages: JsonObject[]): string[] {
+  return messages
+    .filter(({ role }) => role === "user")
+    .map(({ content }) => textIn(content))
+    .filter((text) => text !== "" && !text.startsWith(ASIDE_OPENING));
+}
+
+/** The text of a reply in the chat, Anthropic, Responses or Gemini format. */
+export function answerIn(reply: unknown): string {
+  const outputs = objectsIn(dig(reply, "output")).flatMap(({ content }) => content);
+  const gemini = dig(reply, "candidates", 0, "content", "parts", 0, "text");
+  return textIn(dig(reply, "choices", 0, "message", "content") ?? dig(reply, "content") ?? gemini ?? outputs);
+}
+
+/** Version 1 history kept streams as they came. */
+function answerInStream(stream: string): string {
+  const events = stream.split("\n").map((line) => (line.startsWith("data:") ? parseObject(line.slice(5)) : undefined));
+  const pieceOf = (event?: JsonObject): unknown =>
+    event?.type === "response.output_text.delta"
+      ? event.delta
+      : (dig(event, "choices", 0, "delta", "content") ?? dig(event, "delta", "text"));
+  return events.map(pieceOf).map(textOf).join("").trim();
+}
+
+function isFromModel({ role, type }: JsonObject): boolean {
+  return role === "assistant" || type === "function_call";
+}

@@ -1,0 +1,66 @@
+// What a pod's proxy calls. It alone has CLAWDI_POD_TOKEN, and it says which agent each call is for.
+import Type from "typebox";
+import { parseTime } from "#contracts/duration";
+import { ForgetRequest, RecallRequest } from "#contracts/memory";
+import { bearerOf, isSameSecret } from "#serving/bearer";
+import { AGENT_SCOPES } from "../access/caller.ts";
+import { jsonOf, type Route, type Visit } from "../http/route.ts";
+import { runNativeTool } from "../mcp/tools.ts";
+import { accepted } from "../operation.ts";
+import { enrol } from "../projects/agents.ts";
+import { Refusal } from "../refusal.ts";
+import { forget, retain } from "./diary.ts";
+import { exchangeIn } from "./exchange.ts";
+import { recall } from "./recall.ts";
+
+/** Only what is needed, so that entries from any version of any proxy pass. */
+const Retained = Type.Object({
+  agent_id: Type.String({ minLength: 1 }),
+  pod: Type.Optional(Type.String()),
+  entry: Type.Object({ id: Type.String({ minLength: 1 }), ts: Type.Optional(Type.String()) }),
+});
+
+export const POD_ROUTES: Route[] = [
+  podRoute("/recall", (body, { store }) => {
+    const request = accepted(RecallRequest, body, "recall");
+    return { memories: recall(store, { ...request, agent_id: agentName(request) }) };
+  }),
+
+  podRoute("/retain", (body, { store }) => {
+    const { entry, ...caller } = accepted(Retained, body, "retain");
+    const time = Math.floor(parseTime(entry.ts ?? "") ?? Date.now());
+    retain(store, agentName(caller), { id: entry.id, time, said: exchangeIn(entry) });
+    return {};
+  }),
+
+  podRoute("/forget", (body, { store }) => {
+    const { entry_ids, ...caller } = accepted(ForgetRequest, body, "forget");
+    forget(store, agentName(caller), entry_ids);
+    return {};
+  }),
+
+  podRoute("/pods/([^/]+)/agents/([^/]+)/tools/(\\w+)", async (body, { store, origin, parts }) => {
+    const [pod, agent_id = "", tool = ""] = parts;
+    const { id, name } = enrol(store, agentName({ agent_id, pod }), "pod");
+    const caller = { name, scopes: AGENT_SCOPES, agentId: id };
+    return { text: await runNativeTool(tool, body, { store, origin, caller }) };
+  }),
+];
+
+function podRoute(path: string, answer: (body: unknown, visit: Visit) => object | Promise<object>): Route {
+  return {
+    method: "POST",
+    path,
+    async handle(visit) {
+      if (!isSameSecret(bearerOf(visit.request.headers) ?? "", process.env.CLAWDI_POD_TOKEN ?? "")) {
+        throw new Refusal("unauthorized", "this is for a pod's proxy", "send CLAWDI_POD_TOKEN as the bearer token");
+      }
+      return Response.json(await answer(await jsonOf(visit.request), visit));
+    },
+  };
+}
+
+/** Two pods may each have an `analyst`. */
+function agentName({ agent_id, pod = "" }: { agent_id: string; pod?: string }): string {
+  return `${agent_id}@${pod}`;
+}

@@ -1,0 +1,93 @@
+// Search takes two steps. The index shortlists rows by the rarity of the terms that they share with the query, which
+// needs no row to be read; the caller then reads those few and ranks them with care.
+import type { Store } from "../store/store.ts";
+
+/** Only the newest rows with a very common term count. It says little, and reading them all would be slow. */
+const MOST_ROWS_PER_TERM = 10_000;
+const MOST_TERMS = 64;
+
+export interface Search {
+  terms: string[];
+  /** The row numbers to look among. Rarity is judged within them alone. */
+  first: number;
+  last: number;
+  limit: number;
+  /** A term that every row must have. */
+  required?: string;
+}
+
+export interface Shortlist {
+  numbers: number[];
+  /** Of each term that some row has. */
+  rarity: Map<string, number>;
+}
+
+export class TermIndex {
+  constructor(private readonly table: string) {}
+
+  add(store: Store, number: number, terms: string[]): void {
+    store.insert(this.table, { rowid: number, terms: terms.join(" ") });
+  }
+
+  remove(store: Store, number: number): void {
+    store.run(`DELETE FROM ${this.table} WHERE rowid = ?`, number);
+  }
+
+  has(store: Store, term: string): boolean {
+    return store.one(`SELECT 1 FROM ${this.table} (?) LIMIT 1`, `"${term}"`) !== undefined;
+  }
+
+  shortlist(store: Store, search: Search): Shortlist {
+    const { first, last, limit } = search;
+    const scores = new Float32Array(Math.max(0, last - first + 1));
+    const rarity = new Map<string, number>();
+    for (const term of ends([...new Set(search.terms)])) {
+      const numbers = this.rowsWith(store, term, search);
+      const oldest = numbers.at(-1);
+      if (oldest === undefined) continue;
+      const among = numbers.length < MOST_ROWS_PER_TERM ? scores.length : last - oldest + 1;
+      const weight = Math.log(1 + (among - numbers.length + 0.5) / (numbers.length + 0.5));
+      rarity.set(term, weight);
+      for (const number of numbers) scores[number - first] = (scores[number - first] ?? 0) + weight;
+    }
+    return { numbers: highest(scores, limit).map((position) => first + position), rarity };
+  }
+
+  /** Newest first. One JSON text crosses from SQLite much faster than many rows. */
+  private rowsWith(store: Store, term: string, { first, last, required }: Search): number[] {
+    const list = store.value<string>(
+      `SELECT json_group_array(rowid) FROM (
+         SELECT rowid FROM ${this.table} (?) WHERE rowid BETWEEN CAST(? AS INTEGER) AND CAST(? AS INTEGER)
+         ORDER BY rowid DESC LIMIT ${MOST_ROWS_PER_TERM})`,
+      required ? `"${term}" AND "${required}"` : `"${term}"`,
+      first,
+      last,
+    );
+    return JSON.parse(list ?? "[]");
+  }
+}
+
+/** BM25's measure, from 0 to about 2, of how much a text is about a term. */
+export function prominence(term: string, terms: string[], usualLength: number): number {
+  let count = 0;
+  for (const other of terms) if (other === term) count++;
+  return (count * 2.2) / (count + 1.2 * (0.7 + (0.3 * terms.length) / usualLength));
+}
+
+/** The positions of the best `limit` scores above zero, in no order. Of equal ones, the later win. */
+export function highest(scores: Float32Array, limit: number): number[] {
+  const floor = scores.toSorted().at(-limit) ?? 0;
+  const above: number[] = [];
+  const level: number[] = [];
+  for (let position = scores.length - 1; position >= 0; position--) {
+    const score = scores[position] ?? 0;
+    if (score > floor) above.push(position);
+    else if (score === floor && score > 0 && level.length < limit) level.push(position);
+  }
+  return [...above, ...level].slice(0, limit);
+}
+
+/** A long message has its question at the start or at the end. */
+function ends(terms: string[]): string[] {
+  return terms.length <= MOST_TERMS ? terms : [...terms.slice(0, MOST_TERMS / 2), ...terms.slice(-MOST_TERMS / 2)];
+}

@@ -1,0 +1,18 @@
+import { objectsIn, textOf } from "#contracts/json";
+
+const TEXT_BLOCKS = ["text", "input_text", "output_text"];
+
+/** What a message says, in any runner's or provider's format: no tool calls, tool results, images or reasoning. */
+export function textIn(content: unknown): string {
+  if (typeof content === "string") return content.trim();
+  return objectsIn(content)
+    .filter(({ type }) => TEXT_BLOCKS.includes(textOf(type)))
+    .map(({ text }) => textOf(text))
+    .join("\n")
+    .trim();
+}
+
+/** The value at a path in foreign JSON; undefined if the path leads nowhere. */
+export function dig(value: unknown, ...path: (string | number)[]): unknown {
+  return path.reduce((inner, key) => (inner as Record<string, unknown> | null | undefined)?.[key], value);
+}

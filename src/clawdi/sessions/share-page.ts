@@ -1,0 +1,44 @@
+import { bearerOf } from "#serving/bearer";
+import type { Caller } from "../access/caller.ts";
+import { authenticate } from "../access/keys.ts";
+import { html, page } from "../http/page.ts";
+import type { Route } from "../http/route.ts";
+import { dotted, headingOf, sessionMarkdown, titleOf } from "./markdown.ts";
+import { sessionAtLink, UUID } from "./reading.ts";
+import type { WholeSession } from "./session.ts";
+
+const ANONYMOUS: Caller = { name: "anonymous", scopes: [] };
+
+export const SHARE_ROUTE: Route = {
+  method: "GET",
+  path: `/s/(${UUID})(\\.md|\\.json)?`,
+  handle({ request, store, origin, parts: [id = "", extension] }) {
+    const key = bearerOf(request.headers);
+    const caller = key ? authenticate(store, key) : ANONYMOUS;
+    const session = sessionAtLink({ store, caller, origin }, id);
+    if (!session) return privatePage(caller === ANONYMOUS || caller.agentId ? 401 : 403);
+    if (extension === ".json") return Response.json({ ...session, agent_name: undefined, local_id: undefined });
+    if (!extension) return sessionPage(session);
+    return new Response(sessionMarkdown(session), { headers: { "content-type": "text/markdown; charset=utf-8" } });
+  },
+};
+
+function sessionPage(session: WholeSession): Response {
+  const { id, agent, model, project_path, started_at, messages } = session;
+  const turns = messages.map(
+    (message) => html`<article class="${message.role}"><h2>${headingOf(message)}</h2><p>${message.text}</p></article>`,
+  );
+  const body = html`
+    <p class="aside">
+      ${dotted(agent, model, project_path, started_at?.slice(0, 10))} ·
+      <a href="${id}.md">Markdown</a> · <a href="${id}.json">JSON</a>
+    </p>
+    ${turns}`;
+  return page({ title: titleOf(session), body });
+}
+
+/** The same whether or not there is such a session. */
+function privatePage(status: number): Response {
+  const body = html`<p>Its owner can share it with <code>clawdi session share</code>.</p>`;
+  return page({ title: "This session is private", body, status });
+}

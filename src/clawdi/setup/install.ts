@@ -1,0 +1,76 @@
+// Adds clawdi to an agent. Its config is changed by its own command where it has one, and nothing is ever replaced.
+import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { parseDocument } from "yaml";
+import { UserError } from "#diagnostics/user-error";
+import { writeAtomically } from "#files/atomic";
+import { readText } from "#files/read";
+import { AGENT_HOMES, type LocalAgent } from "../sources/agent-homes.ts";
+import SKILL from "./SKILL.md" with { type: "text" };
+
+const NAME = "clawdi";
+const OUR_MARK = "Installed by `clawdi setup`";
+
+/** How an agent starts `clawdi mcp`. */
+export interface Launch {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+}
+
+type Outcome = "added" | "updated" | "kept";
+
+const REGISTRARS: Record<LocalAgent, (launch: Launch) => Outcome> = {
+  claude_code: (launch) =>
+    throughCommand(
+      "claude",
+      ["get", NAME],
+      ["add-json", "--scope", "user", NAME, JSON.stringify({ type: "stdio", ...launch })],
+    ),
+  codex({ command, args, env }) {
+    const variables = Object.entries(env).flatMap((pair) => ["--env", pair.join("=")]);
+    return throughCommand("codex", ["get", NAME], ["add", NAME, ...variables, "--", command, ...args]);
+  },
+  openclaw: (launch) => throughCommand("openclaw", ["show", NAME], ["set", NAME, JSON.stringify(launch)]),
+  hermes: (launch) => intoYaml(join(AGENT_HOMES.hermes(), "config.yaml"), launch),
+};
+
+export function registerServer(agent: LocalAgent, launch: Launch): Outcome {
+  return REGISTRARS[agent](launch);
+}
+
+/** A skill of the same name that someone else wrote is kept. */
+export function installSkill(agent: LocalAgent): Outcome {
+  const path = join(AGENT_HOMES[agent](), "skills", NAME, "SKILL.md");
+  const present = readText(path);
+  if (present === SKILL || (present !== undefined && !present.includes(OUR_MARK))) return "kept";
+  mkdirSync(dirname(path), { recursive: true });
+  writeAtomically(path, SKILL, 0o644);
+  return present === undefined ? "added" : "updated";
+}
+
+function throughCommand(program: string, look: string[], add: string[]): Outcome {
+  if (!Bun.which(program)) throw new UserError(`\`${program}\` is not on the PATH`, "install it, and run setup again");
+  if (Bun.spawnSync([program, "mcp", ...look]).success) return "kept";
+  const { success, stderr } = Bun.spawnSync([program, "mcp", ...add]);
+  if (success) return "added";
+  throw new UserError(
+    `\`${program} mcp ${add[0]}\` failed: ${stderr.toString().trim()}`,
+    "correct that, and run setup again",
+  );
+}
+
+/** Comments, order, the file's mode and a symbolic link to it all stay as they were. */
+function intoYaml(path: string, launch: Launch): Outcome {
+  const config = parseDocument(readText(path) ?? "", { intAsBigInt: true });
+  const [fault] = config.errors;
+  if (fault)
+    throw new UserError(`${path}:${fault.linePos?.[0].line} is not valid YAML`, "correct it, and run setup again");
+  if (config.hasIn(["mcp_servers", NAME])) return "kept";
+  if (!config.get("mcp_servers")) config.set("mcp_servers", config.createNode({}));
+  config.setIn(["mcp_servers", NAME], config.createNode(launch));
+  mkdirSync(dirname(path), { recursive: true });
+  const [target, mode] = existsSync(path) ? [realpathSync(path), statSync(path).mode & 0o777] : [path, 0o600];
+  writeAtomically(target, config.toString({ lineWidth: 0 }), mode);
+  return "added";
+}

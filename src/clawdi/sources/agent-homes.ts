@@ -1,0 +1,32 @@
+import { existsSync } from "node:fs";
+import { homedir, hostname } from "node:os";
+import { join } from "node:path";
+import { UserError } from "#diagnostics/user-error";
+import { suggest } from "#text/nearest";
+
+const OPENCLAW_HOMES = [".openclaw", ".clawdbot", ".moltbot"].map((name) => join(homedir(), name));
+
+/** Where each kind of agent keeps its files on this machine. */
+export const AGENT_HOMES = {
+  claude_code: (): string => process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"),
+  codex: (): string => process.env.CODEX_HOME || join(homedir(), ".codex"),
+  openclaw: (): string =>
+    process.env.OPENCLAW_STATE_DIR ||
+    ([...OPENCLAW_HOMES, "/data/openclaw", "/var/openclaw"].find(existsSync) ?? join(homedir(), ".openclaw")),
+  hermes: (): string => process.env.HERMES_HOME || join(homedir(), ".hermes"),
+};
+
+export type LocalAgent = keyof typeof AGENT_HOMES;
+
+/** The one that is named, or else all that have files here. */
+export function localAgents(named?: string): LocalAgent[] {
+  const all = Object.keys(AGENT_HOMES) as LocalAgent[];
+  if (named === undefined) return all.filter((type) => existsSync(AGENT_HOMES[type]()));
+  const found = all.filter((type) => type === named.toLowerCase().replace("-", "_"));
+  if (found.length === 0) throw new UserError(`there is no kind of agent called "${named}"`, suggest(named, all));
+  return found;
+}
+
+export function nameOf(type: LocalAgent): string {
+  return `${type}@${process.env.CLAWDI_MACHINE || hostname()}`;
+}

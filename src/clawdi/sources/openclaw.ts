@@ -1,0 +1,72 @@
+// OpenClaw kept each transcript in a file, and since 2026.8 keeps them in SQLite. The events are the same.
+import { Database } from "bun:sqlite";
+import { basename, join, resolve } from "node:path";
+import { type JsonObject, objectsIn, parseObject, textOf } from "#contracts/json";
+import { readText } from "#files/read";
+import { dig, textIn } from "../sessions/message-text.ts";
+import type { Message, Transcript } from "../sessions/session.ts";
+import { filesIn, message, recordsIn, type Source, stampOf, total, transcript } from "./source.ts";
+
+export function openClawSources(home: string): Source[] {
+  const agents = join(home, "agents");
+  const agent = process.env.OPENCLAW_AGENT_ID || "*";
+  const indexes = filesIn(agents, `${agent}/sessions/sessions.json`);
+  const databases = filesIn(agents, `${agent}/agent/openclaw-agent.sqlite`).map(
+    (path): Source => ({ name: path, stamp: stampOf(path, `${path}-wal`), read: () => readDatabase(path) }),
+  );
+  return [...indexes.flatMap(fileSources), ...databases];
+}
+
+/** A transcript that the index does not list is read too, so a half-written index loses only titles. */
+function fileSources(index: string): Source[] {
+  const folder = join(index, "..");
+  const entries = new Map(filesIn(folder, "*.jsonl").map((path): [string, JsonObject] => [path, {}]));
+  for (const entry of objectsIn(Object.values(parseObject(readText(index) ?? "") ?? {}))) {
+    entries.set(resolve(folder, textOf(entry.sessionFile) || `${entry.sessionId}.jsonl`), entry);
+  }
+  return Array.from(entries, ([path, entry]) => ({
+    name: path,
+    stamp: `${stampOf(path)},${Bun.hash(JSON.stringify(entry))}`,
+    read: () => sessionFrom({ sessionId: basename(path, ".jsonl"), ...entry }, recordsIn(path)),
+  }));
+}
+
+function readDatabase(path: string): Transcript[] {
+  using database = new Database(path, { readonly: true });
+  if (!database.query("SELECT 1 FROM sqlite_schema WHERE name = 'transcript_events'").get()) return [];
+  const ids = database.query("SELECT DISTINCT session_id FROM transcript_events").values().flat();
+  const events = database.query<{ event_json: string | null; event_zstd?: Uint8Array | null }, [string]>(
+    "SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq",
+  );
+  return ids.map(String).flatMap((sessionId) => {
+    const texts = events
+      .all(sessionId)
+      .map(({ event_json, event_zstd }) => (event_zstd ? Bun.zstdDecompressSync(event_zstd).toString() : event_json));
+    return sessionFrom({ sessionId }, objectsIn(texts.map((text) => parseObject(text ?? ""))));
+  });
+}
+
+function sessionFrom(entry: JsonObject, events: Iterable<JsonObject>): Transcript[] {
+  const messages: Message[] = [];
+  let model = entry.model;
+  let folder = textOf(dig(entry, "acp", "cwd"));
+  for (const { type, modelId, cwd, timestamp, message: said } of events) {
+    if (type === "session") folder ||= textOf(cwd);
+    if (type === "model_change") model = modelId;
+    if (type === "message") {
+      messages.push(
+        ...message(dig(said, "role"), textIn(dig(said, "content")), timestamp, dig(said, "model") ?? model),
+      );
+    }
+  }
+  return transcript({
+    local_id: String(entry.sessionId),
+    summary: textOf(entry.displayName) || textOf(entry.subject) || textOf(entry.label),
+    project_path: folder,
+    model: textOf(model),
+    input_tokens: total(entry.inputTokens),
+    output_tokens: total(entry.outputTokens),
+    cache_read_tokens: total(entry.cacheRead),
+    messages,
+  });
+}

@@ -1,0 +1,69 @@
+// What the readers of each agent's files have in common.
+import { existsSync, statSync } from "node:fs";
+import { type JsonObject, parseObject, textOf } from "#contracts/json";
+import { LineFile } from "#files/line-file";
+import type { Message, Transcript } from "../sessions/session.ts";
+
+/** Some sessions on disk. Finding one is cheap; it is read only if its stamp has changed. */
+export interface Source {
+  name: string;
+  stamp: string;
+  read(): Transcript[];
+}
+
+/** Changes whenever one of the files does. */
+export function stampOf(...paths: string[]): string {
+  const stats = paths.map((path) => statSync(path, { throwIfNoEntry: false }));
+  return stats.map((stat) => (stat?.size ? `${stat.size}:${stat.mtimeMs}` : "-")).join();
+}
+
+export function filesIn(folder: string, pattern: string): string[] {
+  return existsSync(folder) ? [...new Bun.Glob(pattern).scanSync({ cwd: folder, absolute: true, dot: true })] : [];
+}
+
+/** A line that is broken, or still being written, costs only itself. */
+export function* recordsIn(path: string): Generator<JsonObject> {
+  using file = LineFile.open(path);
+  for (const { bytes } of file?.lines() ?? []) {
+    const record = parseObject(bytes.toString().trim());
+    if (record) yield record;
+  }
+}
+
+/** No message at all, unless it is a user's or the assistant's and says something. */
+export function message(role: unknown, text: string, time: unknown, model?: unknown): Message[] {
+  if (!text || (role !== "user" && role !== "assistant")) return [];
+  return [{ role, text, timestamp: isoTime(time), model: (role === "assistant" && textOf(model)) || undefined }];
+}
+
+/** A session with whatever its reader did not say taken from its messages. None if it has no messages. */
+export function transcript(known: Partial<Transcript> & Pick<Transcript, "local_id" | "messages">): Transcript[] {
+  const { messages } = known;
+  if (messages.length === 0) return [];
+  const times = messages.flatMap(({ timestamp }) => timestamp ?? []);
+  const opening = messages.find(({ role, text }) => role === "user" && !text.startsWith("<environment_context>"));
+  return [
+    {
+      input_tokens: 0,
+      output_tokens: 0,
+      cache_read_tokens: 0,
+      line_ids: [],
+      ...known,
+      summary: known.summary || (opening?.text ?? ""),
+      project_path: known.project_path || undefined,
+      model: messages.findLast(({ model }) => model)?.model ?? (known.model || undefined),
+      started_at: known.started_at ?? times[0],
+      ended_at: known.ended_at ?? times.at(-1) ?? known.started_at,
+    },
+  ];
+}
+
+/** From a time in text or in epoch milliseconds, to the second. */
+export function isoTime(time: unknown): string | undefined {
+  const date = new Date(typeof time === "string" || typeof time === "number" ? time : Number.NaN);
+  return Number.isNaN(date.getTime()) ? undefined : date.toISOString().replace(/\.\d+Z$/, "Z");
+}
+
+export function total(...counts: unknown[]): number {
+  return counts.reduce<number>((sum, count) => sum + (Number.isSafeInteger(count) ? Math.max(0, Number(count)) : 0), 0);
+}

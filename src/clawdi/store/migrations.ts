@@ -1,0 +1,92 @@
+// A database's version is the number of these that it has had. A released one is never edited: add another.
+// Indexes hold the output of `termsOf`, so a change to that needs a migration too.
+
+/** An index of ready-made terms, from which a deleted row leaves no trace. */
+const termIndex = (name: string): string => `
+  CREATE VIRTUAL TABLE ${name} USING fts5 (terms, tokenize = "ascii tokenchars '_'", detail = none, columnsize = 0);
+  INSERT INTO ${name} (${name}, rank) VALUES ('secure-delete', 1);`;
+
+const ACCESS = `
+  CREATE TABLE account (id TEXT NOT NULL) STRICT;
+  CREATE TABLE projects (
+    id TEXT PRIMARY KEY, name TEXT NOT NULL, slug TEXT NOT NULL UNIQUE, kind TEXT NOT NULL,
+    origin_environment_id TEXT, archived_at TEXT, created_at TEXT NOT NULL
+  ) STRICT;
+  CREATE TABLE agents (
+    id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE, type TEXT NOT NULL,
+    project_id TEXT NOT NULL REFERENCES projects, active_at TEXT
+  ) STRICT;
+  CREATE TABLE project_links (
+    agent_id TEXT NOT NULL REFERENCES agents, project_id TEXT NOT NULL REFERENCES projects,
+    UNIQUE (agent_id, project_id)
+  ) STRICT;
+  CREATE TABLE api_keys (
+    id TEXT PRIMARY KEY, name TEXT NOT NULL, digest TEXT NOT NULL UNIQUE, scopes TEXT NOT NULL,
+    agent_id TEXT REFERENCES agents, hosted INTEGER NOT NULL, created_at TEXT NOT NULL, expires_at TEXT, revoked_at TEXT
+  ) STRICT;`;
+
+const MEMORY = `
+  CREATE TABLE memories (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, digest TEXT NOT NULL UNIQUE,
+    content TEXT NOT NULL, category TEXT NOT NULL, source TEXT NOT NULL,
+    created_at TEXT NOT NULL, updated_at TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX memories_by_time ON memories (updated_at);
+  ${termIndex("memory_index")}
+  CREATE TABLE embeddings (
+    model TEXT NOT NULL, memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    signs BLOB NOT NULL, vector BLOB NOT NULL, UNIQUE (memory, model)
+  ) STRICT;
+  CREATE INDEX embedding_signs ON embeddings (model, memory, signs);
+  CREATE TABLE words (number INTEGER PRIMARY KEY, word TEXT NOT NULL UNIQUE) STRICT;
+  ${termIndex("word_index")}`;
+
+const POD_MEMORY = `
+  CREATE TABLE diaries (number INTEGER PRIMARY KEY, agent TEXT NOT NULL UNIQUE) STRICT;
+  CREATE TABLE entries (diary INTEGER NOT NULL, id TEXT NOT NULL, PRIMARY KEY (diary, id)) STRICT, WITHOUT ROWID;
+  CREATE TABLE passages (
+    number INTEGER PRIMARY KEY, entry TEXT NOT NULL, role TEXT NOT NULL, time INTEGER NOT NULL, text TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX passages_by_entry ON passages (entry);
+  ${termIndex("passage_index")}`;
+
+const SESSIONS = `
+  CREATE TABLE sessions (
+    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, agent_id TEXT NOT NULL REFERENCES agents,
+    local_id TEXT NOT NULL, summary TEXT NOT NULL, project_path TEXT, model TEXT, started_at TEXT, ended_at TEXT,
+    message_count INTEGER NOT NULL, input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL,
+    cache_read_tokens INTEGER NOT NULL, first_line_id TEXT, shared INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (agent_id, local_id)
+  ) STRICT;
+  CREATE INDEX sessions_by_first_line ON sessions (first_line_id);
+  CREATE TABLE transcripts (
+    session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE, line_ids TEXT NOT NULL, messages TEXT NOT NULL
+  ) STRICT;
+  CREATE VIRTUAL TABLE session_index USING fts5 (title, body, tokenize = ascii, content = '', contentless_delete = 1);
+  CREATE TABLE imports (
+    agent_id TEXT NOT NULL REFERENCES agents, source TEXT NOT NULL, stamp TEXT NOT NULL, PRIMARY KEY (agent_id, source)
+  ) STRICT, WITHOUT ROWID;`;
+
+const VAULT = `
+  CREATE TABLE vaults (id TEXT PRIMARY KEY, slug TEXT NOT NULL UNIQUE) STRICT;
+  CREATE TABLE attachments (
+    project_id TEXT NOT NULL REFERENCES projects, vault_id TEXT NOT NULL REFERENCES vaults,
+    PRIMARY KEY (project_id, vault_id)
+  ) STRICT;
+  CREATE TABLE vault_items (
+    vault_id TEXT NOT NULL REFERENCES vaults, section TEXT NOT NULL, field TEXT NOT NULL, sealed BLOB NOT NULL,
+    PRIMARY KEY (vault_id, section, field)
+  ) STRICT;
+  CREATE TABLE vault_reads (at TEXT NOT NULL, caller TEXT NOT NULL, reference TEXT NOT NULL) STRICT;`;
+
+const WALLET = `
+  CREATE TABLE wallet_challenges (
+    id TEXT PRIMARY KEY, address TEXT NOT NULL, message TEXT NOT NULL, expires_at TEXT NOT NULL
+  ) STRICT;
+  CREATE TABLE wallet_binding (address TEXT NOT NULL, verified_at TEXT NOT NULL) STRICT;
+  CREATE TABLE payments (
+    id TEXT PRIMARY KEY, status TEXT NOT NULL, payer TEXT NOT NULL, pay_to TEXT NOT NULL, amount INTEGER NOT NULL,
+    expires_at TEXT NOT NULL, nonce TEXT, transaction_hash TEXT, UNIQUE (payer, nonce)
+  ) STRICT;`;
+
+export const MIGRATIONS = [[ACCESS, MEMORY, POD_MEMORY, SESSIONS, VAULT, WALLET].join("\n")];

@@ -1,0 +1,105 @@
+// The seller's side of x402: make an offer, check what the browser signed, and have the facilitator settle it.
+import {
+  decodePaymentSignatureHeader,
+  encodePaymentRequiredHeader,
+  encodePaymentResponseHeader,
+} from "@x402/core/http";
+import { HTTPFacilitatorClient } from "@x402/core/server";
+import { type PaymentPayload, type PaymentRequirements, SettleError, type SettleResponse } from "@x402/core/types";
+import { textOf } from "#contracts/json";
+import { messageOf } from "#text/errors";
+import type { Visit } from "../http/route.ts";
+import { Refusal } from "../refusal.ts";
+import { dig } from "../sessions/message-text.ts";
+import type { Store } from "../store/store.ts";
+import { advance, claim, findPayment, OFFER_SECONDS, type Payment } from "./payments.ts";
+import { requireWallet } from "./settings.ts";
+import { BASE, USDC } from "./usdc.ts";
+
+const FACILITATOR_TIMEOUT_MS = 60_000;
+
+/** Needs no key: the payment's id is unguessable, and only the bound address can pay it. */
+export async function topUp({ request, store, origin }: Visit): Promise<Response> {
+  const facilitator = facilitatorClient();
+  const payment = findPayment(store, new URL(request.url).searchParams.get("attempt_id") ?? "");
+  if (payment.status === "completed") return Response.json({ attempt_id: payment.id, status: payment.status });
+  if (payment.status !== "awaiting_payment") throw notPayable(payment.status);
+
+  const header = request.headers.get("payment-signature");
+  if (!header) return offer(payment, origin);
+  const signed = authorisationIn(header, payment);
+  if (!signed) return offer(payment, origin, "the payment is not the one offered, or not from the bound address");
+  const verdict = await facilitator.verify(signed.payload, termsOf(payment)).catch(logFailure);
+  if (!verdict?.isValid) return offer(payment, origin, verdict?.invalidReason ?? "the payment could not be verified");
+
+  if (!claim(store, payment.id, signed.nonce)) throw notPayable("already being paid, or its signature was used before");
+  return settle(store, payment, facilitator.settle(signed.payload, termsOf(payment)));
+}
+
+async function settle(store: Store, { id }: Payment, settling: Promise<SettleResponse>): Promise<Response> {
+  const outcome = await settling.catch((error) =>
+    error instanceof SettleError && error.statusCode < 500
+      ? { success: false, transaction: error.transaction }
+      : logFailure(error),
+  );
+  // With no answer, or with a transaction that was sent, the money may have moved. Only a person can tell.
+  const isInDoubt = !outcome || Boolean(outcome.transaction);
+  const status = outcome?.success ? "completed" : isInDoubt ? "review_required" : "failed";
+  advance(store, id, "processing", status, outcome?.transaction);
+  if (status !== "completed") throw notPayable(status);
+  const headers = { "payment-response": encodePaymentResponseHeader(await settling) };
+  return Response.json({ attempt_id: id, status }, { headers });
+}
+
+function offer(payment: Payment, origin: string, error?: string): Response {
+  const url = `${origin}/v2/x402/topup?attempt_id=${payment.id}`;
+  const resource = { url, description: "Clawdi credit", mimeType: "application/json" };
+  const required = { x402Version: 2, error, resource, accepts: [termsOf(payment)] };
+  return Response.json(required, {
+    status: 402,
+    headers: { "payment-required": encodePaymentRequiredHeader(required) },
+  });
+}
+
+function termsOf({ amount, pay_to }: Payment): PaymentRequirements {
+  return {
+    scheme: "exact",
+    network: BASE.network,
+    asset: USDC.address,
+    amount: String(amount),
+    payTo: pay_to,
+    maxTimeoutSeconds: OFFER_SECONDS,
+    extra: { name: USDC.name, version: USDC.version },
+  };
+}
+
+/** Undefined unless it moves exactly the offered amount from the bound address to ours. */
+function authorisationIn(header: string, payment: Payment): { payload: PaymentPayload; nonce: string } | undefined {
+  try {
+    const payload = decodePaymentSignatureHeader(header);
+    const field = (name: string): string => textOf(dig(payload, "payload", "authorization", name)).toLowerCase();
+    const isAsOffered =
+      Bun.deepEquals(payload.accepted, termsOf(payment)) &&
+      field("from") === payment.payer &&
+      field("to") === payment.pay_to.toLowerCase() &&
+      field("value") === String(payment.amount);
+    return isAsOffered && /^0x[0-9a-f]{64}$/.test(field("nonce")) ? { payload, nonce: field("nonce") } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function facilitatorClient(): HTTPFacilitatorClient {
+  const { facilitator: url, facilitatorToken: token } = requireWallet();
+  const headers: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};
+  const createAuthHeaders = async () => ({ verify: headers, settle: headers, supported: headers });
+  return new HTTPFacilitatorClient({ url, timeoutMs: FACILITATOR_TIMEOUT_MS, createAuthHeaders });
+}
+
+function notPayable(state: string): Refusal {
+  return new Refusal("conflict", `the payment is: ${state.replace("_", " ")}`, "see `clawdi wallet status`");
+}
+
+function logFailure(error: unknown): undefined {
+  console.error(`clawdi: the facilitator failed: ${messageOf(error)}`);
+}

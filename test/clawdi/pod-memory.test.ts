@@ -1,0 +1,117 @@
+import { expect, test } from "bun:test";
+import { API_KEY, entry, machine, POD_TOKEN } from "./support.ts";
+
+async function podService(me) {
+  const server = await me.serve();
+  const send = async (path, body) => {
+    const response = await server.post(path, { pod: "desk", ...body });
+    expect(response.status).toBe(200);
+    return response.json();
+  };
+  return Object.assign(server, {
+    retain: (agent_id, entry) => send("/retain", { agent_id, entry }),
+    forget: (agent_id, ...entry_ids) => send("/forget", { agent_id, entry_ids }),
+    async recall(agent_id, content, more) {
+      const { memories } = await send("/recall", { agent_id, messages: [{ role: "user", content }], ...more });
+      return memories.map(({ text }) => text).join("\n");
+    },
+  });
+}
+
+test("an agent recalls its own conversations and shared memories, and never a peer's", async () => {
+  using me = machine();
+  await using pod = await podService(me);
+  await pod.retain("analyst", entry("e1", "My locker code is tangerine"));
+  await pod.retain("trader", entry("e1", "My locker code is plum"));
+  await pod.post("/pods/desk/agents/trader/tools/memory_add", { content: "Lockers are on floor two" });
+
+  expect(await pod.recall("analyst", "What opens my locker?")).toBe(
+    "Lockers are on floor two\n[2026-03-01 user] My locker code is tangerine\n[2026-03-01 assistant] Noted.",
+  );
+  expect(await pod.recall("analyst", "locker", { pod: "another" })).toBe("Lockers are on floor two");
+  expect(await pod.recall("analyst", "volcano")).toBe("");
+});
+
+test("forgetting erases every byte, for that agent alone, and a late retain does not undo it", async () => {
+  using me = machine();
+  await using pod = await podService(me);
+  await pod.retain("analyst", entry("e1", "The codeword is xylograph"));
+  await pod.retain("trader", entry("e1", "The codeword is plum"));
+  expect(me.stored()).toContain("xylograph");
+
+  await pod.forget("analyst", "e1");
+  await pod.retain("analyst", entry("e1", "The codeword is xylograph"));
+
+  expect(await pod.recall("analyst", "codeword")).toBe("");
+  expect(me.stored()).not.toContain("xylograph");
+  expect(await pod.recall("trader", "codeword")).toContain("plum");
+});
+
+test("only what is new in a turn is kept, in every format, without its secrets", async () => {
+  using me = machine();
+  await using pod = await podService(me);
+  const past = [
+    { role: "user", content: "kiwi old" },
+    { role: "assistant", content: "kiwi older" },
+  ];
+  await pod.retain("bot", {
+    id: "anthropic",
+    request_original: {
+      messages: [...past, { role: "user", content: [{ type: "text", text: `kiwi one ${API_KEY}` }] }],
+    },
+    response: {
+      json: {
+        content: [
+          { type: "thinking", thinking: "kiwi hidden" },
+          { type: "text", text: "kiwi two" },
+        ],
+      },
+    },
+  });
+  await pod.retain("bot", {
+    id: "responses",
+    request_original: { input: "kiwi three" },
+    response: { json: { output: [{ type: "message", content: [{ type: "output_text", text: "kiwi four" }] }] } },
+  });
+  await pod.retain("bot", {
+    id: "stream",
+    new_messages: [],
+    request_original: { messages: past },
+    response: { format: "sse", text: 'data: {"choices":[{"delta":{"content":"kiwi five"}}]}\n\ndata: [DONE]\n\n' },
+  });
+
+  const recalled = await pod.recall("bot", "kiwi");
+  expect(recalled.match(/(?<=kiwi )\w+/g).sort()).toEqual(["five", "four", "one", "three", "two"]);
+  expect(me.stored()).not.toContain(API_KEY);
+});
+
+test("an answer is found by its question's words, and a date picks among like turns", async () => {
+  using me = machine();
+  await using pod = await podService(me);
+  await pod.retain("bot", entry("e1", "Where did you go hiking?", "Up Ben Nevis.", "2026-03-01T09:00:00Z"));
+  await pod.retain("bot", entry("e2", "Where did you go hiking, then?", "Snowdon.", "2026-07-01T09:00:00Z"));
+
+  expect(await pod.recall("bot", "hiking in March 2026")).toMatch(/Ben Nevis.*Snowdon/s);
+  expect(await pod.recall("bot", "hiking in July")).toMatch(/Snowdon.*Ben Nevis/s);
+});
+
+test("a reply stays within the proxy's limits, however long the turns were", async () => {
+  using me = machine();
+  await using pod = await podService(me);
+  const long = Array.from({ length: 3000 }, (_, n) => `数据库"${n}"迁移。`).join("\n");
+  await pod.retain("bot", entry("e1", long));
+
+  const recalled = await pod.recall("bot", "数据库");
+  expect(Buffer.byteLength(recalled)).toBeWithin(4000, 8192);
+});
+
+test("the pod's routes need its token, and are closed when there is none", async () => {
+  using me = machine();
+  await using open = await me.serve();
+  await using closed = await me.serve({ CLAWDI_POD_TOKEN: "" });
+  const request = { agent_id: "bot", messages: [] };
+
+  expect((await open.post("/recall", request, await me.clawdi("key", "create", "team"))).status).toBe(401);
+  expect((await open.post("/recall", { messages: [] })).status).toBe(400);
+  for (const token of ["", POD_TOKEN]) expect((await closed.post("/recall", request, token)).status).toBe(401);
+});

@@ -1,0 +1,172 @@
+import { Database } from "bun:sqlite";
+import { expect, test } from "bun:test";
+import { mkdirSync } from "node:fs";
+import { fakeService } from "../support/fake-service.ts";
+import { API_KEY, codexSession, entry, lines, machine } from "./support.ts";
+
+const summaries = async (me, query, ...flags) =>
+  (await me.json("session", "search", query, ...flags)).map(({ summary }) => summary);
+const whole = async (me, query) => me.json("session", "read", (await me.json("session", "search", query))[0].id);
+
+const claudeLines = (count) =>
+  Array.from({ length: count }, (_, n) => ({
+    uuid: `u${n}`,
+    cwd: "/srv/app",
+    timestamp: "2026-03-01T09:00:05.120Z",
+    message:
+      n % 2
+        ? {
+            role: "assistant",
+            model: "model-x",
+            content: [{ type: "text", text: "Done." }],
+            usage: { input_tokens: 9 },
+          }
+        : { role: "user", content: `Rotate the certificates ${n}` },
+  }));
+
+test("a broken or half-written line of Claude Code's costs only itself", async () => {
+  const [first, second, ...rest] = claudeLines(4);
+  const text = `\uFEFF${lines(first)}not json\n\n[1]\n${lines(second, ...rest)}{"uuid":"u9","mess`.replaceAll(
+    "\n",
+    "\r\n",
+  );
+  using me = machine({ ".claude/projects/-srv-app/a.jsonl": text, ".claude/projects/-srv-app/b.jsonl": lines(first) });
+
+  expect(await me.clawdi("push", "--all")).toBe("claude_code@laptop: imported 1, unchanged 0");
+  expect(await whole(me, "certificates")).toMatchObject({
+    local_id: "a",
+    message_count: 4,
+    input_tokens: 18,
+    model: "model-x",
+  });
+});
+
+test("a resumed session replaces the one that it continues", async () => {
+  using me = machine({ ".claude/projects/-srv-app/first.jsonl": lines(...claudeLines(10)) });
+  await me.clawdi("push", "--all");
+  me.write(".claude/projects/-srv-app/resumed.jsonl", lines(...claudeLines(12)));
+  me.write(".claude/projects/-srv-app/copy.jsonl", lines(...claudeLines(11)));
+  await me.clawdi("push", "--all");
+
+  expect(await me.json("session", "search", "certificates")).toMatchObject([{ local_id: "resumed" }]);
+});
+
+test("OpenClaw's files and its database, and Hermes' database, are read", async () => {
+  const said = (content) => ({ type: "message", timestamp: 1772355600000, message: { role: "user", content } });
+  using me = machine({
+    ".openclaw/agents/main/sessions/sessions.json": {
+      main: { sessionId: "o1", displayName: "Garden", inputTokens: 7 },
+    },
+    ".openclaw/agents/main/sessions/o1.jsonl": lines({ type: "model_change", modelId: "model-y" }, said("Prune roses")),
+    ".hermes/config.yaml": "",
+  });
+  mkdirSync(me.path(".openclaw/agents/main/agent"));
+  using openClaw = new Database(me.path(".openclaw/agents/main/agent/openclaw-agent.sqlite"));
+  openClaw.run("CREATE TABLE transcript_events (session_id, seq, event_json, event_zstd)");
+  const events = [JSON.stringify(said("Water ferns")), Bun.zstdCompressSync(JSON.stringify(said("And moss")))];
+  openClaw.run("INSERT INTO transcript_events VALUES ('o2', 1, ?, NULL), ('o2', 2, NULL, ?)", events);
+  using hermes = new Database(me.path(".hermes/state.db"));
+  hermes.run(`CREATE TABLE sessions (id, model, title, started_at); CREATE TABLE messages (session_id, role, content, timestamp);
+    INSERT INTO sessions VALUES ('h1', '{"default":"model-z"}', 'New Chat #2', 1772355600.0), ('h2', '', 'Empty', 0);
+    INSERT INTO messages VALUES ('h1', 'user', 'Bake bread', 1772355600.5), ('h1', 'tool', 'noise', 1772355601)`);
+
+  await me.clawdi("push", "--all");
+
+  expect(await whole(me, "roses")).toMatchObject({
+    agent: "openclaw",
+    summary: "Garden",
+    model: "model-y",
+    input_tokens: 7,
+  });
+  expect(await whole(me, "moss")).toMatchObject({ summary: "Water ferns", started_at: "2026-03-01T09:00:00Z" });
+  expect(await whole(me, "bread")).toMatchObject({
+    agent: "hermes",
+    summary: "Bake bread",
+    model: "model-z",
+    message_count: 1,
+  });
+  expect(await me.json("session", "list", "--all")).toHaveLength(3);
+});
+
+test("a file that cannot be read is named, and the rest are imported", async () => {
+  using me = machine({ ".hermes/state.db": "not a database, though long enough", ...codexSession("c1", "Fix cron") });
+  expect(await me.refusal("push", "--all")).toContain("skipped");
+  expect(await summaries(me, "cron")).toEqual(["Fix cron"]);
+});
+
+test("only what has changed is imported again, and it keeps its id", async () => {
+  using me = machine({ ...codexSession("c1", "Fix cron"), ...codexSession("c2", "Write docs") });
+  expect(await me.clawdi("push")).toContain("imported 0");
+  expect(await me.clawdi("push", "--all", "--exclude-project", "/srv")).toContain("imported 0");
+  expect(await me.clawdi("push", "--all", "--dry-run")).toContain("would import 2");
+  expect(await me.clawdi("push", "--project", "/srv/app")).toContain("imported 2, unchanged 0");
+  const { id } = await whole(me, "cron");
+
+  me.write(...Object.entries(codexSession("c1", "Fix cron", "It was the timezone"))[0]);
+
+  expect(await me.clawdi("push", "--all")).toContain("imported 1, unchanged 1");
+  expect(await whole(me, "timezone")).toMatchObject({ id, message_count: 2 });
+});
+
+test("search tolerates typos and parts of words, and puts titles first", async () => {
+  using me = machine({
+    ...codexSession("c1", "<environment_context>x", "Hello", "Tidy the logs", "The cron job and authentication too"),
+    ...codexSession("c2", "Fix cron drift", "Done"),
+    ...codexSession("c3", "データベースの移行", "完了"),
+  });
+  await me.clawdi("push", "--all");
+
+  expect(await summaries(me, "cron")).toEqual(["Fix cron drift", "Tidy the logs"]);
+  expect((await summaries(me, "corn drfit"))[0]).toBe("Fix cron drift");
+  expect(await summaries(me, "autentication")).toEqual(["Tidy the logs"]);
+  expect(await summaries(me, "auth")).toEqual(["Tidy the logs"]);
+  expect(await summaries(me, "移行")).toEqual(["データベースの移行"]);
+  expect(await summaries(me, "cron", "--since", "2026-04-01")).toEqual([]);
+  expect(await summaries(me, "cron", "--agent", "hermes")).toEqual([]);
+});
+
+test("secrets are removed on the way in, also through a server", async () => {
+  using team = machine();
+  await using server = await team.serve();
+  const env = { CLAWDI_API_URL: server.url, CLAWDI_AUTH_TOKEN: await team.clawdi("key", "create", "ana") };
+  using me = machine(codexSession("c1", `${"deploy ".repeat(27)} ${API_KEY}`, `Using ${API_KEY}`), env);
+  await me.clawdi("push", "--all");
+
+  expect((await whole(team, "deploy")).messages[1].text).toBe("Using [redacted-secret]");
+  expect(team.stored().toLowerCase()).not.toContain("a1b2");
+});
+
+test("a pod's history becomes sessions, less the turns that were forgotten", async () => {
+  const second = entry("e2", "Plan the launch", "On Friday");
+  second.request_original.messages.push({ role: "assistant", content: "Noted." }, { role: "user", content: "When?" });
+  const history = lines(entry("e1", "Plan the launch"), second, entry("e3", "The codeword is plum"));
+  using me = machine({ "desk/.claw-session-history/analyst/history.jsonl": history });
+
+  expect(await me.clawdi("push", "--pod", "desk")).toBe("analyst@desk: imported 2, unchanged 0");
+  expect((await whole(me, "launch")).messages.map(({ text }) => text)).toEqual([
+    "Plan the launch",
+    "Noted.",
+    "When?",
+    "On Friday",
+  ]);
+
+  me.write("desk/.claw-memory-tombstones/analyst/tombstones.jsonl", lines({ entry_id: "e3" }));
+  await me.clawdi("push", "--pod", "desk");
+  expect(await summaries(me, "codeword")).toEqual([]);
+});
+
+test("extract stores what the default model proposes, except a secret", async () => {
+  const content = `1. [decision] Cron jobs run in UTC.\n2. [fact] The key is ${API_KEY}`;
+  await using provider = fakeService({ "/chat/completions": { choices: [{ message: { content } }] } });
+  using me = machine(codexSession("c1", "Fix cron drift", "Moved to UTC"));
+  await me.clawdi("push", "--all");
+  const { id } = await whole(me, "cron");
+  expect(await me.refusal("session", "extract", id)).toContain("this needs a model");
+
+  const flags = `--type openrouter --auth none --base-url ${provider.url} --default-model small --set-default`;
+  await me.clawdi("ai-provider", "add", "local", ...flags.split(" "));
+  await me.clawdi("session", "extract", id);
+
+  expect(provider.requests[0].raw).toContain("Moved to UTC");
+  expect(await me.json("memory", "list")).toMatchObject([{ category: "decision", content: "Cron jobs run in UTC." }]);
+});
