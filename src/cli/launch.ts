@@ -15,6 +15,7 @@ import type { Pod } from "#pod/pod";
 import { planFrom, podFrom } from "./compiling.ts";
 import { DISCOVERY_TIMEOUT_MS, discoverTools } from "./discover-tools.ts";
 import { describeOpenAgents, openAgentsIn } from "./open-agents.ts";
+import { operatorVault } from "./operator-vault.ts";
 
 export interface LaunchOptions {
   detach: boolean;
@@ -58,7 +59,13 @@ async function compile(pod: Pod): Promise<Attempt> {
   const images = new DockerImages(pod.folder);
   const tokens = lastingTokens(pod.folder);
   const personas = keptPersonas(pod.folder);
-  const compilation = await compilePod(pod, { images, personas: personas.source, tokens: tokens.source, strict: true });
+  const compilation = await compilePod(pod, {
+    images,
+    personas: personas.source,
+    tokens: tokens.source,
+    vault: operatorVault(pod.folder),
+    strict: true,
+  });
   return { compilation, images, personas, tokens };
 }
 

@@ -12,6 +12,7 @@ import { type ContainerChange, containerChanges, survey } from "#compose/rollout
 import { formatTable } from "#text/table";
 import { planFrom, podFrom } from "./compiling.ts";
 import { describeOpenAgents, openAgentsIn } from "./open-agents.ts";
+import { operatorVault } from "./operator-vault.ts";
 import { locatePod } from "./pod-location.ts";
 
 export interface Forecast {
@@ -66,6 +67,7 @@ async function layoutOf(file: string, images: ImageSource | undefined): Promise<
     images,
     personas: keptPersonas(pod.folder).source,
     tokens: lastingTokens(pod.folder).source,
+    vault: operatorVault(pod.folder),
     strict: false,
   });
   return layOut(pod, planFrom(compilation));

@@ -3,9 +3,10 @@ import type { Pod } from "#pod/pod";
 import { CHECKS } from "./checks/checks.ts";
 import { emitPlan } from "./emit/emit-plan.ts";
 import { gatherFacts } from "./gather/gather-facts.ts";
+import { readVaultValues } from "./gather/vault-values.ts";
 import type { Plan } from "./plan.ts";
 import { resolveFleet } from "./resolve/resolve-fleet.ts";
-import type { ImageSource, PersonaSource, TokenSource } from "./sources.ts";
+import type { ImageSource, PersonaSource, TokenSource, VaultSource } from "./sources.ts";
 
 export interface CompileOptions {
   /** Without it, and for an absent image, the file under `build:` stands in for the image. */
@@ -13,6 +14,7 @@ export interface CompileOptions {
   /** Without it, each OCI persona is pulled. */
   personas?: PersonaSource;
   tokens: TokenSource;
+  vault?: VaultSource;
   /** Whether the plan is to be run. If so, what cannot be known or enforced is an error. */
   strict: boolean;
 }
@@ -27,14 +29,18 @@ export interface Compiled {
   undiscovered: string[];
 }
 
-/** Gathers facts, resolves them into a fleet, checks it, and emits its plan. Only the first step does I/O. */
-export async function compilePod(pod: Pod, { images, personas, tokens, strict }: CompileOptions): Promise<Compiled> {
+/** Gathers facts, resolves them into a fleet, checks it, and emits its plan. Only the gathering does I/O. */
+export async function compilePod(
+  pod: Pod,
+  { images, personas, tokens, vault, strict }: CompileOptions,
+): Promise<Compiled> {
   const found: Diagnostic[] = [];
   const report: Report = (diagnostic) =>
     found.push(strict && diagnostic.blocking ? { ...diagnostic, severity: "error" } : diagnostic);
 
   const facts = await gatherFacts(pod, { images, pulled: personas, strict }, report);
-  const fleet = resolveFleet(pod, facts, tokens, report);
+  const vaultValues = await readVaultValues(pod, vault, report);
+  const fleet = resolveFleet(pod, facts, tokens, vaultValues, report);
   for (const check of CHECKS) for (const diagnostic of check(fleet)) report(diagnostic);
 
   const plan = found.some(isError) ? undefined : emitPlan(fleet);

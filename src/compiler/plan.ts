@@ -9,7 +9,7 @@ export interface Plan {
   folders: StateFolder[];
 }
 
-export type InfraRole = "cllama" | "claw-api" | "claw-wall" | "claw-mcp-stdio";
+export type InfraRole = "cllama" | "claw-api" | "claw-wall" | "claw-mcp-stdio" | "clawdi";
 
 /** What governance adds to a container. What the operator wrote for it in Compose's terms is not repeated here. */
 export interface Workload {

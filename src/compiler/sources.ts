@@ -24,3 +24,6 @@ export type Persona = Record<string, Uint8Array>;
 
 /** The persona behind an OCI reference: one that was kept, or else what `pull` brings. */
 export type PersonaSource = (ref: string, pull: () => Promise<Persona>) => Promise<Persona>;
+
+/** The value behind a `clawdi://` reference, or why there is none. */
+export type VaultSource = (reference: string) => Promise<{ value: string } | { fault: string; hint: string }>;

@@ -3,12 +3,13 @@ import type { Grant, Plan } from "../plan.ts";
 import { replicasOf } from "../resolve/resolving.ts";
 import { emitAgents } from "./agents.ts";
 import { emitApi } from "./api.ts";
+import { emitClawdi } from "./clawdi.ts";
 import { emitProxy } from "./proxy.ts";
 import { emitServices } from "./services.ts";
 import { emitWall } from "./wall.ts";
 
 export function emitPlan(fleet: Fleet): Plan {
-  const parts = [emitAgents, emitServices, emitProxy, emitApi, emitWall].flatMap((emit) => emit(fleet));
+  const parts = [emitAgents, emitServices, emitProxy, emitApi, emitWall, emitClawdi].flatMap((emit) => emit(fleet));
   return {
     pod: fleet.pod.name,
     workloads: parts.map(({ workload }) => workload),

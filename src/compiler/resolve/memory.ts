@@ -1,11 +1,13 @@
 import type { MemoryManifest } from "#contracts/agent-files";
 import type { Service } from "#pod/pod";
+import { clawdiMemory, isAddedClawdi } from "./clawdi.ts";
 import { findService, type Resolving, urlOf } from "./resolving.ts";
 import { asBearer, bearerToken, descriptionOf, reportUndescribed } from "./subscriptions.ts";
 
 export function resolveMemory(agent: Service, resolving: Resolving): MemoryManifest | undefined {
   if (!agent.block.memory) return undefined;
   const { service, "timeout-ms": timeout_ms = 300 } = agent.block.memory;
+  if (isAddedClawdi(service, resolving)) return clawdiMemory(timeout_ms, resolving);
   const at = agent.locate("memory", "service");
   const provider = findService(service, at, resolving);
   const description = provider && descriptionOf(provider, at, resolving);

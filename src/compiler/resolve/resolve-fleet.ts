@@ -9,7 +9,13 @@ import { grantsOf } from "./grants.ts";
 import { resolvePrincipals } from "./principals.ts";
 import { findService, type Resolving } from "./resolving.ts";
 
-export function resolveFleet(pod: Pod, facts: Facts, tokens: TokenSource, report: Report): Fleet {
+export function resolveFleet(
+  pod: Pod,
+  facts: Facts,
+  tokens: TokenSource,
+  vaultValues: Map<string, string>,
+  report: Report,
+): Fleet {
   const undescribed = new Set<string>();
   const base = { pod, facts, tokens, undescribed, report };
   const resolving: Resolving = { ...base, principals: resolvePrincipals(base) };
@@ -29,7 +35,9 @@ export function resolveFleet(pod: Pod, facts: Facts, tokens: TokenSource, report
     tokens,
     agents,
     handles: Map.groupBy(handles, ({ platform }) => platform),
-    proxy: agents.some(({ proxied, seal }) => proxied || seal) ? poolProxyEnvironment(agents, report) : undefined,
+    proxy: agents.some(({ proxied, seal }) => proxied || seal)
+      ? poolProxyEnvironment(agents, vaultValues, report)
+      : undefined,
     principals: resolving.principals,
     undescribed,
   };
@@ -37,10 +45,15 @@ export function resolveFleet(pod: Pod, facts: Facts, tokens: TokenSource, report
 }
 
 /** There is one proxy, so it takes the `cllama-env` of all agents. The first value of a name wins. */
-function poolProxyEnvironment(agents: Agent[], report: Report): Map<string, Placed<string>> {
+function poolProxyEnvironment(
+  agents: Agent[],
+  vaultValues: Map<string, string>,
+  report: Report,
+): Map<string, Placed<string>> {
   const pooled = new Map<string, Placed<string>>();
   for (const { service } of agents) {
-    for (const [name, value] of Object.entries(service.block["cllama-env"] ?? {})) {
+    for (const [name, written] of Object.entries(service.block["cllama-env"] ?? {})) {
+      const value = vaultValues.get(written) ?? written;
       const at = service.locate("cllama-env", name);
       const first = pooled.get(name);
       if (!first) pooled.set(name, { value, at });

@@ -5,6 +5,7 @@ import type { Place, Placed } from "#diagnostics/diagnostic";
 import type { Service } from "#pod/pod";
 import { suggest } from "#text/nearest";
 import { withApprovals } from "./approvals.ts";
+import { clawdiTools, isAddedClawdi } from "./clawdi.ts";
 import { fleetTools } from "./fleet-tools.ts";
 import { findService, type Resolving, urlOf } from "./resolving.ts";
 import { asBearer, bearerToken, descriptionOf, reportUndescribed } from "./subscriptions.ts";
@@ -48,6 +49,7 @@ function toolsOf(
   resolving: Resolving,
 ): ManagedTool[] {
   if (name === API_SERVICE && !resolving.facts.services.has(name)) return fleetTools(agent, allowed, at, resolving);
+  if (isAddedClawdi(name, resolving)) return clawdiTools(allowed, resolving);
   const provider = findService(name, at, resolving);
   const description = provider && descriptionOf(provider, at, resolving);
   if (!provider || !description) return [];

@@ -29,7 +29,7 @@ export function roleImage(role: Role): string {
 
 /** The infra roles whose binaries are beside this one. The bridge is not among them: its image needs a download. */
 export function installedRoles(): InfraRole[] {
-  const roles: InfraRole[] = ["cllama", "claw-api", "claw-wall"];
+  const roles: InfraRole[] = ["cllama", "claw-api", "claw-wall", "clawdi"];
   return roles.filter((role) => existsSync(join(dirname(process.execPath), role)));
 }
 

@@ -1,0 +1,19 @@
+import { CLAWDI_PORT, CLAWDI_SERVICE } from "#contracts/clawdi";
+import type { Fleet } from "../fleet.ts";
+import { isAddedClawdi } from "../resolve/clawdi.ts";
+import { infraWorkload, type Part } from "./part.ts";
+
+const MOUNTED = "/data";
+
+export function emitClawdi(fleet: Fleet): Part[] {
+  if (!fleet.grants.some(({ to }) => isAddedClawdi(to, fleet))) return [];
+  const workload: Part["workload"] = {
+    ...infraWorkload(CLAWDI_SERVICE, "memory", fleet),
+    command: ["serve"],
+    environment: { CLAWDI_ADDR: `:${CLAWDI_PORT}`, CLAWDI_HOME: `${MOUNTED}/clawdi` },
+    secrets: { CLAWDI_POD_TOKEN: fleet.tokens(CLAWDI_SERVICE) },
+    // SQLite's locks are unsafe across a bind mount.
+    mounts: [{ source: { kind: "volume", name: "claw-clawdi" }, target: MOUNTED, writable: true }],
+  };
+  return [{ workload }];
+}
