@@ -1,3 +1,4 @@
+import { randomInt } from "node:crypto";
 import type { Subprocess } from "bun";
 import { isObject, type JsonObject } from "#contracts/json";
 import { parseExactObject } from "#json/exact";
@@ -8,6 +9,8 @@ import { readLines } from "./lines.ts";
 
 const MAX_LINE_BYTES = 64 * 1024 * 1024;
 const MAX_WAITING_CALLS = 1024;
+/** Some servers keep an id in a signed 32-bit number. */
+const ID_LIMIT = 2 ** 31;
 /** How long a process that has exited, or closed its output, is given to do the other. */
 const LAST_WORDS_MS = 250;
 
@@ -44,7 +47,6 @@ export class Child {
   private readonly options: ChildOptions;
   private readonly process: Subprocess<"pipe", "pipe", "inherit">;
   private readonly waiting = new Map<unknown, Waiting>();
-  private lastId = 0;
   private ending: Unanswered | undefined;
 
   constructor(options: ChildOptions) {
@@ -64,7 +66,7 @@ export class Child {
       if (this.ending) throw this.ending;
       if (signal?.aborted) throw new Unanswered("was not asked, since the caller had left");
       if (this.waiting.size >= MAX_WAITING_CALLS) throw new Unanswered(`has ${MAX_WAITING_CALLS} calls waiting`);
-      const id = ++this.lastId;
+      const id = this.unusedId();
       this.send({ jsonrpc: "2.0", id, method, params: withProgressToken(params, onProgress && id) });
 
       const { timeoutMs } = this.options;
@@ -129,6 +131,12 @@ export class Child {
     else if (method === "notifications/progress" && isObject(params)) {
       this.waiting.get(params.progressToken)?.onProgress?.(params);
     } else this.options.onNoise(line);
+  }
+
+  /** Not counted up: a server that prints its arguments would let a caller write the reply to another's call. */
+  private unusedId(): number {
+    const id = randomInt(1, ID_LIMIT);
+    return this.waiting.has(id) ? this.unusedId() : id;
   }
 
   private cancel(id: number, reason: Unanswered): void {
