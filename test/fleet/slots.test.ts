@@ -130,3 +130,31 @@ test("what cannot be stored is neither fired nor paused", async () => {
   expect(world.first.state).toMatchObject({ last_status: "wake-error" });
   expect(world.first.state.paused).toBeUndefined();
 });
+
+test("a wake that waits behind another is skipped if it is paused meanwhile", async () => {
+  using world = scheduleFrom("2027-01-04T09:00Z", EVERY_MINUTE, EVERY_MINUTE);
+  const slow = Promise.withResolvers();
+  world.outcome = () => slow.promise;
+  const second = world.scheduler.invocations.get("1");
+
+  const slot = world.tickAt("2027-01-04T09:01Z");
+  second.pause();
+  slow.resolve({ status: "fired" });
+  await slot;
+
+  expect(world.wakes).toHaveLength(1);
+  expect(second.state).toMatchObject({ last_status: "skipped", last_detail: "paused-by-operator" });
+});
+
+test.each([["runs on"], ["is restarted"]])(
+  "a clock that was years ahead does not silence a scheduler that %s",
+  async (what) => {
+    using world = scheduleFrom("2027-01-04T09:00Z", EVERY_MINUTE);
+    await world.tickAt("2037-01-04T09:00Z");
+
+    if (what === "is restarted") world.restartAt("2027-01-04T09:10Z");
+    else await world.tickAt("2027-01-04T09:10Z");
+
+    expect(await world.pass(2)).toEqual(["01-04T09:11", "01-04T09:12"]);
+  },
+);

@@ -8,6 +8,8 @@ const FAILURES_TO_DEGRADE = 3;
 const DEGRADED_TRIES_ONE_IN = 10;
 /** A slot older than this passed while the host was asleep. */
 const LATEST_START_MS = 60_000;
+/** A clock that goes back by more than this was wrong before, and waiting for it to catch up could take years. */
+const LONGEST_REPEAT_MS = 24 * 3_600_000;
 
 export interface Bypass {
   bypass_when?: boolean;
@@ -21,6 +23,7 @@ export class Invocation {
   /** Whether a wake of its own is waiting or running. */
   isWaking = false;
   private nextSlot: number | undefined;
+  private plannedFrom = 0;
 
   constructor(entry: ScheduleEntry, stored: InvocationState = { last_status: "scheduled" }) {
     this.entry = entry;
@@ -36,9 +39,15 @@ export class Invocation {
 
   /** Looks past every slot that was already judged, even if the clock has been set back since. */
   plan(now: number, findSlot: SlotFinder): void {
-    this.nextSlot = findSlot(this.entry, Math.max(now, Date.parse(this.state.last_evaluated_at ?? "") || 0));
+    const judgedAt = Date.parse(this.state.last_evaluated_at ?? "") || 0;
+    this.plannedFrom = judgedAt - now > LONGEST_REPEAT_MS ? now : Math.max(now, judgedAt);
+    this.nextSlot = findSlot(this.entry, this.plannedFrom);
     if (this.nextSlot) this.update({ next_fire_at: stamp(this.nextSlot) });
     else this.update({ next_fire_at: undefined, last_status: "schedule-exhausted" });
+  }
+
+  wasPlannedByWrongClock(now: number): boolean {
+    return this.plannedFrom - now > LONGEST_REPEAT_MS;
   }
 
   isDue(now: number): boolean {
@@ -104,7 +113,7 @@ export class Invocation {
     this.update({ skip_next: isWanted });
   }
 
-  private pausedAt(now: number): string | undefined {
+  pausedAt(now: number): string | undefined {
     this.endExpiredPause(now);
     return this.state.paused ? "paused-by-operator" : undefined;
   }

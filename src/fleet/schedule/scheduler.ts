@@ -38,6 +38,9 @@ export class Scheduler {
   /** Judges every slot that has come, and resolves when the wakes for them have ended. */
   async runDue(): Promise<void> {
     const [now, findSlot] = [Date.now(), slotFinder()];
+    for (const invocation of this.invocations.values()) {
+      if (invocation.wasPlannedByWrongClock(now)) invocation.plan(now, findSlot);
+    }
     const due = [...this.invocations.values()].filter((invocation) => invocation.isDue(now));
     if (due.length === 0) return;
     const admitted = due.filter((invocation) => invocation.judgeSlot(now));
@@ -89,8 +92,11 @@ export class Scheduler {
 
   private enqueue(invocation: Invocation, statusOfSuccess: string): Promise<void> {
     const { entry } = invocation;
+    const isBypassingPause = invocation.pausedAt(Date.now()) !== undefined;
     const ended = Promise.resolve(this.queues.get(entry.agent_id)).then(async () => {
-      invocation.end(await this.wake(entry), statusOfSuccess, Date.now());
+      // It may have waited for minutes, and been paused in that time.
+      const detail = isBypassingPause ? undefined : invocation.pausedAt(Date.now());
+      invocation.end(detail ? { status: "skipped", detail } : await this.wake(entry), statusOfSuccess, Date.now());
       this.saveSoon();
     });
     this.queues.set(entry.agent_id, ended);
