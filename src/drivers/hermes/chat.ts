@@ -1,5 +1,6 @@
+import type { RunnerAgent } from "../driver.ts";
 import { allowList, type Chat, type Senders, soleSenders } from "../shared/chat.ts";
-import type { ChatSupport, Connection } from "../shared/chat-support.ts";
+import { type ChatSupport, type Connection, chatConfigs } from "../shared/chat-support.ts";
 
 type Variables = Record<string, string>;
 
@@ -18,10 +19,21 @@ export const CHAT: ChatSupport<Variables> = {
   telegram,
 };
 
+/** The operator may know these variables too. Theirs stand, and a list of users of theirs is never opened to all. */
+export function chatVariables(agent: RunnerAgent): Variables {
+  const { environment } = agent;
+  const hasOwnList = (name: string): boolean =>
+    Boolean(environment.GATEWAY_ALLOWED_USERS || environment[name.replace("ALLOW_ALL", "ALLOWED")]);
+  const variables = Object.values(chatConfigs(agent, CHAT)).flatMap((config) => Object.entries(config));
+  const isOverruled = (name: string): boolean =>
+    Boolean(environment[name]) || (name.endsWith("_ALLOW_ALL_USERS") && hasOwnList(name));
+  return Object.fromEntries(variables.filter(([name]) => !isOverruled(name)));
+}
+
 function withOneList(chat: Chat, own: Variables): Connection<Variables> {
   const senders = soleSenders(chat);
   const common = prefixed(chat, { ALLOWED_CHANNELS: chat.channelIds.join(), ...usersOf(senders) });
-  return { config: { ...common, ...own }, effect: { members: senders, direct: senders } };
+  return { config: { ...common, ...own }, effect: { members: senders, direct: senders, bots: "all" } };
 }
 
 function telegram(chat: Chat): Connection<Variables> {
@@ -35,7 +47,7 @@ function telegram(chat: Chat): Connection<Variables> {
   });
   // Whoever may write to it directly is also answered in groups.
   const both = members === "anyone" || direct === "anyone" ? "anyone" : [...new Set([...members, ...direct])];
-  return { config, effect: { members: both } };
+  return { config, effect: { members: both, bots: "all" } };
 }
 
 function usersOf(senders: Senders): Variables {

@@ -8,6 +8,7 @@ export const HOME = "/opt/data";
 /** A variable that holds "$". Hermes expands `${...}` in every string of its config, and has no escape. */
 export const DOLLAR = "CLAW_DOLLAR";
 
+const BUNDLED_SKILLS = "/opt/hermes/skills";
 const SILENCE = "When you have nothing to say, answer with just NO_REPLY, and nothing is posted.\n";
 
 /** By default Hermes tells the channel of each tool that it uses, and of much else. */
@@ -33,7 +34,7 @@ export function configOf(agent: RunnerAgent): JsonObject {
     timezone: agent.timezone,
     display: QUIET,
     memory: { nudge_interval: 0 },
-    skills: { creation_nudge_interval: 0 },
+    skills: { creation_nudge_interval: 0, external_dirs: [BUNDLED_SKILLS] },
     curator: { enabled: false },
     model_catalog: { enabled: false },
     security: { allow_lazy_installs: false, tirith_enabled: false },

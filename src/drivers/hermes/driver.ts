@@ -1,14 +1,13 @@
-import { stringify } from "yaml";
 import type { Wake } from "#contracts/wake";
 import type { Driver, RunnerAgent, RunnerProblem, RunnerSetUp } from "../driver.ts";
-import { withSettings } from "../settings.ts";
-import { chatConfigs, chatProblems } from "../shared/chat-support.ts";
+import { chatProblems, chatsVariable } from "../shared/chat-support.ts";
 import { detourProblems, pinned } from "../shared/detours.ts";
 import { routeProblems } from "../shared/models.ts";
+import { withSettings } from "../shared/settings.ts";
 import { destinationOf, shellWake } from "../shared/wakes.ts";
 import { webhookSecrets } from "../shared/webhooks.ts";
-import { promptFiles, WORKSPACE_PATHS } from "../shared/workspace.ts";
-import { CHAT } from "./chat.ts";
+import { promptFiles, WORKSPACE_PATHS, yamlFile } from "../shared/workspace.ts";
+import { CHAT, chatVariables } from "./chat.ts";
 import { configOf, DOLLAR, HOME } from "./config.ts";
 import { PROBE } from "./probe.ts";
 
@@ -49,14 +48,15 @@ export const hermes: Driver = {
 };
 
 function setUp(agent: RunnerAgent): RunnerSetUp {
-  const chats = chatConfigs(agent, CHAT);
   return {
     files: {
       ...promptFiles(agent, paths, []),
-      [`${HOME}/config.yaml`]: stringify(withSettings(configOf(agent), agent.settings), { compat: "yaml-1.1" }),
+      [`${HOME}/config.yaml`]: yamlFile(withSettings(configOf(agent), agent.settings)),
       // Without these two Hermes would give itself an identity, and could be given variables that beat ours.
       [`${HOME}/SOUL.md`]: "You are an agent in a pod. Your identity and your contract are given further down.\n",
       [`${HOME}/.env`]: "",
+      // It would copy its own skills among the agent's, and they would follow the agent to other runners.
+      [`${HOME}/.no-bundled-skills`]: "",
     },
     environment: {
       HOME,
@@ -64,8 +64,8 @@ function setUp(agent: RunnerAgent): RunnerSetUp {
       // The image keeps its file tools to HOME, which would shut them out of portable memory and shared volumes.
       HERMES_WRITE_SAFE_ROOT: "",
       [DOLLAR]: "$",
-      CLAW_CHATS: Object.keys(chats).join(" "),
-      ...Object.assign({}, ...Object.values(chats)),
+      ...chatsVariable(agent),
+      ...chatVariables(agent),
     },
     secrets: webhookSecrets(agent.webhooks),
   };

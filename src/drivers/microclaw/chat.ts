@@ -13,7 +13,7 @@ function discord(chat: Chat): Connection {
       allowed_channels: integers(channels),
       no_mention: !chat.requireMention,
     },
-    effect: { members: "anyone", direct: channels.length > 0 ? [] : "anyone", ignoresBots: true },
+    effect: { members: "anyone", direct: channels.length > 0 ? [] : "anyone", bots: "none" },
   };
 }
 
@@ -21,7 +21,7 @@ function slack(chat: Chat): Connection {
   const channels = channelsOf(chat);
   return {
     config: { enabled: true, bot_token: chat.tokens.bot, app_token: chat.tokens.app, allowed_channels: channels },
-    effect: { members: "anyone", direct: channels.length > 0 ? [] : "anyone", requireMention: true, ignoresBots: true },
+    effect: { members: "anyone", direct: channels.length > 0 ? [] : "anyone", requireMention: true, bots: "none" },
   };
 }
 

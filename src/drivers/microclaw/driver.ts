@@ -1,12 +1,11 @@
-import { stringify } from "yaml";
 import type { Driver, RunnerAgent, RunnerSetUp } from "../driver.ts";
-import { withSettings } from "../settings.ts";
 import { chatProblems } from "../shared/chat-support.ts";
 import { detourProblems, pinned } from "../shared/detours.ts";
 import { fallbackProblems, routeProblems } from "../shared/models.ts";
+import { withSettings } from "../shared/settings.ts";
 import { privateWake } from "../shared/wakes.ts";
 import { webhookProblems } from "../shared/webhooks.ts";
-import { promptFiles } from "../shared/workspace.ts";
+import { promptFiles, yamlFile } from "../shared/workspace.ts";
 import { CHAT } from "./chat.ts";
 import { configOf, HOME, paths, WEB_PORT } from "./config.ts";
 
@@ -48,7 +47,7 @@ function setUp(agent: RunnerAgent): RunnerSetUp {
   return {
     files: {
       ...promptFiles(agent, paths, []),
-      [CONFIG_PATH]: stringify(withSettings(configOf(agent), agent.settings)),
+      [CONFIG_PATH]: yamlFile(withSettings(configOf(agent), agent.settings)),
     },
     environment: { HOME, MICROCLAW_CONFIG: CONFIG_PATH },
     secrets: {},

@@ -1,8 +1,8 @@
 import type { Driver, RunnerAgent, RunnerProblem, RunnerSetUp } from "../driver.ts";
-import { withSettings } from "../settings.ts";
 import { chatProblems } from "../shared/chat-support.ts";
 import { detourProblems, pinned } from "../shared/detours.ts";
 import { fallbackProblems, routeProblems } from "../shared/models.ts";
+import { withSettings } from "../shared/settings.ts";
 import { privateWake } from "../shared/wakes.ts";
 import { webhookProblems } from "../shared/webhooks.ts";
 import { jsonFile, PERSONA_FILES, promptFiles, WORKSPACE, WORKSPACE_PATHS } from "../shared/workspace.ts";

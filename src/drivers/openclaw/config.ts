@@ -2,10 +2,12 @@ import type { ModelSlot } from "#contracts/agent-files";
 import type { JsonObject } from "#contracts/json";
 import { splitRef } from "#contracts/providers";
 import type { RunnerAgent } from "../driver.ts";
-import { withSettings } from "../settings.ts";
-import { chatConfig, connectedPlatforms } from "./chat.ts";
+import { chatsOf } from "../shared/chat.ts";
+import { chainOf } from "../shared/models.ts";
+import { webhookVariable } from "../shared/webhooks.ts";
+import { instructions, PERSONA_FILES, WORKSPACE } from "../shared/workspace.ts";
+import { chatConfig } from "./chat.ts";
 
-export const WORKSPACE = "/claw";
 export const GATEWAY_PORT = 18_789;
 /** A private name: a built-in provider would cut its own prefix off the model's ref before the proxy saw it. */
 export const PROVIDER = "cllama";
@@ -14,39 +16,29 @@ export const PROVIDER = "cllama";
 const FILE_CHARACTERS = 20_000;
 const OTHER_FILES_CHARACTERS = 60_000;
 
-/** openclaw.json */
+/** openclaw.json, before `CONFIGURE`. Everything that would spend tokens or call home unasked is off. */
 export function configOf(agent: RunnerAgent): JsonObject {
-  return withSettings(generatedConfig(agent), agent.settings);
-}
-
-/** OpenClaw does not read CLAWDAPUS.md, so the map goes into the file that it does. */
-export function fullContract({ contract, infrastructureMap }: RunnerAgent): string {
-  return `${contract.trimEnd()}\n\n${infrastructureMap}`;
-}
-
-/** Everything that would spend tokens or call home unasked is off. `CONFIGURE` can turn each back on. */
-export function generatedConfig(agent: RunnerAgent): JsonObject {
   return {
-    gateway: { mode: "local", bind: "loopback", port: GATEWAY_PORT },
+    gateway: { mode: "local", bind: agent.webhooks.length > 0 ? "lan" : "loopback", port: GATEWAY_PORT },
     update: { checkOnStart: false },
     models: { catalogRefresh: { enabled: false }, ...proxyProvider(agent) },
     agents: { defaults: agentDefaults(agent) },
-    memory: { search: { provider: "none" } },
+    memory: { search: memorySearch(agent) },
     skills: { workshop: { autonomous: { mode: "off" } } },
     plugins: {
       // Without a proxy it needs its providers' plugins, which a list would shut out.
-      ...(agent.proxy && { allow: ["memory-core", ...connectedPlatforms(agent).map(({ name }) => name)] }),
+      ...(agent.proxy && { allow: ["memory-core", ...chatsOf(agent).map(({ name }) => name)] }),
       entries: { "memory-core": { config: { dreaming: { enabled: false } } } },
     },
     ...chatConfig(agent),
+    ...hooks(agent),
   };
 }
 
 function agentDefaults(agent: RunnerAgent): JsonObject {
-  const refsIn = (slots: RegExp): string[] =>
-    agent.models.filter(({ slot }) => slots.test(slot)).map(({ ref }) => (agent.proxy ? `${PROVIDER}/${ref}` : ref));
+  const [primary, ...fallbacks] = chainOf(agent).map((ref) => (agent.proxy ? `${PROVIDER}/${ref}` : ref));
   // A file over the limit silently loses its middle.
-  const contractRoom = Math.max(FILE_CHARACTERS, fullContract(agent).length);
+  const contractRoom = Math.max(FILE_CHARACTERS, instructions(agent, PERSONA_FILES).length);
   return {
     workspace: WORKSPACE,
     skipBootstrap: true,
@@ -54,8 +46,19 @@ function agentDefaults(agent: RunnerAgent): JsonObject {
     bootstrapTotalMaxChars: contractRoom + OTHER_FILES_CHARACTERS,
     userTimezone: agent.timezone,
     heartbeat: { every: "0m" },
-    model: { primary: refsIn(/^primary$/)[0], fallbacks: refsIn(/^fallback(-\d+)?$/) },
+    model: { primary, fallbacks },
   };
+}
+
+/** Left alone, it would send the agent's notes to OpenAI for their embeddings. */
+function memorySearch({ models, proxy }: RunnerAgent): JsonObject {
+  const ref = models.find(({ slot }) => /^embeddings?$/.test(slot))?.ref;
+  if (!ref) return { provider: "none" };
+  return proxy ? { provider: PROVIDER, model: ref } : { ...splitRef(ref) };
+}
+
+function hooks({ webhooks: [webhook] }: RunnerAgent): JsonObject {
+  return webhook ? { hooks: { enabled: true, token: `\${${webhookVariable(webhook.name)}}` } } : {};
 }
 
 function proxyProvider({ proxy, models }: RunnerAgent): JsonObject {

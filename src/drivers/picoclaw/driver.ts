@@ -1,8 +1,8 @@
 import type { Driver, RunnerAgent, RunnerSetUp } from "../driver.ts";
-import { withSettings } from "../settings.ts";
 import { chatProblems } from "../shared/chat-support.ts";
 import { detourProblems, pinned } from "../shared/detours.ts";
 import { routeProblems } from "../shared/models.ts";
+import { withSettings } from "../shared/settings.ts";
 import { privateWake } from "../shared/wakes.ts";
 import { webhookProblems } from "../shared/webhooks.ts";
 import { jsonFile, promptFiles, WORKSPACE, WORKSPACE_PATHS } from "../shared/workspace.ts";

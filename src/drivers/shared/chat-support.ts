@@ -24,7 +24,8 @@ interface Effect {
   members?: Senders;
   direct?: Senders;
   requireMention?: boolean;
-  ignoresBots?: boolean;
+  /** Whether bots are heard whatever `members` says, or never. */
+  bots?: "all" | "none";
   /** Whether each group can have rules of its own. */
   perGroup?: boolean;
 }
@@ -32,6 +33,15 @@ interface Effect {
 /** Each connected platform's config, by its name. */
 export function chatConfigs<Config>(agent: RunnerAgent, support: ChatSupport<Config>): Record<string, Config> {
   return Object.fromEntries(chatsOf(agent).map((chat) => [chat.name, support[chat.name](chat).config]));
+}
+
+/** Tells a health check on which platforms the agent should be connected. */
+export function chatsVariable(agent: RunnerAgent): Record<string, string> {
+  return {
+    CLAW_CHATS: chatsOf(agent)
+      .map(({ name }) => name)
+      .join(" "),
+  };
 }
 
 export function chatProblems<Config>(agent: RunnerAgent, support: ChatSupport<Config>): RunnerProblem[] {
@@ -78,7 +88,10 @@ function* shortfallsOf(chat: Chat, effect: Effect): Iterable<Shortfall> {
   }
   yield* senderShortfalls("in channels", chat.members, effect.members, chat);
   yield* senderShortfalls("in direct messages", chat.direct, effect.direct, chat);
-  if (effect.ignoresBots && chat.peers.length > 0) {
+  if (effect.bots === "all" && chat.members !== "anyone") {
+    yield { severity: "warning", what: "also answers unlisted bots", hint: "keep other bots out of its channels" };
+  }
+  if (effect.bots === "none" && chat.peers.length > 0) {
     yield { severity: "warning", what: "does not hear the pod's other agents", hint: "let only people address it" };
   }
 }

@@ -1,6 +1,6 @@
 import type { JsonObject } from "#contracts/json";
 import type { RunnerAgent, RunnerProblem } from "../driver.ts";
-import { withSettings } from "../settings.ts";
+import { withSettings } from "./settings.ts";
 
 /** Whether this value, at this dotted path of a runner's config, could lead a model call away from the proxy. */
 export type IsDetour = (key: string, value: unknown) => boolean;

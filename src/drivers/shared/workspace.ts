@@ -1,3 +1,4 @@
+import { stringify } from "yaml";
 import type { Driver, RunnerAgent } from "../driver.ts";
 
 /** Runners keep their notes in `<workspace>/memory`, and with this workspace that is the agent's portable memory. */
@@ -34,6 +35,11 @@ export function instructions(agent: RunnerAgent, reads: string[]): string {
 
 export function jsonFile(config: unknown): string {
   return `${JSON.stringify(config, null, 2)}\n`;
+}
+
+/** Quotes what YAML 1.1, which Python reads, would take for a boolean: `off`, `no`. */
+export function yamlFile(config: unknown): string {
+  return stringify(config, { compat: "yaml-1.1", blockQuote: "literal", lineWidth: 0 });
 }
 
 function personaTexts({ persona }: RunnerAgent, names: string[]): [name: string, text: string][] {

@@ -2,6 +2,7 @@
 // that an engine with no registry will do. Elsewhere the public images that they stand in for are pulled.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { $ } from "bun";
+import { openclaw } from "#drivers/openclaw/driver";
 import { run } from "../binaries.ts";
 import { folder } from "../folder.ts";
 import { docker } from "./engine.ts";
@@ -17,6 +18,27 @@ export const nodeImage = () => provide(NODE_IMAGE, "node:24-bookworm-slim", asse
 /** The real OpenClaw. */
 export const openclawImage = () =>
   provide(`claw-test/openclaw:${OPENCLAW_VERSION}`, `ghcr.io/openclaw/openclaw:${OPENCLAW_VERSION}`, assembleOpenclaw);
+
+/** The real OpenClaw, with the steps that `claw pull` adds. They take their packages from a cache filled on the host. */
+export async function openclawWithPlugins() {
+  const tag = `claw-test/openclaw-plugins:${Bun.hash(openclaw.imageSteps.join()).toString(36)}`;
+  if ((await run(["docker", "image", "inspect", tag])).status === 0) return tag;
+  using work = folder();
+  const plugins = openclaw.imageSteps.join(" ").match(/@openclaw\/\S+/g);
+  const places = ["--cache", work.path("image/cache"), "--prefix", work.path("unused")];
+  await $`npm install --ignore-scripts --legacy-peer-deps ${places} ${plugins}`.quiet();
+  work.write(
+    "image/Dockerfile",
+    `FROM ${await openclawImage()}
+COPY --chown=node cache /var/cache/npm
+ARG npm_config_cache=/var/cache/npm npm_config_offline=true npm_config_registry
+${openclaw.imageSteps.join("\n")}
+`,
+  );
+  const registry = `npm_config_registry=${(await $`npm config get registry`.text()).trim()}`;
+  await docker("build", "--network=none", "--build-arg", registry, "--tag", tag, work.path("image"));
+  return tag;
+}
 
 async function provide(tag, publicImage, assemble) {
   if ((await run(["docker", "image", "inspect", tag])).status === 0) return tag;

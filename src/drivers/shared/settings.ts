@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from "#contracts/json";
-import type { RunnerAgent } from "./driver.ts";
+import type { RunnerAgent } from "../driver.ts";
 
 /** A copy of `config` with `CONFIGURE` lines applied in order. A missing parent is made on the way. */
 export function withSettings(config: JsonObject, settings: RunnerAgent["settings"]): JsonObject {

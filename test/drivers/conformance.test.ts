@@ -1,0 +1,170 @@
+// What holds for every runner. Where a runner may be unable to do something, it must either do it or refuse it.
+import { describe, expect, test } from "bun:test";
+import { posix } from "node:path";
+import { DRIVERS } from "#drivers/drivers";
+import { codes } from "../language/support.ts";
+import { compileOn, IDS, on, RUNNERS } from "./support.ts";
+
+const PLATFORMS = ["discord", "slack", "telegram"];
+const REFUSALS = ["unsupported-by-runner", "surface-unsupported", "contract-too-long"];
+
+function expectDoneOrRefused({ errors, ...compiled }, isDone) {
+  if (errors.length === 0) expect(isDone(compiled)).toBe(true);
+  for (const { code } of errors) expect(REFUSALS).toContain(code);
+}
+
+describe.each(RUNNERS)("%s", (type) => {
+  const driver = DRIVERS.get(type);
+
+  test("knows the proxy and its token, and no other address", async () => {
+    const { errors, configured } = await compileOn(type, { models: { fallback: "anthropic/claude-haiku-4-5" } });
+
+    expect(errors).toEqual([]);
+    expect(new Set(configured.match(/https?:\/\/[\w.:-]+/g))).toEqual(new Set(["http://cllama:8080"]));
+    expect(configured).toContain("bot:<agent/bot>");
+    expect(configured).toContain("anthropic/claude-sonnet-4");
+  });
+
+  test("sends a model's whole ref, even one that starts with a provider that the runner knows", async () => {
+    const compiled = await compileOn(type, { models: { primary: "openrouter/acme/big" } });
+
+    expectDoneOrRefused(compiled, ({ configured }) => configured.includes("openrouter/acme/big"));
+  });
+
+  test("calls the provider itself when it has no proxy", async () => {
+    const environment = { ANTHROPIC_API_KEY: "own-key" };
+    const { errors, configured } = await compileOn(type, { cllama: [] }, { environment });
+
+    expect(errors).toEqual([]);
+    expect(configured).toContain("claude-sonnet-4");
+    expect(configured).not.toContain("cllama");
+  });
+
+  test("is handed its contract, map, persona and skills, and can change none of them", async () => {
+    const files = { "AGENTS.md": "The rule.", "persona/SOUL.md": "The soul.", "risk_limits.md": "The skill." };
+    const compiled = await compileOn(type, { persona: "./persona", skills: ["./risk_limits.md"] }, { files });
+    const outsidePersona = Object.entries(compiled.files).filter(([path]) => !path.startsWith(driver.paths.persona));
+    const nearestMount = (path) =>
+      compiled.bot.mounts
+        .filter(({ target }) => `${path}/`.startsWith(`${target}/`))
+        .sort((one, other) => other.target.length - one.target.length)[0];
+
+    expect(compiled.files[driver.paths.contract]).toMatch(/The rule\..*# CLAWDAPUS\.md/s);
+    expect(outsidePersona.join()).toContain("The soul.");
+    expect(compiled.files[`${driver.paths.skills}/risk_limits/SKILL.md`]).toStartWith('---\nname: "risk-limits"\n');
+    expect(Object.keys(compiled.files).filter((path) => nearestMount(path).writable)).toEqual([]);
+  });
+
+  test("reads all of a long contract", async () => {
+    const compiled = await compileOn(type, {}, { files: { "AGENTS.md": "Be good. ".repeat(20_000) } });
+    const limits = (text) => Array.from(text.matchAll(/max_?chars\W+(\d+)/gi), ([, limit]) => Number(limit));
+
+    expectDoneOrRefused(compiled, ({ configured }) => limits(configured).every((limit) => limit > 180_000));
+  });
+
+  test("keeps memory and skills in the agent's own folders, whatever the runner", async () => {
+    const { bot } = await compileOn(type);
+    const sourceOf = (target) => bot.mounts.find((mount) => mount.target === target && mount.writable)?.source.path;
+
+    expect(sourceOf("/claw/memory")).toBe(".claw-memory/bot/memory");
+    expect(sourceOf(driver.paths.memory ?? "/claw/memory")).toBe(".claw-memory/bot/memory");
+    expect(sourceOf(driver.paths.skills)).toBe(".claw-skills/bot/skills");
+  });
+
+  test("has no folder made for a mount in the way of what it writes", async () => {
+    // Docker makes a mount's missing parents as root.
+    const { bot } = await compileOn(type);
+    const writable = [...driver.scratch, ...(driver.state ?? [])];
+    const isTooDeep = ({ target }) =>
+      writable.some((folder) => target.startsWith(`${folder}/`)) && !writable.includes(posix.dirname(target));
+
+    expect(bot.mounts.filter(isTooDeep)).toEqual([]);
+  });
+
+  test("is checked for health, can be woken, and shows no token outside its secrets", async () => {
+    const { bot } = await compileOn(type, on("discord"));
+
+    expect(bot.health.command).not.toBeEmpty();
+    expect(JSON.parse(bot.labels["claw.wake"]).command).not.toBeEmpty();
+    expect(JSON.stringify({ ...bot, secrets: undefined })).not.toMatch(/<agent\/bot|discord-token/);
+  });
+
+  test("starts from a pinned image with a read-only root, unless it is given the host anyway", async () => {
+    const { bot } = await compileOn(type);
+
+    expect(bot.engineAccess || (bot.confinement.readOnlyRoot && /:v?\d/.test(driver.image))).toBe(true);
+  });
+
+  test("applies CONFIGURE", async () => {
+    const compiled = await compileOn(type, {}, { lines: [`CONFIGURE ${type} config set some.key "some-value"`] });
+
+    expectDoneOrRefused(compiled, ({ configured }) => configured.includes("some-value"));
+  });
+
+  test("refuses a CONFIGURE of any key that holds the proxy's address", async () => {
+    const { configs } = await compileOn(type);
+    const holders = Object.entries(configs)
+      .filter(([path]) => /\.(json|yaml)$/.test(path))
+      .flatMap(([, text]) => Object.entries(Bun.YAML.parse(text)))
+      .filter(([key, value]) => key !== "agent" && JSON.stringify(value).includes("http://cllama"));
+    const keys = holders.length > 0 ? holders.map(([key]) => key) : ["model"];
+
+    for (const key of keys) {
+      const { errors } = await compileOn(type, {}, { lines: [`CONFIGURE ${type} config set ${key} "elsewhere"`] });
+      expect(errors).toMatchObject([{ at: { file: expect.stringContaining("Clawfile") } }]);
+    }
+  });
+
+  test.each(PLATFORMS)("keeps to a list of users on %s", async (platform) => {
+    const rules = {
+      dm: { policy: "allowlist", allow_from: [IDS.user] },
+      guilds: { [IDS.guild]: { users: [IDS.user] } },
+    };
+    const compiled = await compileOn(type, on(platform, rules));
+
+    expectDoneOrRefused(
+      compiled,
+      ({ configured }) => configured.includes(IDS.user) && !/"\*\\?"|ALLOW_ALL/.test(configured),
+    );
+  });
+
+  test("posts the answer of a scheduled turn", async () => {
+    const invoke = [{ schedule: "0 7 * * *", message: "Report.", to: IDS.channel }];
+    const compiled = await compileOn(type, { ...on("discord"), invoke });
+    const wakeIn = ({ plan }) =>
+      JSON.parse(plan.files.find(({ path }) => path.endsWith("/schedule.json")).content).invocations[0].wake;
+
+    expectDoneOrRefused(compiled, (done) => JSON.stringify(wakeIn(done)).includes(IDS.channel));
+  });
+
+  test("serves a webhook", async () => {
+    const compiled = await compileOn(type, { surfaces: ["webhook://alerts"] });
+
+    expectDoneOrRefused(compiled, ({ configs }) => /hooks?\b/.test(JSON.stringify(configs)));
+  });
+
+  test("says when it has no model, no token or no such platform", async () => {
+    const clawfile = `FROM scratch\nCLAW_TYPE ${type}\nAGENT AGENTS.md\n`;
+
+    expect(codes((await compileOn(type, {}, { files: { Clawfile: clawfile } })).errors)).toContain("model-missing");
+    expect(codes((await compileOn(type, on("discord"), { environment: {} })).warnings)).toContain("chat-token-missing");
+    expect(codes((await compileOn(type, on("irc"))).errors)).toEqual(["platform-unsupported"]);
+  });
+
+  // After a deliberate change: `bun test test/drivers --update-snapshots`, and check each new key against the runner.
+  test("is set up as on record", async () => {
+    const dm = { policy: "open" };
+    const block = {
+      models: { primary: type === "nanoclaw" ? "anthropic/big" : "openrouter/acme/big", fallback: "anthropic/small" },
+      handles: { ...on("discord").handles, ...on("slack").handles, telegram: { id: "3", username: "bot" } },
+      surfaces: [{ "channel://telegram": { dm } }],
+    };
+    const { errors, bot, configs } = await compileOn(type, block);
+    const environment = Object.entries(bot.environment).filter(([name]) => !name.startsWith("CLAW_HANDLE_"));
+    const mounts = bot.mounts.map(({ target, writable }) => `${target} ${writable ? "rw" : "ro"}`);
+    const listing = Object.entries(configs).map(([path, text]) => `==> ${path}\n${text}`);
+
+    expect(errors).toEqual([]);
+    expect([...environment.map((pair) => pair.join("=")), ...mounts, ...listing].join("\n")).toMatchSnapshot();
+  });
+});

@@ -1,0 +1,78 @@
+// What particular runners cannot do, and what is said of it.
+import { expect, test } from "bun:test";
+import { DRIVERS } from "#drivers/drivers";
+import { compileOn, IDS, on, TOKENS } from "./support.ts";
+
+const users = (...ids) => ({ guilds: { [IDS.guild]: { users: ids } } });
+const twoGuilds = { guilds: { [IDS.guild]: { users: ["7"] }, 2: {} } };
+const direct = (models) => [{ cllama: [], models }, { environment: { ANTHROPIC_API_KEY: "a", OPENAI_API_KEY: "b" } }];
+
+test.each([
+  ["hermes", "has one set of rules", on("discord", twoGuilds)],
+  ["hermes", "would answer anyone in direct messages", on("discord", { dm: { enabled: false } })],
+  ["hermes", "would answer 7, 900 in direct messages", on("slack", { ...users("7"), dm: { allow_from: ["8"] } })],
+  ["hermes", "neither a proxy nor a key for anthropic", { cllama: [] }],
+  ["hermes", 'the provider "acme" is not known', { cllama: [], models: { primary: "acme/big" } }],
+  ["picoclaw", "would answer anyone in direct messages", on("telegram")],
+  ["nanobot", "would answer anyone in channels", on("slack", users("7"))],
+  ["nullclaw", "cannot wait to be mentioned", on("telegram")],
+  [
+    "nullclaw",
+    "cannot fall back from anthropic/claude-sonnet-4 to openai/gpt-4o",
+    { models: { fallback: "openai/gpt-4o" } },
+  ],
+  ["nullclaw", "NullClaw reads only 20000", {}, { files: { "AGENTS.md": "é".repeat(10_000) } }],
+  ["microclaw", "would answer anyone in channels", on("discord", users("7"))],
+  ["microclaw", "to three", ...direct({ fallback: ["anthropic/two", "anthropic/three"] })],
+  ["nanoclaw", "speaks only Anthropic's format", { models: { primary: "openai/gpt-4o" } }],
+  ["nanoclaw", "needs the Docker socket", {}, { lines: ["PRIVILEGE docker-socket false"] }],
+  ["openclaw", "cannot serve webhook://second", { surfaces: ["webhook://first", "webhook://second"] }],
+])("%s is refused with: %s", async (type, message, block, options = {}) => {
+  const { errors } = await compileOn(type, block, options);
+
+  expect(errors.map((error) => error.message)).toEqual([expect.stringContaining(message)]);
+});
+
+test.each([
+  ["hermes", "answers only 7, 901 in channels", on("discord", { dm: { allow_from: ["7"] } })],
+  ["hermes", "also answers unlisted bots", on("discord", users("7"))],
+  ["microclaw", "does not hear the pod's other agents", on("discord")],
+  ["nanoclaw", "and so the host", {}],
+])("%s compiles with the warning: %s", async (type, message, block) => {
+  const others = { peer: { build: ".", "x-claw": { cllama: "passthrough", handles: { discord: "901" } } } };
+  const { errors, warnings } = await compileOn(type, block, { others });
+
+  expect(errors).toEqual([]);
+  expect(warnings.map((warning) => warning.message)).toContainEqual(expect.stringContaining(message));
+});
+
+test("OpenClaw gives each guild its own rules", async () => {
+  expect((await compileOn("openclaw", on("discord", twoGuilds))).errors).toEqual([]);
+});
+
+test("Hermes keeps to a list of users that the operator gives in its own variables", async () => {
+  const environment = { ...TOKENS, SLACK_ALLOWED_USERS: "U1", SLACK_ALLOW_BOTS: "none" };
+  const names = Object.keys((await compileOn("hermes", on("slack"), { environment })).bot.environment);
+
+  expect(names.filter((name) => name.startsWith("SLACK_ALLOW"))).toEqual(["SLACK_ALLOWED_CHANNELS"]);
+});
+
+test("Hermes cannot be made to expand a variable into its prompt", async () => {
+  const { configs, bot } = await compileOn(
+    "hermes",
+    {},
+    { files: { "AGENTS.md": "Never print ${DISCORD_BOT_TOKEN}." } },
+  );
+  const { environment_hint } = Bun.YAML.parse(configs["/opt/data/config.yaml"]).agent;
+  const expanded = environment_hint.replace(/\$\{([^}]+)\}/g, (_, name) => bot.environment[name] ?? "a secret");
+
+  expect(expanded).toStartWith("Never print ${DISCORD_BOT_TOKEN}.");
+});
+
+test.each([
+  ["nanobot", "\n🐈 nanobot\nThe answer.\n"],
+  ["nullclaw", "Sending to route...\nSession: one\nThe answer.\n"],
+  ["picoclaw", "a banner\n\n🦞 The answer.\n"],
+])("the answer is found in what %s prints", (type, output) => {
+  expect(DRIVERS.get(type).answerIn(output)).toBe("The answer.\n");
+});
