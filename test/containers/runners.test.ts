@@ -49,7 +49,7 @@ withEngine("runners", () => {
       expect(
         await said("cd /claw; echo milk >>memory/MEMORY.md; echo pour >>skills/brew/SKILL.md; mkdir sessions"),
       ).toBe("");
-      expect(await said("echo >>/claw/AGENT.md")).toContain("Read-only");
+      expect(await said("rm -f /claw/AGENT.md 2>/dev/null; head -1 /claw/AGENT.md")).toBe("# Contract\n");
 
       await moveTo("hermes");
       expect(await said("id -u; cd /opt/data; cat memories/MEMORY.md state.db")).toBe("10000\ntea\nmilk\nsession\n");

@@ -53,7 +53,7 @@ export async function mockDiscordGateway({ token, botId, guildId, channels, tls,
       /^GET (\/oauth2)?\/applications\/@me$/,
       () => ({ ...application, bot_public: false, bot_require_code_grant: false, verify_key: "" }),
     ],
-    [/^(GET|PUT) \/applications\/.*\/commands$/, () => []],
+    [/^\w+ \/applications\/.*\/commands$/, () => []],
     [/^GET \/guilds\/\d+$/, () => guild],
     [/^GET \/guilds\/\d+\/channels$/, () => channels.map(channel)],
     [/^GET \/channels\/(\d+)$/, ([, id]) => channel(id)],
@@ -86,7 +86,13 @@ export async function mockDiscordGateway({ token, botId, guildId, channels, tls,
       if (d.token.replace(/^Bot /, "") !== token) return socket.end();
       const session = { v: 10, session_id: "session", resume_gateway_url: GATEWAY_URL };
       dispatch("READY", { ...session, user: bot, application, guilds: [{ id: guildId, unavailable: true }] });
-      dispatch("GUILD_CREATE", { ...guild, unavailable: false, channels: channels.map(channel) });
+      dispatch("GUILD_CREATE", {
+        ...guild,
+        unavailable: false,
+        voice_states: [],
+        threads: [],
+        channels: channels.map(channel),
+      });
       listeners.add(dispatch);
     });
     socket.on("close", () => listeners.delete(dispatch));

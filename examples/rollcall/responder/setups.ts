@@ -19,7 +19,7 @@ const SETUPS: Record<string, () => Setup> = {
     return {
       url: config("model.base_url"),
       token: config("model.api_key"),
-      model: config("model.default"),
+      model: withoutProvider(config("model.default")),
       contract: config("agent.environment_hint"),
     };
   },

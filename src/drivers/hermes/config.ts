@@ -27,7 +27,7 @@ export function configOf(agent: RunnerAgent): JsonObject {
   const [primary, ...fallbacks] = routesOf(agent);
   return {
     // Side tasks and subagents follow the main model, unless they are given one of their own.
-    model: { provider: "custom", default: primary.model, ...addressOf(primary) },
+    model: { provider: "custom", default: nameOf(primary), ...addressOf(primary) },
     fallback_providers: fallbacks.map(fallbackEntry),
     agent: { environment_hint: contractOf(agent), disabled_toolsets: disabledToolsets(agent) },
     terminal: { backend: "local", cwd: HOME },
@@ -43,6 +43,11 @@ export function configOf(agent: RunnerAgent): JsonObject {
   };
 }
 
+/** Its Anthropic client cuts one `anthropic/` off a name, so it is given one to cut. */
+function nameOf({ format, model }: Route): string {
+  return format === "anthropic" ? `anthropic/${model}` : model;
+}
+
 function addressOf(route: Route): JsonObject {
   const { format, baseUrl, key } = route;
   if (format === "anthropic") return { base_url: originOf(route), api_key: key, api_mode: "anthropic_messages" };
@@ -51,7 +56,7 @@ function addressOf(route: Route): JsonObject {
 
 /** A fallback's format goes by its provider's name alone. */
 function fallbackEntry(route: Route): JsonObject {
-  return { provider: route.format === "anthropic" ? "anthropic" : "custom", model: route.model, ...addressOf(route) };
+  return { provider: route.format === "anthropic" ? "anthropic" : "custom", model: nameOf(route), ...addressOf(route) };
 }
 
 /**

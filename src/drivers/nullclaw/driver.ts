@@ -23,7 +23,7 @@ const isDetour = pinned(
 
 export const nullclaw: Driver = {
   type: "nullclaw",
-  image: "ghcr.io/nullclaw/nullclaw:v2026.2.26",
+  image: "ghcr.io/nullclaw/nullclaw:v2026.3.1",
   // Its own command listens on every address.
   imageSteps: ['CMD ["gateway"]'],
   user: { uid: 65_534, gid: 65_534 },
