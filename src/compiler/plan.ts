@@ -37,6 +37,8 @@ export interface Workload {
   user?: string;
   entrypoint?: string[];
   command?: string[];
+  /** Whether a process that reaps orphans is to run ahead of its own. */
+  init?: boolean;
   confinement?: Confinement;
   health?: HealthCheck;
   /** Whether it is handed the container engine's socket, and with it the host. */

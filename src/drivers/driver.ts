@@ -14,6 +14,8 @@ export interface Driver {
   /** The user that the runner's image runs as. Without one, the image's own user stands. */
   user?: { uid: number; gid: number };
   readOnlyRoot: boolean;
+  /** Whether it would be the first process, and leave what its shell commands orphan to pile up. */
+  needsInit?: boolean;
   /** Linux capabilities without which the runner does not start. */
   capabilities: string[];
   /** Where the runner really reads these, inside its container. */

@@ -45,12 +45,13 @@ withEngine("the real OpenClaw on Discord", () => {
       await discord.say(ITS_CHANNEL, "not a mention", { from: LISTED_USER });
       await discord.say(OTHER_CHANNEL, `${MENTION} in another channel`, { from: LISTED_USER });
       await discord.say(ITS_CHANNEL, `${MENTION} from a stranger`, { from: STRANGER });
+      await discord.say(ITS_CHANNEL, `${MENTION} just think`, { from: LISTED_USER });
+      await eventually(async () => expect((await turns()).at(-1)).toContain("Hello."), PATIENT);
       await discord.say(ITS_CHANNEL, `${MENTION} SAY:Here I am.:END`, { from: LISTED_USER });
-
-      await eventually(async () => expect((await turns()).at(-1)).toContain("The tool said"), PATIENT);
+      await eventually(async () => expect(await discord.sent()).not.toBeEmpty(), PATIENT);
 
       expect(await discord.sent()).toMatchObject([{ channel: ITS_CHANNEL, content: "Here I am." }]);
-      expect((await turns()).filter((turn) => !turn.includes("SAY:Here I am."))).toEqual([]);
+      expect((await turns()).filter((turn) => !turn.includes("just think"))).toEqual([]);
     },
     SLOW,
   );

@@ -75,6 +75,7 @@ function emitReplica(agent: Agent, id: string, base: Workload, fleet: Fleet): Pa
     user: image.runtimeUser ?? (driver.user && `${driver.user.uid}:${driver.user.gid}`),
     entrypoint: setUp.entrypoint,
     command: setUp.command,
+    init: driver.needsInit,
     confinement: { readOnlyRoot: driver.readOnlyRoot, capabilities: driver.capabilities, processLimit: PROCESS_LIMIT },
     health: driver.health,
     engineAccess: image.privileges["docker-socket"] === "true",

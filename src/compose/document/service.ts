@@ -64,7 +64,7 @@ export function secretsPath({ name }: Workload): string {
 }
 
 function defaultKeys(
-  { kind, user, entrypoint, command, health }: Workload,
+  { kind, user, entrypoint, command, init, health }: Workload,
   { startInterval }: Surroundings,
 ): JsonObject {
   const { uid, gid } = infraUser();
@@ -72,6 +72,7 @@ function defaultKeys(
     user: kind === "infra" ? `${uid}:${gid}` : user && literal(user),
     entrypoint: entrypoint?.map(literal),
     command: command?.map(literal),
+    init,
     restart: { agent: "on-failure", infra: "unless-stopped", service: undefined }[kind],
     // The proxy takes up to ten seconds to finish the turns in flight.
     stop_grace_period: kind === "infra" ? "15s" : undefined,

@@ -38,13 +38,10 @@ function withOneList(chat: Chat, own: Variables): Connection<Variables> {
 
 function telegram(chat: Chat): Connection<Variables> {
   const { members, direct = [], groups } = chat;
-  const config = prefixed(chat, {
-    ALLOWED_CHATS: groups.map(({ id }) => id).join(),
-    ...(members === "anyone"
-      ? { GROUP_ALLOWED_CHATS: groups.map(({ id }) => id).join() }
-      : { GROUP_ALLOWED_USERS: allowList(members).join() }),
-    ...usersOf(direct),
-  });
+  const chats = groups.map(({ id }) => id).join();
+  const inGroups: Variables =
+    members === "anyone" ? { GROUP_ALLOWED_CHATS: chats } : { GROUP_ALLOWED_USERS: allowList(members).join() };
+  const config = prefixed(chat, { ALLOWED_CHATS: chats, ...inGroups, ...usersOf(direct) });
   // Whoever may write to it directly is also answered in groups.
   const both = members === "anyone" || direct === "anyone" ? "anyone" : [...new Set([...members, ...direct])];
   return { config, effect: { members: both, bots: "all" } };

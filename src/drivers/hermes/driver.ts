@@ -31,6 +31,7 @@ export const hermes: Driver = {
   imageSteps: ['ENTRYPOINT ["hermes"]', 'CMD ["gateway", "run", "--no-supervise"]', `WORKDIR ${HOME}`],
   user: { uid: 10_000, gid: 10_000 },
   readOnlyRoot: true,
+  needsInit: true,
   capabilities: [],
   paths,
   skillLayout: "folder",

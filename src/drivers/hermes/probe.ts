@@ -4,7 +4,8 @@ import { DEGRADED } from "#contracts/health";
 export const PROBE = `
 import json, os, sys
 status = json.load(open(os.environ["HERMES_HOME"] + "/gateway_state.json"))
-os.kill(status["pid"], 0)
+if int(open(f"/proc/{status['pid']}/stat").read().split()[21]) != status["start_time"]:
+    sys.exit("its gateway has not started")
 if status["gateway_state"] not in ("running", "degraded"):
     sys.exit("its gateway is " + status["gateway_state"])
 for name in os.environ["CLAW_CHATS"].split():

@@ -29,7 +29,10 @@ const isDetour = pinned(
   /^agents\.defaults\.(provider|model_?preset|fallback_?models)\b/i,
 );
 
-const probe = `import http.client as h; c = h.HTTPConnection("127.0.0.1", ${GATEWAY_PORT}); c.request("GET", "/health"); assert c.getresponse().status == 200`;
+const probe = `from http.client import HTTPConnection
+gateway = HTTPConnection("127.0.0.1", ${GATEWAY_PORT})
+gateway.request("GET", "/health")
+assert gateway.getresponse().status == 200`;
 
 export const nanobot: Driver = {
   type: "nanobot",
@@ -41,6 +44,7 @@ export const nanobot: Driver = {
   ],
   user: { uid: 1000, gid: 1000 },
   readOnlyRoot: true,
+  needsInit: true,
   capabilities: [],
   paths: WORKSPACE_PATHS,
   skillLayout: "folder",

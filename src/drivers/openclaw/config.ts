@@ -1,4 +1,3 @@
-import type { ModelSlot } from "#contracts/agent-files";
 import type { JsonObject } from "#contracts/json";
 import { splitRef } from "#contracts/providers";
 import type { RunnerAgent } from "../driver.ts";
@@ -73,7 +72,7 @@ function proxyProvider({ proxy, models }: RunnerAgent): JsonObject {
   return { mode: "replace", providers: { [PROVIDER]: provider } };
 }
 
-function modelEntry(ref: ModelSlot["ref"]): JsonObject {
+function modelEntry(ref: string): JsonObject {
   const isAnthropic = splitRef(ref)?.provider === "anthropic";
   return {
     id: ref,

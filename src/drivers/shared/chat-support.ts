@@ -37,11 +37,8 @@ export function chatConfigs<Config>(agent: RunnerAgent, support: ChatSupport<Con
 
 /** Tells a health check on which platforms the agent should be connected. */
 export function chatsVariable(agent: RunnerAgent): Record<string, string> {
-  return {
-    CLAW_CHATS: chatsOf(agent)
-      .map(({ name }) => name)
-      .join(" "),
-  };
+  const names = chatsOf(agent).map(({ name }) => name);
+  return { CLAW_CHATS: names.join(" ") };
 }
 
 export function chatProblems<Config>(agent: RunnerAgent, support: ChatSupport<Config>): RunnerProblem[] {

@@ -67,10 +67,11 @@ function directCallProblems(provider: string, { service, environment }: RunnerAg
 /** For a runner that has one provider, and can name `most` fallbacks there. The proxy tries any others itself. */
 export function fallbackProblems(agent: RunnerAgent, most: number): RunnerProblem[] {
   const [primary, ...fallbacks] = routesOf(agent);
-  const isTried = ({ format, baseUrl }: Route, index: number): boolean =>
-    agent.proxy
-      ? format === primary.format || primary.format === "openai"
-      : baseUrl === primary.baseUrl && index < most;
+  // OpenRouter is how the proxy reaches an Anthropic model in OpenAI's format.
+  const proxyTries = ({ format }: Route): boolean =>
+    format === primary.format || primary.model.startsWith("openrouter/");
+  const isTried = (route: Route, index: number): boolean =>
+    agent.proxy ? proxyTries(route) : route.baseUrl === primary.baseUrl && index < most;
   return fallbacks
     .filter((route, index) => !isTried(route, index))
     .map(({ model }) => ({
