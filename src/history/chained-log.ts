@@ -12,6 +12,18 @@ export interface Retention {
 
 const LINE_END = /,"id":"(\w+_[0-9a-f]{64})"\}\n?$/;
 const LINE_END_BYTES = 100;
+const LINE_START = /^\{"version":\d+,(?:"ts":"[^"]*",)?"prev":"(\w*)"(?:,"offset":(\d+))?/;
+const LINE_START_BYTES = 200;
+
+/** What a line says of its place in the chain. */
+export interface StoredLink {
+  id: string;
+  prev: string;
+  /** Where in its file it was written, if it says. */
+  offset?: number;
+  /** Whether it hashes to its id. */
+  isIntact: boolean;
+}
 
 /**
  * A log of JSON lines in which each line names the id before it, and ends with its own: the SHA-256 of all its bytes
@@ -72,6 +84,15 @@ export class ChainedLog {
     if (keepSegments) for (const number of numbers.slice(0, -keepSegments)) rmSync(`${path}.${number}`);
     this.file.open();
   }
+}
+
+/** Undefined for a line that is not in the form of a chained one. */
+export function linkOf(line: Buffer): StoredLink | undefined {
+  const [, prev, offset] = LINE_START.exec(line.toString("latin1", 0, LINE_START_BYTES)) ?? [];
+  const [ending, id] = LINE_END.exec(line.toString("latin1", Math.max(0, line.length - LINE_END_BYTES))) ?? [];
+  if (prev === undefined || !ending || !id) return undefined;
+  const isIntact = id.endsWith(Bun.SHA256.hash(line.subarray(0, -ending.length), "hex"));
+  return { id, prev, offset: offset ? Number(offset) : undefined, isIntact };
 }
 
 /** Looks back past a few torn lines. Lines of version 1 end in no id, and start no chain. */

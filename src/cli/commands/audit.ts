@@ -2,6 +2,23 @@ import { defineCommand } from "citty";
 import { UserError } from "#diagnostics/user-error";
 import { fileFlag, jsonFlag } from "../flags.ts";
 
+const verify = defineCommand({
+  meta: { name: "verify", description: "Check that no recorded line was changed, removed or reordered" },
+  args: {
+    ...fileFlag,
+    head: {
+      type: "string",
+      valueHint: "file",
+      description: "Also check against the digest that an earlier run printed",
+    },
+    ...jsonFlag,
+  },
+  async run({ args }) {
+    const { verifyAndReport } = await import("../records/verify-report.ts");
+    await verifyAndReport(args);
+  },
+});
+
 export const audit = defineCommand({
   meta: { name: "audit", description: "Sum up what each agent did and spent" },
   args: {
@@ -12,7 +29,10 @@ export const audit = defineCommand({
     events: { type: "boolean", description: "List each event" },
     ...jsonFlag,
   },
+  subCommands: { verify },
   async run({ args }) {
+    // citty runs a command after its subcommand too.
+    if (args._.length > 0) return;
     const { generatedFile } = await import("#compose/generated");
     const { readAudit } = await import("#history/audit-reader");
     const { timeFlag } = await import("#command-line/flag-values");

@@ -1,0 +1,129 @@
+import { basename } from "node:path";
+import { parseObject } from "#contracts/json";
+import type { Line } from "#files/line-file";
+import { linkOf, type StoredLink } from "../chained-log.ts";
+import { segmentNumbers, segmentsOf } from "../segments.ts";
+
+/** What a log came to at some time. An empty text means that it had no such lines. */
+export interface Head {
+  /** The id of its last chained line. */
+  id: string;
+  /** A hash of the version 1 lines that come before the chain. */
+  unchained: string;
+}
+
+export interface Fault {
+  file: string;
+  line?: number;
+  kind: "changed" | "inserted" | "removed" | "reordered" | "truncated";
+  message: string;
+}
+
+export interface LogReport {
+  head: Head;
+  chainedLines: number;
+  unchainedLines: number;
+  /** Lines that are not JSON, as a crash leaves them. No reader takes them for anything. */
+  tornLines: number;
+  /** Whether it starts at a later segment than the first. */
+  isTrimmed: boolean;
+  /** The first one. Nothing after it is checked. */
+  fault?: Fault;
+}
+
+type Finding = Pick<Fault, "kind" | "message">;
+type PlacedLine = Line & { file: string; line: number };
+
+/** Follows a log's chain through all its segments, and checks that it still leads through a head that was `kept`. */
+export function verifyLog(path: string, mayStartUnchained: boolean, kept?: Head): LogReport {
+  const walk = new ChainWalk(path, mayStartUnchained);
+  let hasMetKept = !kept?.id;
+  for (const placed of placedLines(path)) {
+    const finding = walk.take(placed);
+    if (finding) return { ...walk.report, fault: { file: placed.file, line: placed.line, ...finding } };
+    hasMetKept ||= walk.report.head.id === kept?.id;
+  }
+  const { report } = walk;
+  const finding = hasMetKept ? kept && changeToUnchained(report, kept) : lossOfHead(report);
+  return { ...report, fault: finding && { file: path, ...finding } };
+}
+
+class ChainWalk {
+  readonly report: LogReport;
+  private readonly path: string;
+  private readonly mayStartUnchained: boolean;
+
+  constructor(path: string, mayStartUnchained: boolean) {
+    const isTrimmed = (segmentNumbers(path)[0] ?? 1) > 1;
+    this.path = path;
+    this.mayStartUnchained = mayStartUnchained;
+    this.report = { head: { id: "", unchained: "" }, chainedLines: 0, unchainedLines: 0, tornLines: 0, isTrimmed };
+  }
+
+  take({ bytes, offset }: Line): Finding | undefined {
+    const link = linkOf(bytes);
+    return link ? this.takeChained(link, offset) : this.takeOther(bytes);
+  }
+
+  private takeChained(link: StoredLink, offset: number): Finding | undefined {
+    const { report } = this;
+    if (!link.isIntact) return { kind: "changed", message: "this line was changed: it does not hash to its id" };
+    const startsTrimmedLog = report.isTrimmed && report.chainedLines + report.unchainedLines === 0;
+    if (link.prev !== report.head.id && !startsTrimmedLog) return this.explainBreak(link.prev);
+    // Later lines refer to earlier ones by position.
+    if (link.offset !== undefined && link.offset !== offset) {
+      const message = `this line was written at byte ${link.offset} and is at ${offset}: what is before it has changed`;
+      return { kind: offset > link.offset ? "inserted" : "removed", message };
+    }
+    report.head.id = link.id;
+    report.chainedLines++;
+    return undefined;
+  }
+
+  private takeOther(bytes: Buffer): Finding | undefined {
+    const { report } = this;
+    const entry = parseObject(bytes.toString().trim());
+    if (entry && "prev" in entry) return { kind: "changed", message: "this line was changed: it is not as written" };
+    if (entry && (report.chainedLines > 0 || !this.mayStartUnchained))
+      return { kind: "inserted", message: "this line was inserted or rewritten: it is not part of the chain" };
+    if (entry) {
+      report.head.unchained = new Bun.SHA256().update(report.head.unchained).update(bytes).digest("hex");
+      report.unchainedLines++;
+    } else report.tornLines++;
+    return undefined;
+  }
+
+  private explainBreak(prev: string): Finding {
+    if (prev === "") return { kind: "reordered", message: "this line is out of order: it was written first" };
+    for (const { bytes, file, line } of placedLines(this.path)) {
+      if (linkOf(bytes)?.id !== prev) continue;
+      const where = `line ${line} of ${basename(file)}`;
+      return { kind: "reordered", message: `this line is out of order: it was written after what is now ${where}` };
+    }
+    return { kind: "removed", message: "the line that was written before this one was removed or rewritten" };
+  }
+}
+
+function lossOfHead({ isTrimmed, chainedLines }: LogReport): Finding {
+  const cause = chainedLines > 0 ? "this log was cut short or rewritten" : "this log was deleted or emptied";
+  const excuse = isTrimmed ? ", unless the line was in a segment that has since been deleted" : "";
+  return { kind: "truncated", message: `the line that the digest names is gone: ${cause}${excuse}` };
+}
+
+function changeToUnchained({ head, isTrimmed }: LogReport, kept: Head): Finding | undefined {
+  if (head.unchained === kept.unchained || (isTrimmed && !head.unchained)) return undefined;
+  return { kind: "changed", message: "its version 1 lines are not those that the digest was made of" };
+}
+
+function* placedLines(path: string): Generator<PlacedLine> {
+  for (const file of segmentsOf(path)) {
+    let line = 0;
+    let end = 0;
+    for (const { offset, bytes } of file.lines()) {
+      // What was skipped is blank lines, of one byte each.
+      line += 1 + offset - end;
+      end = offset + bytes.length + 1;
+      yield { file: file.path, line, offset, bytes };
+    }
+  }
+}
