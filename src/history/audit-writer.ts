@@ -14,6 +14,7 @@ export interface AuditOptions {
   retention: Retention;
   /** Gets each event as a line of JSON. */
   print(line: string): void;
+  observer?: { note(type: AuditType, details: AuditDetails): void };
 }
 
 /** Writes one agent's audit events. They wait in memory for a moment, so that a turn's events share one write. */
@@ -37,6 +38,7 @@ export class AuditWriter {
     const asked = model ? `,"model":${JSON.stringify(model)}` : "";
     const intervention = details.intervention ? "" : ',"intervention":null';
     const event = `"ts":"${nextTimestamp()}","type":"${type}"${this.owner}${asked}${intervention}${own && `,${own}`}`;
+    this.options.observer?.note(type, details);
     this.options.print(`{${event}}\n`);
     if (!this.log) return;
     this.waiting.push(event);

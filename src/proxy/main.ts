@@ -12,6 +12,7 @@ import { startEgress } from "./egress/start-egress.ts";
 import { relayCalls } from "./memory/relay.ts";
 import { readSettings } from "./settings.ts";
 import { startProxy } from "./start-proxy.ts";
+import { startTracing } from "./telemetry/tracing.ts";
 
 const GENERATION_WAIT_MS = 10_000;
 
@@ -54,7 +55,7 @@ export async function main([flag, value = ""]: string[]): Promise<void> {
 
 async function serve(): Promise<void> {
   const stdout = new BatchedOutput();
-  const proxy = startProxy(process.env, (line) => stdout.write(line));
+  const proxy = startProxy(process.env, (line) => stdout.write(line), await startTracing(process.env));
   const { relayAddress } = proxy.state.settings;
   const egress = relayAddress ? await startEgress(relayAddress, proxy.state) : undefined;
   const admin = startAdmin(proxy.state);

@@ -5,6 +5,7 @@ import type { Approvals } from "./approvals/approvals.ts";
 import type { Providers } from "./providers/providers.ts";
 import type { RecentRequests } from "./request/recent-requests.ts";
 import type { Settings } from "./settings.ts";
+import type { Tracing } from "./telemetry/tracing.ts";
 
 /** What all turns share. */
 export interface ProxyState {
@@ -13,6 +14,7 @@ export interface ProxyState {
   providers: Providers;
   alerts: Alerts;
   approvals: Approvals;
+  tracing: Tracing | undefined;
   recentRequests: RecentRequests;
   /** For events that belong to no agent. */
   audit: AuditWriter;

@@ -26,6 +26,7 @@ export function readSettings(env: Environment) {
     pod: env.CLAW_POD ?? "",
     timezone: env.TZ,
     adminToken: env.CLLAMA_UI_TOKEN?.trim() ?? "",
+    metricsToken: env.CLLAMA_METRICS_TOKEN?.trim() ?? "",
     contextRoot: env.CLAW_CONTEXT_ROOT || PROXY_FOLDERS.context,
     authFolder: env.CLAW_AUTH_DIR || PROXY_FOLDERS.auth,
     governanceRoot: env.CLAW_GOVERNANCE_DIR || undefined,

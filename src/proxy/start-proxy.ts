@@ -12,6 +12,7 @@ import type { ProxyState } from "./proxy-state.ts";
 import { RecentRequests } from "./request/recent-requests.ts";
 import { route } from "./routes/route.ts";
 import { readSettings } from "./settings.ts";
+import type { Tracing } from "./telemetry/tracing.ts";
 import { turnsUnderWay } from "./turn/serve-turn.ts";
 
 export interface RunningProxy {
@@ -22,7 +23,7 @@ export interface RunningProxy {
 }
 
 /** Starts serving agents. `print` gets each audit event as a line of JSON. */
-export function startProxy(env: Environment, print: (line: string) => void): RunningProxy {
+export function startProxy(env: Environment, print: (line: string) => void, tracing?: Tracing): RunningProxy {
   const settings = readSettings(env);
   const { historyRoot, retention } = settings;
   const state: ProxyState = {
@@ -31,6 +32,7 @@ export function startProxy(env: Environment, print: (line: string) => void): Run
     providers: new Providers(settings.authFolder, env),
     alerts: new Alerts(settings.alerts),
     approvals: new Approvals(),
+    tracing,
     recentRequests: new RecentRequests(),
     audit: new AuditWriter({ folder: historyRoot && join(historyRoot, PROXY_RECORDS), retention, print }),
   };
@@ -51,6 +53,7 @@ export function startProxy(env: Environment, print: (line: string) => void): Run
     await Promise.all([...retainsUnderWay, ...state.alerts.underWay]);
     state.agents.flush();
     state.audit.flush();
+    await tracing?.stop();
   };
   return { state, url: server.url.origin, stop };
 }

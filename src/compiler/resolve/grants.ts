@@ -40,7 +40,7 @@ function* infraGrants(fleet: Resolved): Iterable<Grant> {
   }
 }
 
-/** The hosts that the proxy is set up to call. One may be a service of the pod: a local model, or a policy hook. */
+/** The hosts that the proxy is set up to call. One may be a service of the pod: a local model, a policy hook or a collector. */
 function upstreamHosts({ agents, proxy }: Resolved): string[] {
   if (!proxy) return [];
   const models = agents.filter(({ proxied }) => proxied).flatMap(({ models }) => models);
@@ -48,6 +48,6 @@ function upstreamHosts({ agents, proxy }: Resolved): string[] {
   const defaults = [...providers].flatMap((known) =>
     known && !proxy.has(known.baseUrlVariable) ? [known.baseUrl] : [],
   );
-  const configured = [...proxy].filter(([name]) => name.endsWith("_URL")).map(([, { value }]) => value);
+  const configured = [...proxy].filter(([name]) => /_URL$|^OTEL_.*_ENDPOINT$/.test(name)).map(([, { value }]) => value);
   return [...defaults, ...configured].flatMap((url) => URL.parse(url)?.hostname ?? []);
 }

@@ -5,6 +5,7 @@ import { messageOf } from "#text/errors";
 import { redactValue } from "#text/redact";
 import { serveApprovals } from "../approvals/admin-routes.ts";
 import type { ProxyState } from "../proxy-state.ts";
+import { serveMetrics } from "../telemetry/metrics.ts";
 import { costPage } from "./cost-page.ts";
 import { costReport } from "./cost-report.ts";
 import { serveEvents } from "./events.ts";
@@ -27,7 +28,7 @@ export function startAdmin(proxy: ProxyState): Server<undefined> | undefined {
     development: false,
     maxRequestBodySize: MAX_FORM_BYTES,
     async fetch(request) {
-      if (!isSameSecret(bearerOf(request.headers) ?? "", adminToken)) {
+      if (!isAdmitted(proxy, request)) {
         return plain(401, "send the admin token as a bearer token", { "www-authenticate": "Bearer" });
       }
       const response = await route(proxy, request);
@@ -35,6 +36,12 @@ export function startAdmin(proxy: ProxyState): Server<undefined> | undefined {
       return response;
     },
   });
+}
+
+/** A scraper has a token of its own, since the admin's could also change keys and approve calls. */
+function isAdmitted({ settings: { adminToken, metricsToken } }: ProxyState, { url, headers }: Request): boolean {
+  const tokens = metricsToken && new URL(url).pathname === "/metrics" ? [adminToken, metricsToken] : [adminToken];
+  return tokens.some((token) => isSameSecret(bearerOf(headers) ?? "", token));
 }
 
 function route(proxy: ProxyState, request: Request): Response | Promise<Response> {
@@ -46,6 +53,7 @@ function route(proxy: ProxyState, request: Request): Response | Promise<Response
   if (form) return submit(proxy, form, request);
   if (path === "/") return costPage(costReport(proxy.agents.all()));
   if (path === "/costs/api") return Response.json(costReport(proxy.agents.all()));
+  if (path === "/metrics") return serveMetrics(proxy);
   if (path === "/events") return serveEvents(proxy);
   if (path === "/internal/context") {
     return Response.json({ agents: proxy.agents.all().flatMap(({ id, captures }) => (captures.latest ? id : [])) });

@@ -8,6 +8,7 @@ import { Overlay } from "../context/overlay.ts";
 import { Bookmark } from "../feeds/bookmark.ts";
 import { FeedCache } from "../feeds/feed-cache.ts";
 import type { Settings } from "../settings.ts";
+import { Tallies } from "../telemetry/tallies.ts";
 import type { AgentConfig } from "./agent-config.ts";
 import { Load } from "./load.ts";
 
@@ -27,6 +28,7 @@ export class Agent {
   readonly bookmark: Bookmark;
   readonly captures = new Captures();
   readonly costs: Costs;
+  readonly tallies = new Tallies();
   readonly load: Load;
   private openedLedger: Ledger | undefined;
 
@@ -36,7 +38,7 @@ export class Agent {
     this.config = config;
     this.folder = historyRoot && join(historyRoot, id);
     this.contextFolder = contextLedgerRoot && join(contextLedgerRoot, id);
-    this.audit = new AuditWriter({ agentId: id, folder: this.folder, retention, print });
+    this.audit = new AuditWriter({ agentId: id, folder: this.folder, retention, print, observer: this.tallies });
     this.history = this.folder ? new HistoryWriter(this.folder, retention) : undefined;
     this.overlay = new Overlay(this.contextFolder);
     this.bookmark = new Bookmark(this.contextFolder);

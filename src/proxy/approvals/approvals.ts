@@ -21,6 +21,10 @@ export class Approvals {
     return [...this.held.values()].flatMap((call) => (call.isWaiting ? call.pending : []));
   }
 
+  waitingFor(agentId: string): number {
+    return this.list().filter(({ claw_id }) => claw_id === agentId).length;
+  }
+
   /** Holds a call until it is decided. Whatever else happens to it is a denial. */
   async ask(turn: Turn, tool: ManagedTool, args: JsonObject): Promise<RecordedDecision> {
     using call = new HeldCall(turn, tool, shownArguments(args));
@@ -54,7 +58,7 @@ export class Approvals {
   private refusalFor(pending: PendingApproval): string | undefined {
     if (this.isClosed) return STOPPING;
     if (pending.arguments.length > MOST_CHARACTERS) return `Its arguments are over ${MOST_CHARACTERS} characters long.`;
-    const own = this.list().filter(({ claw_id }) => claw_id === pending.claw_id);
-    return own.length >= MOST_PER_AGENT ? `You already have ${MOST_PER_AGENT} calls waiting for approval.` : undefined;
+    const isCrowded = this.waitingFor(pending.claw_id) >= MOST_PER_AGENT;
+    return isCrowded ? `You already have ${MOST_PER_AGENT} calls waiting for approval.` : undefined;
   }
 }

@@ -28,6 +28,7 @@ export function serveTurn(
   const refused = agent.load.takeTurnedAway();
   if (refused > 0) turn.audit("intervention", { intervention: "request_flood", refused });
 
+  turn.spans = proxy.tracing?.begin(turn);
   http.signal.onabort = () => turn.stop(hangUp());
   const ended = PIPELINES[endpoint.kind](turn)
     .then(

@@ -14,6 +14,7 @@ import type { Message } from "../request/message.ts";
 import { ModelRequest } from "../request/model-request.ts";
 import type { Candidate } from "../routing/candidates.ts";
 import type { Endpoint } from "../routing/endpoints.ts";
+import type { TurnSpans } from "../telemetry/turn-spans.ts";
 import type { MadeCall } from "../tools/duplicates.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import { type HeaderMap, headersForProvider } from "../upstream/headers.ts";
@@ -84,6 +85,8 @@ export class Turn {
   assembler: Assembler | undefined;
 
   readonly spend = new Spend();
+  /** Only while the turn is being traced. */
+  spans: TurnSpans | undefined;
   readonly trace: TracedRound[] = [];
   readonly interventions: string[] = [];
   /** The latest model called, and the request of the first round. */
@@ -110,6 +113,7 @@ export class Turn {
 
   audit(type: AuditType, details: AuditDetails): void {
     this.agent.audit.emit(type, details, this.requestedModel);
+    this.spans?.note(type, details);
   }
 
   /** Records that we changed or refused something. */

@@ -42,9 +42,11 @@ export async function callCandidate(
       return attempt.run(body);
     });
     charge = chargeFor(turn, call, reply.json);
+    turn.spans?.noteRound(call, charge, { reply: reply.json });
     return { ...reply, charge };
   } catch (error) {
     if (attempt?.mayBeBilled) charge = chargeForUnfinished(turn, call, attempt.assembler);
+    turn.spans?.noteRound(call, charge, { error });
     throw error;
   } finally {
     settle(charge);

@@ -1,0 +1,20 @@
+import { type Environment, keyword } from "#serving/environment";
+import type { Turn } from "../turn/turn.ts";
+import type { TurnSpans } from "./turn-spans.ts";
+
+export interface Tracing {
+  /** Undefined for a turn that the sampler leaves out. */
+  begin(turn: Turn): TurnSpans | undefined;
+  /** Sends the spans that are still in memory. */
+  stop(): Promise<void>;
+}
+
+/** Undefined unless the standard variables ask for traces, and then none of the SDK is loaded. */
+export async function startTracing(env: Environment): Promise<Tracing | undefined> {
+  const exporter = keyword(env.OTEL_TRACES_EXPORTER);
+  const isAskedFor = exporter || env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || env.OTEL_EXPORTER_OTLP_ENDPOINT;
+  if (!isAskedFor || exporter === "none" || keyword(env.OTEL_SDK_DISABLED) === "true") return undefined;
+  if (exporter && exporter !== "otlp") throw new Error(`OTEL_TRACES_EXPORTER is "${exporter}": use otlp or none`);
+  const { exportOverOtlp } = await import("./otlp.ts");
+  return exportOverOtlp(env);
+}
