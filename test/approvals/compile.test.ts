@@ -19,6 +19,12 @@ test("`approve` marks the tools that it names, whatever other entries allow", as
   expect(await approvalsIn({ "tool-policy": { "approval-timeout-ms": 5000 } })).toEqual([undefined, 5000]);
 });
 
+test("a sealed agent may have approvals from a service that publishes a port", async () => {
+  const pod = podOf({ egress: ["api.example.com"] }, {}, { ports: ["127.0.0.1:4000:4000"] });
+
+  expect((await compile(pod)).errors).toEqual([]);
+});
+
 test.each([
   ["a misspelt tool", { approve: ["trades"] }],
   ["a tool in other letter case", { approve: "Trade" }],
@@ -33,6 +39,16 @@ test.each([
   ["a network of the pod's own", podOf({}, { networks: ["default"] })],
   ["a published port", podOf({}, {}, { ports: ["4000:4000"] })],
   ["a port on the host's loopback", podOf({}, {}, { ports: ["127.0.0.1:4000:4000"] })],
+  ["a port on its egress list", podOf({ egress: ["desk.lan:4000"] }, {}, { ports: ["4000:4000"] })],
+  [
+    "the service's name on its egress list",
+    {
+      services: {
+        bot: agent({ tools: [{ service: "api.lan", approve: "all" }], egress: ["api.lan:4000"] }),
+        "api.lan": described(),
+      },
+    },
+  ],
   ["the Docker socket", podOf(), { files: { Clawfile: `${CLAWFILE}PRIVILEGE docker-socket true\n` } }],
   [
     "its own token for claw-api",

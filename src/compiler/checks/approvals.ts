@@ -1,5 +1,7 @@
+import { covers, TLS_PORT } from "#contracts/egress";
 import { API_SERVICE } from "#contracts/fleet";
 import type { Diagnostic, Placed } from "#diagnostics/diagnostic";
+import type { Service } from "#pod/pod";
 import { child, items } from "#pod/tree";
 import type { Agent, Fleet } from "../fleet.ts";
 import { hasEngine } from "./host-access.ts";
@@ -25,7 +27,14 @@ function wayAround(agent: Agent, name: string, fleet: Fleet): Placed<string> | u
   if (!service) return name === API_SERVICE ? { value: "it holds its principal's token", at } : undefined;
   if (service === agent.service) return { value: "it is that service", at };
 
-  // On Docker Desktop, an agent that is not sealed reaches even the host's loopback.
-  const [port] = agent.seal ? [] : items(child(stackOf(service, fleet).compose, "ports"));
-  return routeBetween(agent, service, fleet) ?? (port && { value: "of this published port", at: port.at });
+  return routeBetween(agent, service, fleet) ?? wayFromOutside(agent, service, fleet);
+}
+
+/** Ways that `routeBetween` takes for closed, and that may not be: Docker Desktop opens even the host's loopback. */
+function wayFromOutside({ seal }: Agent, service: Service, fleet: Fleet): Placed<string> | undefined {
+  const entry = seal?.destinations.find(({ value }) => covers(value, service.name));
+  if (entry) return { value: "its egress list names it", at: entry.at };
+  const [port] = items(child(stackOf(service, fleet).compose, "ports"));
+  const mayReachHost = !seal || seal.destinations.some(({ value }) => value.port !== TLS_PORT);
+  return port && mayReachHost ? { value: "of this published port", at: port.at } : undefined;
 }
