@@ -3,7 +3,7 @@ import { cpSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { $ } from "bun";
 import { binary } from "../support/binaries.ts";
-import { openclawImage } from "../support/containers/base-images.ts";
+import { nodeImage, openclawImage } from "../support/containers/base-images.ts";
 import { docker, SLOW, withEngine } from "../support/containers/engine.ts";
 import { IDLE_CLAWFILE, idleAgent, mockProvider, providerEnvironment, testPod } from "../support/containers/pod.ts";
 import { folder } from "../support/folder.ts";
@@ -13,7 +13,7 @@ const OPERATOR = isRoot ? 4321 : process.getuid();
 
 /** Where the tests run as root: an ordinary user in Docker's group, with its own home and copy of the binaries. */
 async function ordinaryUser(home) {
-  for (const role of ["claw", "cllama", "claw-reown"]) cpSync(binary(role), home.path(role));
+  for (const role of ["claw", "cllama", "claw-api", "claw-reown"]) cpSync(binary(role), home.path(role));
   const plugins = join(process.env.DOCKER_CONFIG ?? join(process.env.HOME, ".docker"), "cli-plugins");
   home.write(".docker/config.json", { cliPluginsExtraDirs: [plugins] });
   await $`chown -R ${OPERATOR} ${home.root}`;
@@ -69,6 +69,26 @@ withEngine("an operator who is not root", () => {
       expect(await pod.shell("bot", after)).toMatchObject({ stdout: "1000\nmilk\neggs\njuggling\n1000\n", status: 0 });
       expect(await pod.output("history", "export", "bot")).toContain("remember me");
       await pod.output("down");
+    },
+    SLOW,
+  );
+
+  test(
+    "has a claw-api that wakes an agent, and keeps its state in a file of the operator's",
+    async () => {
+      await nodeImage();
+      using home = folder();
+      await using pod = testPod(
+        { bot: idleAgent({ invoke: [{ schedule: "0 0 29 2 *", message: "Report." }] }) },
+        { Clawfile: `${IDLE_CLAWFILE}CONFIGURE generic config set wake.command ["cat"]\n` },
+        isRoot ? { operator: await ordinaryUser(home) } : {},
+      );
+      await $`chown -R ${OPERATOR} ${pod.root}`;
+      await pod.up();
+
+      const [{ id }] = (await pod.json("api", "schedule", "list")).invocations;
+      expect((await pod.json("api", "schedule", "fire", id)).invocation.state.last_status).toBe("manual-fire");
+      expect(statSync(pod.path(".claw-governance/schedule-state.json")).uid).toBe(OPERATOR);
     },
     SLOW,
   );
