@@ -1,3 +1,4 @@
+import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
@@ -8,13 +9,16 @@ import type { Seal } from "./seal.ts";
 
 const CONNECT_MS = 10_000;
 const ADDRESSES_TRIED = 3;
+const LOOKUP_KEPT_MS = 2000;
+
+const lookups = new Map<string, Promise<LookupAddress[]>>();
 
 /** Connects to the very addresses that it checked, so that a name cannot change its answer in between. */
 export async function dial({ host, port }: Destination, seal: Seal): Promise<Socket> {
   const entries = seal.entriesFor(host).filter((entry) => entry.port === port);
   if (entries.length === 0) throw new Refusal("not_listed");
 
-  const found = await lookup(host, { all: true }).catch(() => Promise.reject(new Refusal("unknown_host", "failed")));
+  const found = await addressesOf(host);
   const usable = found.filter(({ address }) => entries.some((entry) => mayConnect(entry.host, address)));
   if (usable.length === 0) throw new Refusal("private_address");
 
@@ -24,6 +28,14 @@ export async function dial({ host, port }: Destination, seal: Seal): Promise<Soc
     if (socket) return socket;
   }
   throw new Refusal("unreachable", "failed");
+}
+
+/** A burst of connections to one host shares a lookup. */
+function addressesOf(host: string): Promise<LookupAddress[]> {
+  return lookups.getOrInsertComputed(host, () => {
+    setTimeout(() => lookups.delete(host), LOOKUP_KEPT_MS);
+    return lookup(host, { all: true }).catch(() => Promise.reject(new Refusal("unknown_host", "failed")));
+  });
 }
 
 async function connectTo(host: string, port: number): Promise<Socket | undefined> {

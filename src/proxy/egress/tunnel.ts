@@ -1,6 +1,7 @@
 import type { Socket } from "node:net";
 import type { EgressAttempt } from "#contracts/egress";
 import { dial } from "./dial.ts";
+import { passOn } from "./pass-on.ts";
 import { Refusal } from "./refusal.ts";
 import type { Seal } from "./seal.ts";
 import { readServerName } from "./server-name.ts";
@@ -48,7 +49,7 @@ export class Tunnel {
     const deadline = setTimeout(() => this.client.destroy(new Refusal("no_server_name")), HELLO_MS);
     const name = await readServerName(this.client).finally(() => clearTimeout(deadline));
     if (!name) throw new Refusal("no_server_name");
-    this.client.pipe(await this.connect(name, seal));
+    passOn(this.client, await this.connect(name, seal));
   }
 
   /** The server may be the first to speak. If the agent opens with TLS, it still may not ask for another name. */
@@ -56,7 +57,7 @@ export class Tunnel {
     const upstream = await this.connect(host, seal);
     this.host = (await readServerName(this.client)) ?? host;
     if (this.host !== host) throw new Refusal("not_listed");
-    this.client.pipe(upstream);
+    passOn(this.client, upstream);
   }
 
   private async connect(host: string, seal: Seal): Promise<Socket> {
@@ -66,7 +67,7 @@ export class Tunnel {
     this.hold(upstream);
     if (this.client.destroyed) throw new Refusal("connection_lost", "failed");
     this.note({ decision: "allowed", host, port: this.port });
-    upstream.pipe(this.client);
+    passOn(upstream, this.client);
     return upstream;
   }
 

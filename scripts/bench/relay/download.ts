@@ -1,0 +1,3 @@
+import { download } from "./load.ts";
+
+await download(1, 60_000);
