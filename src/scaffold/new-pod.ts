@@ -11,13 +11,15 @@ import { yamlLines } from "./yaml-text.ts";
 
 const COMMENTS: Record<string, string> = {
   "cllama-defaults": "Only the proxy gets these keys. Each agent gets a token of its own in their place.",
+  "egress-defaults":
+    "Agents reach only their chat platforms and these hosts. `claw audit --type egress` shows what they try.",
   "budget-defaults": "Each agent is refused once it has used this much.",
 };
 
 export function proposePod(folder: string, pod: string, agent: NewAgent): Proposal {
   const variables = new Variables();
   const paths = pathsOf(agent.name, "canonical");
-  const defaults: PodBlock = { pod };
+  const defaults: PodBlock = { pod, "egress-defaults": [] };
   if (agent.proxied) {
     defaults["cllama-defaults"] = { proxy: "passthrough", env: variables.providers(agent) };
     defaults["budget-defaults"] = startingBudget(agent);

@@ -5,6 +5,7 @@ import { slug } from "./choices.ts";
 import { chatSurface, handlesOf } from "./handles.ts";
 import type { AgentPaths } from "./layout.ts";
 import type { NewAgent } from "./new-agent.ts";
+import { sealOf } from "./seal.ts";
 import type { Variables } from "./variables.ts";
 
 /** The pod that a service is written for. */
@@ -33,6 +34,7 @@ export function serviceOf(agent: NewAgent, setting: Setting): JsonObject {
       agent: `./${paths.contract}`,
       ...(hasOwnModel && { models: {} }),
       ...(agent.proxied ? governed(agent, keys, defaults) : ungoverned(defaults)),
+      ...sealOf(agent, defaults),
       ...handlesOf(agent, setting),
       ...(surfaces.length > 0 && { surfaces: defaults["surfaces-defaults"] ? ["...", ...surfaces] : surfaces }),
     },

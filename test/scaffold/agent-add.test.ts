@@ -81,6 +81,7 @@ services: {web: {image: nginx}}
   const { scout, loner } = here.pod().services;
   expect(scout["x-claw"]).toEqual({
     agent: "./agents/scout/AGENTS.md",
+    egress: [],
     handles: { discord: { id: "${SCOUT_DISCORD_BOT_ID}", username: "scout" } },
     surfaces: ["...", "volume://notes read-write", "volume://maps read-only"],
   });

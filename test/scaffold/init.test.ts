@@ -8,12 +8,13 @@ import { project } from "./support.ts";
 
 const PLATFORMS = ["discord", "slack", "telegram", "none"];
 
-test("the default pod is governed and has a budget", async () => {
+test("the default pod is governed, sealed and has a budget", async () => {
   using here = project();
   await here.must("init", "--yes", "--project", "Desk");
 
   const { "x-claw": block, services } = here.pod();
   expect(block["cllama-defaults"].env).toEqual({ OPENROUTER_API_KEY: "${OPENROUTER_API_KEY}" });
+  expect(block["egress-defaults"]).toEqual([]);
   expect(block["budget-defaults"]).toEqual({ "limit-usd": 5, window: "24h" });
   expect(services.assistant).toMatchObject({ image: "desk-assistant:latest", build: "./agents/assistant" });
   expect(services.assistant.environment).toEqual({ DISCORD_BOT_TOKEN: "${DISCORD_BOT_TOKEN}" });
@@ -36,6 +37,17 @@ test.each([
   using here = project();
   await here.must("init", "--yes", "--model", model);
   expect(Object.keys(here.pod()["x-claw"]["cllama-defaults"].env)).toEqual([variable]);
+  expect(await here.errors()).toEqual([]);
+});
+
+test.each([
+  [["--cllama", "no"], { egress: ["...", "openrouter.ai"] }],
+  [["--type", "nanoclaw"], { egress: "open" }],
+  [["--model", "openrouter/perplexity/sonar"], { "provider-features": ["web-search"] }],
+])("with %j the seal leaves the agent what it needs", async (flags, keys) => {
+  using here = project();
+  await here.must("init", "--yes", ...flags);
+  expect(here.pod().services.assistant["x-claw"]).toMatchObject(keys);
   expect(await here.errors()).toEqual([]);
 });
 
