@@ -55,6 +55,8 @@ export interface RunnerAgent {
   models: ModelSlot[];
   /** Absent for an agent that calls providers itself. The URL has no `/v1`. */
   proxy?: { url: string; token: string };
+  /** Whether it has an egress list. Each host on that resolves to the proxy, at an address in 198.18.0.0/15. */
+  sealed?: boolean;
   /** The contract with its includes. */
   contract: string;
   /** CLAWDAPUS.md */

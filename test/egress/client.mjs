@@ -30,6 +30,19 @@ const ATTEMPTS = {
     return (await text(connect({ host, port }).end(Buffer.from(hex, "hex")))) || "nothing";
   },
 
+  /** Opens many connections and waits until one is ended. */
+  async crowd(host, count) {
+    const address = (await lookup(host)).address;
+    const ends = [];
+    for (let opened = 0; opened < count; opened++) {
+      const socket = connect(443, address).resume();
+      await once(socket, "connect");
+      ends.push(once(socket, "close"));
+    }
+    await Promise.race(ends);
+    return "ended";
+  },
+
   async echo(url, megabytes) {
     const body = randomBytes(megabytes * 2 ** 20);
     const response = await fetch(url, { method: "POST", body });

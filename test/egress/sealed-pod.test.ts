@@ -105,6 +105,13 @@ withEngine("a sealed agent", () => {
     expect(await attempt("get", "https://chat.example.com")).toStartWith("listed");
   });
 
+  test("may hold only so many connections, and gets them back when it lets go", async () => {
+    expect(await attempt("crowd", "chat.example.com", "520")).toBe("ended");
+
+    await onRecord({ decision: "denied", reason: "too_many_connections" });
+    expect(await attempt("echo", "https://chat.example.com", "1")).toBe("same");
+  });
+
   test("cannot borrow another's list, and an open agent cannot use the relay at all", async () => {
     const [relay, outerSide] = await Promise.all(
       ["claw-sealed", "claw-internal"].map((one) => pod.addressOf("cllama", one)),

@@ -14,6 +14,7 @@ export function runnerAgent(agent: Agent, id: string, fleet: Fleet): RunnerAgent
     timezone,
     models,
     proxy: agent.proxied ? { url: PROXY_URL, token: proxyToken(id, fleet) } : undefined,
+    sealed: Boolean(agent.seal),
     contract: fullContract(agent),
     infrastructureMap: infrastructureMap(agent, id, fleet),
     environment,

@@ -37,7 +37,7 @@ export function configOf(agent: RunnerAgent): JsonObject {
     skills: { creation_nudge_interval: 0, external_dirs: [BUNDLED_SKILLS] },
     curator: { enabled: false },
     model_catalog: { enabled: false },
-    security: { allow_lazy_installs: false, tirith_enabled: false },
+    security: { allow_lazy_installs: false, tirith_enabled: false, ...(agent.sealed && { allow_private_urls: true }) },
     onboarding: { profile_build: "off" },
     platforms: { ...chatPlatforms(agent), ...webhookPlatform(agent) },
   };

@@ -29,6 +29,7 @@ export function configOf(agent: RunnerAgent): JsonObject {
       ...(agent.proxy && { allow: ["memory-core", ...chatsOf(agent).map(({ name }) => name)] }),
       entries: { "memory-core": { config: { dreaming: { enabled: false } } } },
     },
+    ...(agent.sealed && { tools: { web: { fetch: { ssrfPolicy: { allowRfc2544BenchmarkRange: true } } } } }),
     ...chatConfig(agent),
     ...hooks(agent),
   };

@@ -5,6 +5,6 @@ export const CHAT_HOSTS: Record<PlatformName, string[]> = {
   // A session resumes at a gateway that Discord names, such as gateway-us-east1-b.discord.gg.
   discord: ["discord.com", "*.discord.gg", "cdn.discordapp.com", "media.discordapp.net"],
   // Socket Mode is handed its address too, such as wss-primary.slack.com.
-  slack: ["slack.com", "*.slack.com"],
+  slack: ["slack.com", "*.slack.com", "*.slack-edge.com", "*.slack-files.com"],
   telegram: ["api.telegram.org"],
 };

@@ -49,13 +49,12 @@ export class Relay {
     const caller = this.callers.at(remoteAddress);
     const audit = caller?.agent.audit ?? this.strangers;
     const tunnel = new Tunnel(client, port, (attempt) => this.attempts.note(audit, attempt));
-    if (!caller) {
-      tunnel.refuse(new Refusal("not_sealed"));
+    const tunnels = this.tunnelsByAddress.getOrInsertComputed(remoteAddress, () => new Set());
+    if (!caller || tunnels.size >= CONNECTIONS_PER_AGENT) {
+      tunnel.refuse(new Refusal(caller ? "too_many_connections" : "not_sealed"));
       return;
     }
-    const tunnels = this.tunnelsByAddress.getOrInsertComputed(remoteAddress, () => new Set()).add(tunnel);
-    client.on("close", () => tunnels.delete(tunnel));
-    if (tunnels.size > CONNECTIONS_PER_AGENT) tunnel.refuse(new Refusal("too_many_connections"));
-    else tunnel.open(caller.seal);
+    tunnels.add(tunnel);
+    tunnel.run(caller.seal).then(() => tunnels.delete(tunnel));
   }
 }

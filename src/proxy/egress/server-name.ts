@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import type { Socket } from "node:net";
 import { getExtensionData, readTlsClientHello, type TlsClientHelloMessage } from "read-tls-client-hello";
 import { Refusal } from "./refusal.ts";
@@ -35,8 +34,10 @@ async function readHello(client: Socket): Promise<TlsClientHelloMessage> {
 }
 
 async function firstByte(client: Socket): Promise<number | undefined> {
-  // Also fires at the end of the stream, with nothing to read.
-  if (client.readableLength === 0 && !client.readableEnded) await once(client, "readable");
+  if (client.readable && client.readableLength === 0) {
+    // `readable` also fires at the end of the stream, with nothing to read.
+    await new Promise((resolve) => client.once("readable", resolve).once("close", resolve));
+  }
   const bytes: Buffer | null = client.read();
   if (bytes) client.unshift(bytes);
   return bytes?.[0];

@@ -25,13 +25,16 @@ export class Tunnel {
     this.hold(client);
   }
 
-  async open(seal: Seal): Promise<void> {
+  /** Settles once the agent has gone and nothing is still being dialled for it. */
+  async run(seal: Seal): Promise<void> {
+    const closed = new Promise((resolve) => this.client.once("close", resolve));
     try {
       const soleHost = seal.soleHostOn(this.port);
       await (soleHost ? this.openTo(soleHost, seal) : this.openByName(seal));
     } catch (error) {
       this.refuse(error instanceof Refusal ? error : new Refusal("connection_lost", "failed"));
     }
+    await closed;
   }
 
   /** Ends the connection if the seal, as it is now, would not have let it start. */
@@ -46,7 +49,7 @@ export class Tunnel {
   }
 
   private async openByName(seal: Seal): Promise<void> {
-    const deadline = setTimeout(() => this.client.destroy(new Refusal("no_server_name")), HELLO_MS);
+    const deadline = setTimeout(() => this.cut(), HELLO_MS);
     const name = await readServerName(this.client).finally(() => clearTimeout(deadline));
     if (!name) throw new Refusal("no_server_name");
     passOn(this.client, await this.connect(name, seal));

@@ -1,6 +1,6 @@
 // A model provider in OpenAI's format, run by Node in a container. Offered a tool called `exec`, it first has the
 // caller run the command that follows "RUN:" in the conversation, and then answers with the result.
-// "CALL:name {arguments}:END" as a whole message asks for any other tool, and "SAY:text:END" for OpenClaw's `message`.
+// "CALL:name {arguments}:END" in a message asks for any other tool, and "SAY:text:END" for OpenClaw's `message`.
 import { hash } from "node:crypto";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
@@ -11,7 +11,7 @@ function reply({ messages, tools = [] }) {
   const result = messages.findLast(({ role }) => role === "tool");
   if (result) return [{ content: `The tool said: ${JSON.stringify(result.content)}` }, "stop"];
 
-  const asked = messages.map(({ content }) => /^CALL:(\S+) (.*):END$/.exec(content)).find(Boolean);
+  const asked = messages.map(({ content }) => /CALL:(\S+) (.*):END/.exec(content?.[0]?.text ?? content)).find(Boolean);
   if (asked) return calling(asked[1], asked[2]);
 
   const message = /SAY:(.*?):END/.exec(JSON.stringify(messages))?.[1];
