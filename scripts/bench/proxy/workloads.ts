@@ -7,6 +7,7 @@ export interface Workload {
   /** Tokens come 20 ms apart, each in a packet of its own. */
   isPaced?: boolean;
   hasBudget?: boolean;
+  isSealed?: boolean;
   tools?: "offered" | "called";
   hasFeedsAndMemory?: boolean;
   /** The latest message carries a cache mark, and turns back into a string when it loses it. */
@@ -29,6 +30,7 @@ export const WORKLOADS: Record<string, Workload> = {
   "paced-20": { ...paced, clients: 20 },
   "paced-tools": { ...paced, clients: 20, tools: "offered" },
   context: { ...agent, hasFeedsAndMemory: true },
+  sealed: { ...agent, isSealed: true },
   anthropic: { ...agent, dialect: "anthropic" },
   responses: { ...agent, dialect: "responses" },
   "cache-marks": { ...agent, dialect: "anthropic", movesCacheMarks: true },
