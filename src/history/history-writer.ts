@@ -16,8 +16,8 @@ export interface FinishedTurn {
 /** A field shorter than this is written out each time: a reference would save little, and hide it from `jq`. */
 const SHORT_FIELD_BYTES = 96;
 /** Each agent remembers the first many places, and an equal share of the second. */
-const PLACES_PER_AGENT = 256;
-const PLACES_SHARED = 65_536;
+const PLACES_PER_AGENT = 32;
+const PLACES_SHARED = 32_768;
 
 const line = new ByteWriter();
 

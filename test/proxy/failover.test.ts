@@ -205,3 +205,16 @@ test("no part of a key that a provider quotes reaches the agent or the logs", as
   expect(seen).toContain("Bad key [redacted]");
   expect(seen + proxy.stdout + proxy.stderr).not.toMatch(/sk-test|\*6789|0123456789/);
 });
+
+test("a fallback that this route cannot reach is audited once, not on every turn", async () => {
+  await using provider = fakeProvider();
+  await using proxy = await startProxy({
+    provider,
+    agents: { bot: allow("openai/gpt-4o", "anthropic/claude-haiku-4-5") },
+  });
+
+  await proxy.chat();
+  await proxy.chat();
+
+  expect(proxy.interventions()).toEqual(["policy_failover_unreachable"]);
+});

@@ -24,11 +24,9 @@ export interface Addition {
   storedAs?: string;
 }
 
-const MAX_KEYS = 2048;
-/** Each agent has the first for itself, and an equal share of the second. */
-const BYTES_PER_AGENT = 1024 * 1024;
-const BYTES_SHARED = 16 * 1024 * 1024;
-const BYTES_PER_ADDITION = 500;
+/** Each agent has `own` for itself, and an equal part of `shared`. */
+const KEYS = { own: 96, shared: 8192 };
+const BYTES = { own: 1024 * 1024, shared: 16 * 1024 * 1024 };
 /** Conversations that begin alike are told apart by the reply. */
 const MAX_VARIANTS = 8;
 
@@ -87,8 +85,13 @@ export class Overlay {
     this.persist(() => this.journal?.rewrite());
   }
 
-  private get maxBytes(): number {
-    return BYTES_PER_AGENT + BYTES_SHARED / Overlay.count;
+  /** The part of its allowance that is in use. */
+  private get fullness(): number {
+    const agents = Overlay.count;
+    return Math.max(
+      this.byKey.size / (KEYS.own + KEYS.shared / agents),
+      this.bytes / (BYTES.own + BYTES.shared / agents),
+    );
   }
 
   private all(): Addition[] {
@@ -115,13 +118,13 @@ export class Overlay {
     const variants = [...others, addition].slice(-MAX_VARIANTS);
     this.byKey.set(addition.key, variants);
     this.bytes += sizeOf(variants);
-    if (this.byKey.size > MAX_KEYS || this.bytes > this.maxBytes) this.shrink(addition.key);
+    if (this.fullness > 1) this.shrink(addition.key);
   }
 
   /** Frees a quarter at once, since finding a map's first key gets slower with each one deleted before it. */
   private shrink(newest: number): void {
     for (const key of this.byKey.keys()) {
-      if (key === newest || (this.byKey.size <= MAX_KEYS * 0.75 && this.bytes <= this.maxBytes * 0.75)) return;
+      if (key === newest || this.fullness <= 0.75) return;
       this.take(key);
     }
   }
@@ -143,7 +146,7 @@ export class Overlay {
 }
 
 function sizeOf(additions: Addition[]): number {
-  let bytes = additions.length * BYTES_PER_ADDITION;
+  let bytes = 0;
   for (const { context, hidden } of additions) {
     bytes += context?.bytes.length ?? 0;
     for (const message of hidden) bytes += message.bytes.length;

@@ -1,5 +1,6 @@
 import type { ModelSlot } from "#contracts/agent-files";
 import { KNOWN_PROVIDERS, splitRef } from "#contracts/providers";
+import type { AgentConfig } from "../agents/agent-config.ts";
 import { badRequest, DO_NOT_RETRY, ProxyError } from "../proxy-error.ts";
 import type { Stage, Turn } from "../turn/turn.ts";
 import { candidateFor, targetOf } from "./candidates.ts";
@@ -14,9 +15,17 @@ export const chooseModel: Stage = (turn, next) => {
   const [chosen = ""] = refs;
   if (turn.candidates.length === 0) throw unroutable(turn, chosen);
   if (turn.candidates[0]?.ref !== chosen) turn.intervene("provider_candidate_fallback:provider_key_unavailable");
-  else if (refs.length > 1 && turn.candidates.length === 1) turn.intervene("policy_failover_unreachable");
+  else if (refs.length > 1 && turn.candidates.length === 1) noteLoneCandidate(turn);
   return next(turn);
 };
+
+const alreadyNoted = new WeakSet<AgentConfig>();
+
+/** Once for each set of files: it is a fact about them, and on every turn it would set off alerts. */
+function noteLoneCandidate(turn: Turn): void {
+  if (!alreadyNoted.has(turn.config)) turn.intervene("policy_failover_unreachable");
+  alreadyNoted.add(turn.config);
+}
 
 function refsWithin(turn: Turn, allowed: ModelSlot[]): string[] {
   const { endpoint, proxy, requestedModel } = turn;
