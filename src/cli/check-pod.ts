@@ -1,4 +1,5 @@
 import { compilePod } from "#compiler/compile-pod";
+import { composeFaults } from "#compose/compose-faults";
 import { keptPersonas } from "#compose/host/personas";
 import { imagesIfEngine } from "#compose/images";
 import { type Diagnostic, inOrder, isError } from "#diagnostics/diagnostic";
@@ -9,7 +10,7 @@ import { locatePod } from "./pod-location.ts";
 /** Prints a pod's problems, and says whether it is free of errors. Nothing is written. */
 export async function checkPod(flag: string | undefined, asJson: boolean): Promise<boolean> {
   const { file, folder } = locatePod(flag);
-  const { draft, diagnostics: loading } = loadPod(file, process.env);
+  const { pod, draft, diagnostics: loading } = loadPod(file, process.env);
   const compiled =
     draft &&
     (await compilePod(draft, {
@@ -18,7 +19,8 @@ export async function checkPod(flag: string | undefined, asJson: boolean): Promi
       tokens: () => "0".repeat(48),
       strict: false,
     }));
-  const diagnostics = inOrder([...loading, ...(compiled?.diagnostics ?? [])]);
+  const ofCompose = pod && compiled?.plan ? await composeFaults(pod, compiled.plan) : [];
+  const diagnostics = inOrder([...loading, ...(compiled?.diagnostics ?? []), ...ofCompose]);
 
   if (asJson) console.log(diagnosticsAsJson(diagnostics));
   else if (diagnostics.length > 0) console.log(`${renderDiagnostics(diagnostics)}\n\n${tally(diagnostics)}`);

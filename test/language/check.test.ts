@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
 import { claw } from "../support/binaries.ts";
+import { withEngine } from "../support/containers/engine.ts";
 import { agent, CLAWFILE, KEY, podFolder } from "./support.ts";
 
 /** With no `docker` on its PATH. */
@@ -103,4 +104,25 @@ test("spaces pasted from a web page are named as the cause", async () => {
   using pod = podFolder("services:\n  bot:\n    build:\u00A0.\n    x-claw: {}\n");
 
   expect((await check(pod)).stdout).toContain("hint: this line has no-break spaces");
+});
+
+withEngine("with Compose installed", () => {
+  async function faultsOf(keys) {
+    using pod = podFolder({ services: { web: { image: "web" }, bot: agent({ surfaces: ["volume://notes"] }, keys) } });
+    return JSON.parse((await claw(["check", "--json"], { cwd: pod.root })).stdout).diagnostics;
+  }
+
+  test.each([
+    ["enviroment", { enviroment: { A: "b" } }],
+    ["nowhere", { depends_on: ["nowhere"] }],
+    ["undeclared", { volumes: ["undeclared:/data"] }],
+  ])("a mistake in its own keys is an error on the service: %s", async (word, keys) => {
+    expect(await faultsOf(keys)).toMatchObject([
+      { severity: "error", code: "bad-compose", line: 5, message: expect.stringContaining(word) },
+    ]);
+  });
+
+  test("a service may name what up adds", async () => {
+    expect(await faultsOf({ depends_on: ["cllama"], networks: ["claw-internal"], volumes: ["notes:/n"] })).toEqual([]);
+  });
 });

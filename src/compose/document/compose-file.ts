@@ -82,7 +82,7 @@ function networkDefinitions(networks: Network[], subnets: Subnets): JsonObject {
   return Object.fromEntries(networks.map(({ name, closed }) => [name, closed ? closedNetwork(name) : {}]));
 }
 
-function volumeDefinitions({ workloads }: Plan): JsonObject {
+export function volumeDefinitions({ workloads }: Plan): JsonObject {
   const sources = workloads.flatMap(({ mounts }) => mounts.map(({ source }) => source));
   return Object.fromEntries(sources.flatMap((source) => (source.kind === "volume" ? [[source.name, {}]] : [])));
 }

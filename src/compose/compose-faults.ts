@@ -1,0 +1,48 @@
+import type { Plan } from "#compiler/plan";
+import { isObject, type JsonObject } from "#contracts/json";
+import { type Diagnostic, startOf } from "#diagnostics/diagnostic";
+import type { Pod } from "#pod/pod";
+import { shown } from "#pod/source-files";
+import { messageOf } from "#text/errors";
+import { volumeDefinitions } from "./document/compose-file.ts";
+import { Compose, type ComposeDocument, literal } from "./engine/compose-command.ts";
+import { hasDocker, tryDocker } from "./engine/docker.ts";
+import { networksOf } from "./networks/networks.ts";
+
+/** What Compose finds wrong with its own part of the pod file. It needs no engine; with no Compose, nothing is found. */
+export async function composeFaults(pod: Pod, plan: Plan): Promise<Diagnostic[]> {
+  if (!hasDocker()) return [];
+  try {
+    await new Compose(pod.folder, asWritten(pod, plan)).output(["--profile", "*", "config", "--quiet"]);
+    return [];
+  } catch (error) {
+    if (!(await tryDocker(["compose", "version"])).ok) return [];
+    // Its warnings come first, and it calls the file `-`.
+    const reason = (messageOf(error).split("\n").at(-1) ?? "").replace(/^(docker: )?(validating -: )?/, "");
+    const named = /services?(?:\.| ")([\w-]+)/.exec(reason)?.[1];
+    const at = pod.services.find(({ name }) => name === named)?.at ?? startOf(shown(pod.file));
+    return [
+      {
+        code: "bad-compose",
+        at,
+        message: `Compose refuses this: ${reason}`,
+        hint: "correct it, and check again: Compose stops at its first fault",
+      },
+    ];
+  }
+}
+
+/** The operator's document, with a stand-in for each thing that `up` adds and that it may therefore name. */
+function asWritten({ compose, services }: Pod, plan: Plan): ComposeDocument {
+  const section = (name: string): JsonObject => (isObject(compose[name]) ? compose[name] : {});
+  const written = section("services") as Record<string, JsonObject>;
+  return {
+    ...compose,
+    services: Object.fromEntries([
+      ...plan.workloads.map(({ name }) => [name, { image: "added" }]),
+      ...services.map(({ name, image }) => [name, { image: literal(image), ...written[name] }]),
+    ]),
+    networks: { ...Object.fromEntries(networksOf(plan).map(({ name }) => [name, {}])), ...section("networks") },
+    volumes: { ...volumeDefinitions(plan), ...section("volumes") },
+  };
+}
