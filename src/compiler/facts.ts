@@ -15,6 +15,8 @@ export interface Facts {
   sources: string[];
   /** The stdio MCP servers whose snapshot of tools is missing or stale. */
   undiscovered: string[];
+  /** Whether the proxy has a providers.json, which may hold any provider and key. */
+  hasProvidersFile: boolean;
 }
 
 export interface ServiceFacts {

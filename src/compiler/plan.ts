@@ -45,6 +45,8 @@ export interface Workload {
   engineAccess?: boolean;
   /** Whether it reaches only what it is granted, and the rest of the world only through the proxy's relay. */
   sealed?: boolean;
+  /** Whether it calls the machine that it runs on, as `host.docker.internal`. */
+  callsHost?: boolean;
   /** Workloads that must be healthy before this one starts. */
   after: string[];
 }

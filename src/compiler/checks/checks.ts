@@ -19,6 +19,7 @@ import { mountsCannotBeRedirected } from "./nested-mounts.ts";
 import { grantsCanBeWired, nothingGovernedIsInReach } from "./reach.ts";
 import { contractsAreWhole, imagesAreGoverned, runnersCanComply } from "./runners.ts";
 import { sealsHold } from "./seals.ts";
+import { modelsHaveProviders, upstreamsAreOutsideTheProxy } from "./upstreams.ts";
 import { scheduledAgentsCanBeWoken } from "./wakes.ts";
 
 type Check = (fleet: Fleet) => Iterable<Diagnostic>;
@@ -33,6 +34,8 @@ export const CHECKS: Check[] = [
   governanceNeedsProxy,
   budgetsAreSound,
   cappedModelsArePriced,
+  modelsHaveProviders,
+  upstreamsAreOutsideTheProxy,
   toolPoliciesAreSound,
   contextBlocksFit,
   handlesAreDistinct,

@@ -31,12 +31,21 @@ export function emitProxy(fleet: Fleet): Part[] {
     writable(POD_FOLDERS.history, PROXY_FOLDERS.history),
     readOnly(POD_FOLDERS.governance, PROXY_FOLDERS.governance),
   ];
+  const callsHost = [...proxy.values()].some(({ value }) => URL.parse(value)?.hostname === "host.docker.internal");
   const labels = { ...base.labels, "claw.proxy.type": "passthrough" };
   // With no claw-api to write overrides, the folder must still be there to mount.
   const folders = [POD_FOLDERS.auth, POD_FOLDERS.history, ...(fleet.principals ? [] : [POD_FOLDERS.governance])];
   return [
     {
-      workload: { ...base, aliases: ["cllama-passthrough"], labels, environment, secrets, mounts },
+      workload: {
+        ...base,
+        aliases: ["cllama-passthrough"],
+        labels,
+        environment,
+        secrets,
+        mounts,
+        ...(callsHost && { callsHost }),
+      },
       files: filesOf(fleet),
       folders,
     },

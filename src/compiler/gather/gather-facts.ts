@@ -1,4 +1,7 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { parseSurface, type Surface } from "#clawfile/surface";
+import { POD_FOLDERS } from "#contracts/paths";
 import type { Report } from "#diagnostics/diagnostic";
 import type { Pod, Service } from "#pod/pod";
 import { realPath, SourceFiles } from "#pod/source-files";
@@ -43,6 +46,7 @@ export async function gatherFacts(
   return {
     services,
     undiscovered: [...gathering.undiscovered],
+    hasProvidersFile: existsSync(join(pod.folder, POD_FOLDERS.auth, "providers.json")),
     realPaths: new Map(hostTargets.map((target) => [target, realPath(target)])),
     sources: [...gathering.files.texts.keys(), ...gathering.personas.keys()].filter((source) => source.startsWith("/")),
   };

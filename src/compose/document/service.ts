@@ -64,7 +64,7 @@ export function secretsPath({ name }: Workload): string {
 }
 
 function defaultKeys(
-  { kind, user, entrypoint, command, init, health }: Workload,
+  { kind, user, entrypoint, command, callsHost, init, health }: Workload,
   { startInterval }: Surroundings,
 ): JsonObject {
   const { uid, gid } = infraUser();
@@ -74,6 +74,8 @@ function defaultKeys(
     command: command?.map(literal),
     init,
     restart: { agent: "on-failure", infra: "unless-stopped", service: undefined }[kind],
+    // Only Docker Desktop knows this name by itself.
+    extra_hosts: callsHost ? ["host.docker.internal:host-gateway"] : undefined,
     // The proxy takes up to ten seconds to finish the turns in flight.
     stop_grace_period: kind === "infra" ? "15s" : undefined,
     healthcheck: health && {

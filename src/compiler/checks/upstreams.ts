@@ -1,0 +1,49 @@
+// Mistakes that would otherwise show only when an agent's first turn fails.
+import { KNOWN_PROVIDERS, PROVIDER_KEY_VARIABLES, splitRef } from "#contracts/providers";
+import type { Diagnostic, Problem } from "#diagnostics/diagnostic";
+import { suggest } from "#text/nearest";
+import type { Fleet } from "../fleet.ts";
+
+const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/;
+
+/** A pod whose `cllama-env` names no key at all, or that has a providers.json, is taken to get its keys elsewhere. */
+export function* modelsHaveProviders({ agents, facts, proxy }: Fleet): Iterable<Diagnostic> {
+  if (!proxy || facts.hasProvidersFile || ![...proxy.keys()].some((name) => PROVIDER_KEY_VARIABLES.has(name))) return;
+  const isSet = (name: string): boolean => Boolean(proxy.get(name)?.value.trim());
+  // The proxy sends a model whose provider has no key to OpenRouter.
+  if (KNOWN_PROVIDERS.get("openrouter")?.keyVariables.some(isSet)) return;
+
+  for (const { service, image, models } of agents.filter(({ proxied }) => proxied)) {
+    for (const { slot, ref } of models) {
+      const problem = obstacleTo(ref, isSet);
+      const at = image.models[slot] === ref ? image.locate(`claw.model.${slot}`) : service.locate("models", slot);
+      if (problem) yield { ...problem, severity: "warning", at };
+    }
+  }
+}
+
+export function* upstreamsAreOutsideTheProxy({ proxy }: Fleet): Iterable<Diagnostic> {
+  for (const [name, { value, at }] of proxy ?? []) {
+    if (!name.endsWith("_URL") || !LOOPBACK.test(URL.parse(value)?.hostname ?? "")) continue;
+    yield {
+      severity: "warning",
+      code: "loopback-upstream",
+      at,
+      message: `${name} points at the proxy's own container`,
+      hint: "name a service of the pod, or host.docker.internal for this machine",
+      sensitive: true,
+    };
+  }
+}
+
+function obstacleTo(ref: string, isSet: (variable: string) => boolean): Problem | undefined {
+  const name = splitRef(ref)?.provider ?? "";
+  const provider = KNOWN_PROVIDERS.get(name);
+  if (!provider) {
+    const message = `the proxy knows no provider "${name}"`;
+    return { code: "no-provider", message, hint: suggest(name, KNOWN_PROVIDERS.keys()) };
+  }
+  const [variable] = provider.keyVariables;
+  if (!variable || provider.keyVariables.some(isSet)) return undefined;
+  return { code: "no-provider", message: `the proxy has no key for ${ref}`, hint: `set ${variable} in \`cllama-env\`` };
+}
