@@ -57,7 +57,7 @@ export function conform(schema: TSchema, tree: Tree, name: string, report: Repor
     code: "bad-value",
     at: tree.at,
     message: `"${name}" must be ${describe(shape ?? (schema as Shape))}`,
-    hint: choices ? suggest(String(tree.value), choices) : `it is ${describeValue(tree)} here, so change it`,
+    hint: choices ? suggest(String(tree.value), choices) : correction(tree),
   });
   return undefined;
 }
@@ -143,8 +143,9 @@ export function describe(shape: Shape): string {
   return TYPE_NAMES[shape.type ?? ""] ?? "anything";
 }
 
-function describeValue(tree: Tree): string {
+/** It never quotes the value, which may be a secret from a variable. */
+function correction(tree: Tree): string {
   const kind = kindOf(tree);
-  if (kind === "null" || tree.value === "") return "empty";
-  return TYPE_NAMES[kind] ?? "something else";
+  if (kind === "null" || tree.value === "") return "it is empty here, so fill it in or remove it";
+  return kind === "scalar" ? "write it in that form" : `it is ${TYPE_NAMES[kind]} here, so change it`;
 }

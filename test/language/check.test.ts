@@ -126,3 +126,12 @@ withEngine("with Compose installed", () => {
     expect(await faultsOf({ depends_on: ["cllama"], networks: ["claw-internal"], volumes: ["notes:/n"] })).toEqual([]);
   });
 });
+
+test("a value of the wrong form is told the right one, and is not repeated", async () => {
+  using pod = podFolder({ services: { bot: agent({ count: "${KEY}" }) } }, { ".env": `KEY=${KEY}` });
+
+  const { stdout } = await check(pod);
+
+  expect(stdout).toMatch(/must be a whole number.*hint: write it in that form/s);
+  expect(stdout).not.toContain(KEY);
+});
