@@ -11,6 +11,8 @@ export interface Facts {
   services: ReadonlyMap<string, ServiceFacts>;
   /** The real path of each `host://` target. */
   realPaths: ReadonlyMap<string, string>;
+  /** Those of the targets that do not exist. */
+  absentPaths: ReadonlySet<string>;
   /** The real paths of all the contracts, skills, personas and descriptors that were read. */
   sources: string[];
   /** The stdio MCP servers whose snapshot of tools is missing or stale. */

@@ -438,6 +438,7 @@ describe("what cannot be known or enforced is a warning, and an error when the p
       "descriptor-unavailable",
       { services: { bot: agent({ feeds: ["news"] }), web: { image: "web" } } },
     ],
+    ["a host folder that is not there", "missing-file", bot({ surfaces: ["host://${REPO_ROOT}/reprots"] })],
     ["tools that are not discovered yet", "missing-descriptor", { services: { fs: stdio } }],
   ]) {
     test(what, async () => {

@@ -12,7 +12,7 @@ import {
 import { channelsHaveReaders, handlesAreDistinct } from "./handles.ts";
 import { hostAccessIsDeclared } from "./host-access.ts";
 import { agentsHoldNoKeys } from "./keys.ts";
-import { mountPointsAreFree } from "./mount-points.ts";
+import { hostSurfacesExist, mountPointsAreFree } from "./mount-points.ts";
 import { mountsExposeNothing } from "./mounts.ts";
 import { namesAreUsable } from "./names.ts";
 import { mountsCannotBeRedirected } from "./nested-mounts.ts";
@@ -44,6 +44,7 @@ export const CHECKS: Check[] = [
   mountsExposeNothing,
   mountsCannotBeRedirected,
   mountPointsAreFree,
+  hostSurfacesExist,
   hostAccessIsDeclared,
   grantsCanBeWired,
   nothingGovernedIsInReach,

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { MEMORY_FOLDER } from "#contracts/paths";
-import type { Diagnostic, Placed } from "#diagnostics/diagnostic";
+import { blocking, type Diagnostic, type Placed } from "#diagnostics/diagnostic";
 import { child, items } from "#pod/tree";
 import { parseVolume } from "#pod/volumes";
 import type { Agent, Fleet } from "../fleet.ts";
@@ -21,6 +21,21 @@ export function* mountPointsAreFree({ agents }: Fleet): Iterable<Diagnostic> {
       }
       owners.set(target, `the mount on line ${at.line}`);
     }
+  }
+}
+
+/** Docker is told not to make one, since a misspelt path would become an empty folder that belongs to root. */
+export function* hostSurfacesExist({ agents, facts }: Fleet): Iterable<Diagnostic> {
+  for (const { scheme, target, at } of agents
+    .filter(({ service }) => service.active)
+    .flatMap(({ surfaces }) => surfaces)) {
+    if (scheme !== "host" || !facts.absentPaths.has(target)) continue;
+    yield blocking({
+      code: "missing-file",
+      at,
+      message: `${target} does not exist`,
+      hint: "create it, or correct the path",
+    });
   }
 }
 

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parseSurface, type Surface } from "#clawfile/surface";
 import { POD_FOLDERS } from "#contracts/paths";
@@ -47,9 +47,19 @@ export async function gatherFacts(
     services,
     undiscovered: [...gathering.undiscovered],
     hasProvidersFile: existsSync(join(pod.folder, POD_FOLDERS.auth, "providers.json")),
+    absentPaths: new Set(hostTargets.filter(isAbsent)),
     realPaths: new Map(hostTargets.map((target) => [target, realPath(target)])),
     sources: [...gathering.files.texts.keys(), ...gathering.personas.keys()].filter((source) => source.startsWith("/")),
   };
+}
+
+/** A path that is closed to the operator may still be open to the engine. */
+function isAbsent(path: string): boolean {
+  try {
+    return !statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return false;
+  }
 }
 
 /** Faulty ones are reported when surfaces are resolved. */
