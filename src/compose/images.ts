@@ -73,10 +73,11 @@ export async function inspectImages(refs: string[]): Promise<Map<string, LocalIm
     return new Map(distinct.flatMap((ref, index) => present(ref, found[index] && imageInfo(found[index]))));
   }
   if (!linesOf(outcome.stderr).every((line) => /no such image/i.test(line))) throw dockerFailure(outcome);
-  if (distinct.length === 1) return new Map();
-  // The answer does not say which of the images it leaves out, so each is asked for alone.
-  const each = await Promise.all(distinct.map((ref) => inspectImages([ref])));
-  return new Map(each.flatMap((images) => [...images]));
+  if (linesOf(outcome.stderr).length >= distinct.length) return new Map();
+  // The answer does not say which of the images it leaves out, so each half is asked for alone.
+  const half = Math.ceil(distinct.length / 2);
+  const halves = await Promise.all([distinct.slice(0, half), distinct.slice(half)].map(inspectImages));
+  return new Map(halves.flatMap((images) => [...images]));
 }
 
 interface InspectedImage {
