@@ -2,6 +2,7 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { BunPlugin } from "bun";
+import { bundleDashboard } from "./bundle-dashboard.ts";
 import { bundleWallet } from "./bundle-wallet.ts";
 
 const root = join(import.meta.dir, "..");
@@ -34,6 +35,7 @@ const confineOpenTelemetry: BunPlugin = {
 
 process.chdir(root);
 if (roles.includes("clawdi")) await bundleWallet();
+await bundleDashboard();
 for (const role of roles) {
   const outfile = join("dist", role);
   await Bun.build({

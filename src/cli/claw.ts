@@ -8,6 +8,7 @@ import { build } from "./commands/build.ts";
 import { check } from "./commands/check.ts";
 import { compose } from "./commands/compose.ts";
 import { config } from "./commands/config.ts";
+import { dashboard } from "./commands/dashboard.ts";
 import { discover } from "./commands/discover.ts";
 import { doctor } from "./commands/doctor.ts";
 import { down } from "./commands/down.ts";
@@ -44,6 +45,7 @@ export const claw = defineCommand({
     ps,
     health,
     logs,
+    dashboard,
     invoke,
     api,
     approvals,

@@ -1,4 +1,5 @@
 import { type Compiled, compilePod } from "#compiler/compile-pod";
+import type { Plan } from "#compiler/plan";
 import { bringUp } from "#compose/bring-up";
 import { layOut } from "#compose/deployment";
 import { Compose } from "#compose/engine/compose-command";
@@ -13,6 +14,7 @@ import { refreshDescriptor } from "#compose/runtime-descriptor";
 import { UserError } from "#diagnostics/user-error";
 import type { Pod } from "#pod/pod";
 import { planFrom, podFrom } from "./compiling.ts";
+import { dashboardLine } from "./dashboard.ts";
 import { DISCOVERY_TIMEOUT_MS, discoverTools } from "./discover-tools.ts";
 import { describeOpenAgents, openAgentsIn } from "./open-agents.ts";
 import { operatorVault } from "./operator-vault.ts";
@@ -30,12 +32,13 @@ export async function launch(file: string, options: LaunchOptions): Promise<void
   if (!detach && pod.services.some((service) => service.isAgent && service.active)) {
     throw new UserError("a pod with agents must be started with -d", "run `claw up -d`, then `claw logs --follow`");
   }
-  await deploy(pod, options);
+  const plan = await deploy(pod, options);
+  console.log(dashboardLine(plan));
   console.log("[claw] pod is up");
   if (!detach) process.exitCode = await new Compose(pod.folder).passThrough(["up", "--no-recreate"]);
 }
 
-async function deploy(pod: Pod, { fix, discover }: LaunchOptions): Promise<void> {
+async function deploy(pod: Pod, { fix, discover }: LaunchOptions): Promise<Plan> {
   const inputs = fingerprints(pod.folder, pod.inputs.keys());
   using _lock = await lockPod(pod.folder);
   if (fix) await provideMissingImages(pod);
@@ -46,6 +49,7 @@ async function deploy(pod: Pod, { fix, discover }: LaunchOptions): Promise<void>
   await bringUp(await layOut(pod, plan), { inputs, ...sources });
   const open = openAgentsIn(plan);
   if (open.length > 0) progress(describeOpenAgents(open));
+  return plan;
 }
 
 interface Attempt {

@@ -23,6 +23,8 @@ export interface Fleet {
   proxy?: Map<string, Placed<string>>;
   /** Absent when the pod needs no claw-api. */
   principals?: HeldPrincipal[];
+  /** Where the operator finds the dashboard. Absent when the pod declares none. */
+  dashboardPort?: number;
   /** By service name, not yet by replica. */
   grants: Grant[];
   undescribed: ReadonlySet<string>;

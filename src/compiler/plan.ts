@@ -47,6 +47,8 @@ export interface Workload {
   sealed?: boolean;
   /** Whether it calls the machine that it runs on, as `host.docker.internal`. */
   callsHost?: boolean;
+  /** A port that the operator's own machine can reach, and no other. */
+  loopbackPort?: { inside: number; outside: number };
   /** Workloads that must be healthy before this one starts. */
   after: string[];
 }

@@ -23,8 +23,16 @@ export const MASTER_VERBS = [
   "fleet.budget.set",
   "fleet.model.restrict",
 ] as const;
-/** Only the pod can grant the last three. With `fleet.govern_self` an agent may change its own budget and models. */
-export const VERBS = [...MASTER_VERBS, "fleet.govern_self", "approval.read", "approval.decide"] as const;
+/** A person's verbs: no agent has the last three unless the pod grants them. */
+export const DASHBOARD_VERBS = [...READ_VERBS, "agent.history", "approval.read", "approval.decide"] as const;
+/** Only the pod can grant the last four. With `fleet.govern_self` an agent may change its own budget and models. */
+export const VERBS = [
+  ...MASTER_VERBS,
+  "fleet.govern_self",
+  "agent.history",
+  "approval.read",
+  "approval.decide",
+] as const;
 export type Verb = (typeof VERBS)[number];
 
 export const CALENDARS = ["us-equities", "london-equities", "eu-equities", "us-futures", "crypto-24-7"] as const;

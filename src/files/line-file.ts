@@ -3,6 +3,8 @@ import { isMissing } from "./read.ts";
 
 const NEWLINE = 0x0a;
 const BLOCK_BYTES = 64 * 1024;
+/** Whoever reads backwards often wants only the last line. */
+const FIRST_BLOCK_BYTES = 8 * 1024;
 
 export interface Line {
   offset: number;
@@ -58,6 +60,24 @@ export class LineFile implements Disposable {
       if (from < block.length) parts.push(block.subarray(from));
     }
     if (parts.length > 0) yield { offset: lineStart, bytes: Buffer.concat(parts) };
+  }
+
+  /** The lines that are not empty and end by `offset`, last first. */
+  *linesBefore(offset: number): Generator<Line> {
+    let parts: Buffer[] = [];
+    for (let end = offset, size = FIRST_BLOCK_BYTES; end > 0; end -= size, size = BLOCK_BYTES) {
+      const start = Math.max(0, end - size);
+      let block = this.read(start, end - start);
+      for (let newline = block.lastIndexOf(NEWLINE); newline >= 0; newline = block.lastIndexOf(NEWLINE)) {
+        const head = block.subarray(newline + 1);
+        const bytes = parts.length > 0 ? Buffer.concat([head, ...parts]) : head;
+        if (bytes.length > 0) yield { offset: start + newline + 1, bytes };
+        parts = [];
+        block = block.subarray(0, newline);
+      }
+      if (block.length > 0) parts.unshift(block);
+    }
+    if (parts.length > 0) yield { offset: 0, bytes: Buffer.concat(parts) };
   }
 
   /** Where the line that holds the byte at `offset` begins. */

@@ -1,3 +1,4 @@
+import { DASHBOARD_PORT } from "#contracts/dashboard";
 import { PROXY_FOLDERS } from "#contracts/paths";
 import { type Environment, positiveNumber } from "#serving/environment";
 import { parseAddress } from "#serving/listen";
@@ -16,6 +17,10 @@ export function readSettings(env: Environment) {
     historyRoot: env.CLAW_SESSION_HISTORY_DIR || PROXY_FOLDERS.history,
     proxy: { url: env.CLAW_CLLAMA_API_URL ?? "", token: env.CLAW_CLLAMA_API_TOKEN ?? "" },
     engineSocket: env.CLAW_API_DOCKER_SOCKET || "/var/run/docker.sock",
+    dashboard: {
+      manifestPath: env.CLAWDASH_MANIFEST,
+      listen: parseAddress(env.CLAWDASH_ADDR || `:${DASHBOARD_PORT}`, "CLAWDASH_ADDR"),
+    },
     thresholds: {
       errorPercent: positiveNumber(env.CLAW_ALERT_ERROR_RATE_PERCENT, 5),
       usdPerHour: positiveNumber(env.CLAW_ALERT_COST_PER_HOUR_USD, 10),

@@ -8,6 +8,7 @@ import { drain } from "#serving/listen";
 import type { Running } from "#serving/role";
 import type { ApiState } from "./api-state.ts";
 import { DockerContainers } from "./containers/docker.ts";
+import { startDashboard } from "./dashboard/start-dashboard.ts";
 import { CallsUnderWay } from "./http/calls-under-way.ts";
 import { serveRequest } from "./http/serve-request.ts";
 import { Roster } from "./pod/roster.ts";
@@ -28,9 +29,11 @@ export async function startApi(settings: Settings): Promise<Running> {
     idleTimeout: 60,
     fetch: (request) => serveRequest(api, ROUTES, request),
   });
+  const dashboard = startDashboard(api);
   const stopClock = everyMinute(() => api.scheduler.runDue());
   const stop = async (): Promise<void> => {
     stopClock();
+    await dashboard?.stop(true);
     await drain(server);
     api.scheduler.flush();
   };

@@ -33,7 +33,8 @@ export function* readHistory(agentFolder: string, { after, onDamage }: HistoryQu
   }
 }
 
-function turnOf(line: Line, file: LineFile): StoredTurn | undefined {
+/** Undefined for a line that cannot be read. */
+export function turnOf(line: Line, file: LineFile): StoredTurn | undefined {
   const text = line.bytes.toString().trim();
   const stored = parseObject(text);
   const time = parseTime(textOf(stored?.ts));

@@ -10,6 +10,7 @@ import { Variables } from "./variables.ts";
 import { yamlLines } from "./yaml-text.ts";
 
 const COMMENTS: Record<string, string> = {
+  dashboard: "`claw dashboard` opens it. Only this machine can reach it; `{ port: 8083 }` moves it.",
   "cllama-defaults": "Only the proxy gets these keys. Each agent gets a token of its own in their place.",
   "egress-defaults":
     "Agents reach only their chat platforms and these hosts. `claw audit --type egress` shows what they try.",
@@ -19,7 +20,7 @@ const COMMENTS: Record<string, string> = {
 export function proposePod(folder: string, pod: string, agent: NewAgent): Proposal {
   const variables = new Variables();
   const paths = pathsOf(agent.name, "canonical");
-  const defaults: PodBlock = { pod, "egress-defaults": [] };
+  const defaults: PodBlock = { pod, dashboard: true, "egress-defaults": [] };
   if (agent.proxied) {
     defaults["cllama-defaults"] = { proxy: "passthrough", env: variables.providers(agent) };
     defaults["budget-defaults"] = startingBudget(agent);

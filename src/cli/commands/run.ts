@@ -17,6 +17,7 @@ export const run = defineCommand({
       description: "Dollars per million tokens, for a --model with no known price",
     },
     name: { type: "string", valueHint: "id", description: "Its name in the records (default: run)" },
+    dashboard: { type: "boolean", description: "Show its costs and turns in a browser while it runs" },
   },
   async run({ args, rawArgs }) {
     const { runOptions } = await import("../run/run-options.ts");

@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { randomBytes } from "node:crypto";
+import { basename, join } from "node:path";
 import { POD_FOLDERS } from "#contracts/paths";
 import { KNOWN_PROVIDERS, PROVIDER_KEY_VARIABLES } from "#contracts/providers";
 import { sdkAddresses, sdkCredentials } from "#contracts/sdk-environment";
@@ -19,6 +20,9 @@ export function proxyEnvironment(own: Environment, folder: string, scratch: stri
     // In a shell this variable is set for Anthropic's SDK, which adds the `/v1` itself.
     ANTHROPIC_BASE_URL: anthropic && (anthropic.endsWith("/v1") ? anthropic : `${anthropic}/v1`),
     LISTEN_ADDR: "127.0.0.1:0",
+    UI_ADDR: "127.0.0.1:0",
+    CLLAMA_UI_TOKEN: randomBytes(24).toString("hex"),
+    CLAW_POD: basename(folder),
     CLAW_CONTEXT_ROOT: join(scratch, "context"),
     CLAW_AUTH_DIR: scratch,
     CLAW_SESSION_HISTORY_DIR: join(folder, POD_FOLDERS.history),

@@ -4,9 +4,12 @@ import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import type { AgentMetadata } from "#contracts/agent-files";
 import { POD_FOLDERS } from "#contracts/paths";
+import { signInLink } from "#dashboard/serve/passes";
 import { UserError } from "#diagnostics/user-error";
 import { tryLock } from "#files/lock";
 import { AuditSummary } from "#history/audit-summary";
+import { startAdmin } from "#proxy/admin/admin";
+import { ADMIN } from "#proxy/admin/dashboard";
 import { type RunningProxy, startProxy } from "#proxy/start-proxy";
 import type { Environment } from "#serving/environment";
 import { messageOf } from "#text/errors";
@@ -25,6 +28,7 @@ export async function runGoverned(options: RunOptions, folder: string): Promise<
 
   const summary = new AuditSummary();
   const proxy = startOwnProxy(folder, scratch, summary);
+  if (options.hasDashboard) showDashboard(proxy, cleanUp);
   const secrets = [...proxy.state.providers.byName.values()].flatMap(({ entry }) =>
     entry.keys.map(({ secret }) => secret),
   );
@@ -72,6 +76,14 @@ function startOwnProxy(folder: string, scratch: string, summary: AuditSummary): 
       "correct it and run again",
     );
   }
+}
+
+function showDashboard({ state }: RunningProxy, cleanUp: DisposableStack): void {
+  const server = startAdmin(state);
+  if (!server) return;
+  cleanUp.defer(() => server.stop(true));
+  const link = signInLink(server.url.origin, { name: ADMIN, token: state.settings.adminToken });
+  console.error(`[claw] dashboard: ${link}`);
 }
 
 async function runProgram(command: string[], env: Environment): Promise<number> {

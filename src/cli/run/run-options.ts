@@ -13,9 +13,12 @@ export interface RunOptions {
   models: string[];
   budget: Budget | undefined;
   prices: AgentMetadata["prices"];
+  hasDashboard: boolean;
 }
 
-type Flags = Partial<Record<"model" | "limit-usd" | "max-requests" | "window" | "price" | "name", string>>;
+type Flags = Partial<Record<"model" | "limit-usd" | "max-requests" | "window" | "price" | "name", string>> & {
+  dashboard?: boolean;
+};
 
 export function runOptions(flags: Flags, command: string[]): RunOptions {
   const { name = "run" } = flags;
@@ -38,7 +41,8 @@ export function runOptions(flags: Flags, command: string[]): RunOptions {
       `"${unpriced}" has no known price, so --limit-usd cannot hold`,
       "name it first and give --price IN,OUT, or use --max-requests",
     );
-  return { command, name, models, budget, prices: price && { [String(models[0])]: price } };
+  const prices = price && { [String(models[0])]: price };
+  return { command, name, models, budget, prices, hasDashboard: flags.dashboard === true };
 }
 
 function budgetOf({ "limit-usd": dollars, "max-requests": requests, window }: Flags): Budget | undefined {

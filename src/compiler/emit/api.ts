@@ -1,15 +1,17 @@
+import { DASHBOARD_FILE, DASHBOARD_PORT, type DashboardFile } from "#contracts/dashboard";
 import { API_SERVICE, type PrincipalsFile, type ScheduleFile } from "#contracts/fleet";
 import { POD_FOLDERS, PROXY_ADMIN_PORT, PROXY_FOLDERS, PROXY_SERVICE } from "#contracts/paths";
 import type { Fleet } from "../fleet.ts";
 import { infraWorkload, json, type Part, type PartFile, readOnly, variablesFrom, writable } from "./part.ts";
 import { adminToken, CONTEXT_FOLDER } from "./proxy.ts";
 import { scheduleOf } from "./schedule.ts";
+import { topologyOf } from "./topology.ts";
 
 const FOLDER = `${POD_FOLDERS.runtime}/${API_SERVICE}`;
 const MOUNTED = "/claw/api";
 
 export function emitApi(fleet: Fleet): Part[] {
-  const { pod, agents, principals, proxy } = fleet;
+  const { pod, agents, principals, proxy, dashboardPort } = fleet;
   if (!principals) return [];
   const contents = {
     "pod-manifest.json": podManifest(fleet),
@@ -22,6 +24,9 @@ export function emitApi(fleet: Fleet): Part[] {
       pod: pod.name,
       invocations: agents.flatMap((agent) => scheduleOf(agent, fleet)),
     } satisfies ScheduleFile,
+    ...(dashboardPort && {
+      [DASHBOARD_FILE]: { version: 1, port: dashboardPort, topology: topologyOf(fleet) } satisfies DashboardFile,
+    }),
   };
   const files = Object.entries(contents).map(
     ([file, content]): PartFile => ({
@@ -38,6 +43,7 @@ export function emitApi(fleet: Fleet): Part[] {
       CLAW_API_MANIFEST: `${MOUNTED}/pod-manifest.json`,
       CLAW_API_PRINCIPALS: `${MOUNTED}/principals.json`,
       CLAW_API_SCHEDULE_MANIFEST: `${MOUNTED}/schedule.json`,
+      ...(dashboardPort && { CLAWDASH_MANIFEST: `${MOUNTED}/${DASHBOARD_FILE}` }),
       CLAW_GOVERNANCE_DIR: PROXY_FOLDERS.governance,
       ...(proxy && {
         CLAW_CONTEXT_ROOT: PROXY_FOLDERS.context,
@@ -54,6 +60,7 @@ export function emitApi(fleet: Fleet): Part[] {
         : []),
     ],
     engineAccess: true,
+    ...(dashboardPort && { loopbackPort: { inside: DASHBOARD_PORT, outside: dashboardPort } }),
   };
   return [{ workload, files, folders: [POD_FOLDERS.governance] }];
 }

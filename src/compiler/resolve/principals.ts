@@ -1,25 +1,26 @@
-import { MASTER_VERBS, type Principal, READ_VERBS } from "#contracts/fleet";
+import { DASHBOARD_PRINCIPAL } from "#contracts/dashboard";
+import { DASHBOARD_VERBS, MASTER_VERBS, type Principal, READ_VERBS } from "#contracts/fleet";
 import type { Place } from "#diagnostics/diagnostic";
 import type { HeldPrincipal } from "../fleet.ts";
 import { findService, type Resolving } from "./resolving.ts";
 
 type Powers = Omit<Principal, "name" | "token">;
 
-/** Who may call claw-api; undefined for a pod that has neither a master nor a schedule, and so no claw-api. */
-export function resolvePrincipals(resolving: Resolving): HeldPrincipal[] | undefined {
+/** Who may call claw-api; undefined for a pod that has no master, schedule or dashboard, and so no claw-api. */
+export function resolvePrincipals(resolving: Resolving, hasDashboard: boolean): HeldPrincipal[] | undefined {
   const { pod, facts, tokens } = resolving;
   const { master } = pod.block;
-  checkMaster(resolving);
+  checkMaster(resolving, hasDashboard);
   const agents = [...facts.services.values()].filter(({ service }) => service.isAgent);
   const isScheduled = agents.some(({ service, image }) => service.block.invoke?.length || image.invocations.length);
-  if (!master && !isScheduled) return undefined;
+  if (!master && !isScheduled && !hasDashboard) return undefined;
 
   const byName = new Map<string, HeldPrincipal>();
   const add = (name: string, powers: Powers, holder = byName.get(name)?.holder): void => {
     byName.set(name, { principal: { name, token: `capi_${tokens(`principal/${name}`)}`, ...powers }, holder });
   };
   const pods = [pod.name];
-  add("claw-dashboard", { verbs: [...READ_VERBS], pods });
+  add(DASHBOARD_PRINCIPAL, { verbs: [...DASHBOARD_VERBS], pods });
   if (isScheduled) add("claw-scheduler", { verbs: ["schedule.read", "schedule.control"], pods });
   for (const { name, block } of pod.services) {
     if (block["claw-api"]) add(name, { verbs: [...READ_VERBS], services: [name], claw_ids: [name] }, name);
@@ -37,7 +38,7 @@ export function tokenHeldBy(service: string, { principals }: Pick<Resolving, "pr
   return principals?.find(({ holder }) => holder === service)?.principal.token;
 }
 
-function checkMaster(resolving: Resolving): void {
+function checkMaster(resolving: Resolving, hasDashboard: boolean): void {
   const { pod, report } = resolving;
   const { master, principals } = pod.block;
   if (master) {
@@ -60,7 +61,7 @@ function checkMaster(resolving: Resolving): void {
       message: `"${key}" needs a master`,
       hint: "add `master: <agent>` to the pod's x-claw",
     });
-  if (principals?.length) needsMaster("principals", pod.locate("principals"));
+  if (principals?.length && !hasDashboard) needsMaster("principals", pod.locate("principals"));
   for (const service of pod.services) {
     if (service.block["claw-api"]) needsMaster("claw-api", service.locate("claw-api"));
   }

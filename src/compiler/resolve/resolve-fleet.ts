@@ -4,6 +4,7 @@ import type { Facts } from "../facts.ts";
 import type { Agent, Fleet } from "../fleet.ts";
 import type { TokenSource } from "../sources.ts";
 import { resolveAgent } from "./agent.ts";
+import { resolveDashboardPort } from "./dashboard.ts";
 import { feedRegistry } from "./feeds.ts";
 import { grantsOf } from "./grants.ts";
 import { resolvePrincipals } from "./principals.ts";
@@ -18,7 +19,8 @@ export function resolveFleet(
 ): Fleet {
   const undescribed = new Set<string>();
   const base = { pod, facts, tokens, undescribed, report };
-  const resolving: Resolving = { ...base, principals: resolvePrincipals(base) };
+  const dashboardPort = resolveDashboardPort(base);
+  const resolving: Resolving = { ...base, principals: resolvePrincipals(base, dashboardPort !== undefined) };
   const channelMemory = pod.block["channel-memory"];
   if (channelMemory) findService(channelMemory.service, pod.locate("channel-memory", "service"), resolving);
 
@@ -39,6 +41,7 @@ export function resolveFleet(
       ? poolProxyEnvironment(agents, vaultValues, report)
       : undefined,
     principals: resolving.principals,
+    dashboardPort,
     undescribed,
   };
   return { ...fleet, grants: grantsOf(fleet) };

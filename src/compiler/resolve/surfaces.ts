@@ -5,12 +5,14 @@ import type { Placed } from "#diagnostics/diagnostic";
 import type { Service } from "#pod/pod";
 import type { KnownImage } from "../facts.ts";
 import type { PlacedSurface } from "../fleet.ts";
+import { isDashboardSurface } from "./dashboard.ts";
 import { tokenHeldBy } from "./principals.ts";
 import { findService, type Resolving } from "./resolving.ts";
 
 /** The image's surfaces and the pod's. Where both name one, the pod sets its mode. */
 export function resolveSurfaces(service: Service, image: KnownImage, resolving: Resolving): PlacedSurface[] {
   const parse = ({ value, at }: Placed<string>): PlacedSurface[] => {
+    if (isDashboardSurface(value, resolving)) return [];
     const surface = parseSurface(value);
     if ("code" in surface) resolving.report({ ...surface, at });
     return "code" in surface ? [] : [{ ...surface, at }];

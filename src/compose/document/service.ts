@@ -50,6 +50,7 @@ export function composeService(workload: Workload, surroundings: Surroundings): 
       ...environmentKeys(workload, surroundings),
       ...mountKeys(workload, written, engine),
       ...(workload.confinement && confinementKeys(workload.confinement, written)),
+      ports: loopbackPorts(workload),
       networks: networks(workload, surroundings),
       // With no search domains, a lookup is on record under the name that the agent gave.
       ...(workload.sealed && { dns: [surroundings.addresses[PROXY_SERVICE]], dns_search: ["."] }),
@@ -113,6 +114,10 @@ function environmentKeys(workload: Workload, { written, secrets }: Surroundings)
     environment: withValues(written.environment, workload.environment, names),
     env_file: appended(written.env_file, names.length > 0 ? [secretsFile] : []),
   };
+}
+
+function loopbackPorts({ loopbackPort }: Workload): string[] | undefined {
+  return loopbackPort && [`127.0.0.1:${loopbackPort.outside}:${loopbackPort.inside}`];
 }
 
 function networks(

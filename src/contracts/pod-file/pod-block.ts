@@ -2,7 +2,7 @@ import Type, { type Static } from "typebox";
 import { Handles, SurfaceEntry } from "./chat.ts";
 import { EgressList } from "./egress.ts";
 import { PrincipalEntry } from "./fleet.ts";
-import { Closed, Id, Options, OrNull, Text } from "./forms.ts";
+import { Closed, Id, Options, OrNull, Positive, Text } from "./forms.ts";
 import {
   BudgetKeys,
   ContextKeys,
@@ -23,7 +23,16 @@ export const PodBlock = Options(
   {
     pod: Text("The pod's name; by default its folder's.", { pattern: "^[^\\n\\r]+$", expected: "a name on one line" }),
     master: Text("The agent that governs the others through claw-api."),
-    principals: Type.Array(PrincipalEntry, { description: "Who else may call claw-api. Needs a `master`." }),
+    principals: Type.Array(PrincipalEntry, {
+      description: "Who else may call claw-api. Needs a `master` or a `dashboard`.",
+    }),
+    dashboard: Type.Union(
+      [
+        Type.Boolean(),
+        Options({ port: Positive("Its port on 127.0.0.1.", { maximum: 65_535, expected: "a port from 1 to 65535" }) }),
+      ],
+      { description: "Serves the dashboard on this machine's loopback, at port 8082 unless told another." },
+    ),
     prices: Type.Record(Type.String(), PriceKeys, {
       description: "Prices by `provider/model`, for models that the price data lacks or has wrong.",
     }),

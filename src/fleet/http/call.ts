@@ -19,7 +19,7 @@ export class Call {
   /** What the call turned out to be about, for the audit line. */
   target = "";
   private readonly request: Request;
-  private readonly query: URLSearchParams;
+  readonly query: URLSearchParams;
 
   constructor(request: Request, caller: Caller, id: string) {
     this.request = request;

@@ -17,7 +17,7 @@ export function authenticate(headers: Headers, { principals, roster }: ApiState)
 export class Caller {
   readonly name: string;
   private readonly principal: Principal;
-  private readonly hasWholePod: boolean;
+  readonly hasWholePod: boolean;
 
   constructor(principal: Principal, pod: string) {
     this.name = principal.name;

@@ -1,4 +1,5 @@
 import { type Principal, VERBS } from "#contracts/fleet";
+import { BadQuery } from "#dashboard/records/query";
 import { cutToCharacters } from "#text/cut";
 import { messageOf } from "#text/errors";
 import type { ApiState } from "../api-state.ts";
@@ -17,21 +18,26 @@ interface Decision {
   call?: Call;
 }
 
-/** Token, route, verb, answer. Whatever comes of it is one line of the audit. */
-export async function serveRequest(api: ApiState, routes: Route[], request: Request): Promise<Response> {
+/** Token, route, verb, answer. Whatever comes of it is one line of the audit, but for what a dashboard polls. */
+export async function serveRequest(
+  api: ApiState,
+  routes: Route[],
+  request: Request,
+  signedIn?: Caller,
+): Promise<Response> {
   const { pathname } = new URL(request.url);
   if (pathname === "/health") return Response.json(health(api.principals));
 
   const decision: Decision = {};
   try {
-    decision.caller = authenticate(request.headers, api);
+    decision.caller = signedIn ?? authenticate(request.headers, api);
     const { route, id } = findRoute(routes, request.method, pathname);
     decision.verb = route.verb;
     admit(decision.caller, route, api);
     using _place = api.underWay.enter(decision.caller.name);
     decision.call = new Call(request, decision.caller, id);
     const response = Response.json(await route.answer(decision.call, api));
-    audit(decision, true, `${request.method} ${pathname}`);
+    if (!signedIn || request.method !== "GET") audit(decision, true, `${request.method} ${pathname}`);
     return response;
   } catch (error) {
     const { status, message, headers } = asApiError(error);
@@ -50,6 +56,7 @@ function admit(caller: Caller, { verb }: Route, { roster, overrides }: ApiState)
 
 function asApiError(error: unknown): ApiError {
   if (error instanceof ApiError) return error;
+  if (error instanceof BadQuery) return new ApiError(error.status, error.message);
   return new ApiError(error instanceof EngineError ? 502 : 500, messageOf(error));
 }
 

@@ -42,7 +42,7 @@ export async function serviceStatuses(
     .sort((one, other) => (one.service < other.service ? -1 : 1));
 }
 
-function statusOf(container: Container | undefined): Status {
+export function statusOf(container: Container | undefined): Status {
   if (!container) return "missing";
   if (container.state === "stopped") return "exited";
   if (container.state === "restarting") return "degraded";

@@ -6,13 +6,15 @@ import { redactValue } from "#text/redact";
 import { serveApprovals } from "../approvals/admin-routes.ts";
 import type { ProxyState } from "../proxy-state.ts";
 import { serveMetrics } from "../telemetry/metrics.ts";
-import { costPage } from "./cost-page.ts";
 import { costReport } from "./cost-report.ts";
+import { proxyDashboard } from "./dashboard.ts";
 import { serveEvents } from "./events.ts";
 import { KEY_FORMS, type KeyChange, type KeyForm } from "./key-forms.ts";
 import { snapshotOf } from "./snapshot.ts";
+import { standingOf } from "./standing.ts";
 
 const MAX_FORM_BYTES = 64 * 1024;
+const DASHBOARD_PATH = /^\/(costs|turns(\/.*)?|(api|assets)\/.*)?$/;
 const SNAPSHOT_PATH = /^\/internal\/context\/([^/]+)\/snapshot$/;
 
 const plain = (status: number, message: string, headers?: Record<string, string>): Response =>
@@ -22,12 +24,14 @@ const plain = (status: number, message: string, headers?: Record<string, string>
 export function startAdmin(proxy: ProxyState): Server<undefined> | undefined {
   const { adminToken, adminListen } = proxy.settings;
   if (!adminToken) return undefined;
+  const dashboard = proxyDashboard(proxy);
   return Bun.serve({
     hostname: adminListen.hostname,
     port: adminListen.port,
     development: false,
     maxRequestBodySize: MAX_FORM_BYTES,
     async fetch(request) {
+      if (DASHBOARD_PATH.test(new URL(request.url).pathname)) return dashboard(request);
       if (!isAdmitted(proxy, request)) {
         return plain(401, "send the admin token as a bearer token", { "www-authenticate": "Bearer" });
       }
@@ -51,10 +55,10 @@ function route(proxy: ProxyState, request: Request): Response | Promise<Response
   const allow = form ? "POST" : "GET";
   if (request.method !== allow) return plain(405, `use ${allow}`, { allow });
   if (form) return submit(proxy, form, request);
-  if (path === "/") return costPage(costReport(proxy.agents.all()));
   if (path === "/costs/api") return Response.json(costReport(proxy.agents.all()));
   if (path === "/metrics") return serveMetrics(proxy);
   if (path === "/events") return serveEvents(proxy);
+  if (path === "/internal/standing") return Response.json(standingOf(proxy));
   if (path === "/internal/context") {
     return Response.json({ agents: proxy.agents.all().flatMap(({ id, captures }) => (captures.latest ? id : [])) });
   }

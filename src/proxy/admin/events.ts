@@ -1,15 +1,12 @@
 import type { JsonObject } from "#contracts/json";
-import type { ProviderKey } from "#contracts/providers";
 import type { Agent } from "../agents/agent.ts";
 import { toUsd } from "../budget/timeline.ts";
-import type { Provider } from "../providers/provider.ts";
 import type { ProxyState } from "../proxy-state.ts";
 import { modelReport, sumOf } from "./cost-report.ts";
 import type { ModelCosts } from "./costs.ts";
+import { providerStates } from "./provider-states.ts";
 
 const EVERY_MS = 3000;
-/** Of a shorter key, eight characters would be too much to show. */
-const SHORTEST_HINTED_KEY = 16;
 
 /** `/events`: the state of costs and keys, at once and then every three seconds. */
 export function serveEvents(proxy: ProxyState): Response {
@@ -36,7 +33,7 @@ function stateOf({ settings, agents, providers }: ProxyState): JsonObject {
     totalRequests: sumOf(rows, "requests"),
     totalTokens: sumOf(rows, "input") + sumOf(rows, "output"),
     unpricedRequests: sumOf(rows, "unpriced"),
-    providers: [...providers.byName.values()].filter(({ isConfigured }) => isConfigured).map(providerState),
+    providers: providerStates(providers),
     pricingGaps: all.flatMap(gapsOf),
     agents: all.map(agentState),
   };
@@ -69,41 +66,4 @@ function modelState(row: ModelCosts): JsonObject {
     unpricedRequests: row.unpriced,
     pricingStatus: report.pricing_status,
   };
-}
-
-function providerState(provider: Provider): JsonObject {
-  const { name, url, auth, entry } = provider;
-  const keys = entry.keys.map(keyState);
-  const inUse = provider.pickKey([]);
-  const count = (state: string): number => keys.filter((key) => key.state === state).length;
-  return {
-    name,
-    // A URL's user and query can hold a key.
-    baseURL: url.origin + url.pathname,
-    auth,
-    maskedKey: inUse ? masked(inUse.secret) : "",
-    activeKeyID: inUse?.id ?? "",
-    readyCount: count("ready"),
-    cooldownCount: count("cooldown"),
-    deadCount: count("dead"),
-    keys,
-  };
-}
-
-function keyState(key: ProviderKey): JsonObject {
-  const hasCooled = key.state === "cooldown" && !(Date.parse(key.cooldown_until ?? "") > Date.now());
-  return {
-    id: key.id,
-    label: key.label ?? "",
-    source: key.source ?? "",
-    state: hasCooled ? "ready" : key.state || "ready",
-    cooldownUntil: key.cooldown_until ?? "",
-    lastErrorCode: key.last_error_code ?? 0,
-    lastErrorAt: key.last_error_at ?? "",
-    maskedSecret: masked(key.secret),
-  };
-}
-
-function masked(secret: string): string {
-  return secret.length < SHORTEST_HINTED_KEY ? "****" : `${secret.slice(0, 4)}...${secret.slice(-4)}`;
 }

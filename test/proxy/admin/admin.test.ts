@@ -53,7 +53,6 @@ test("costs are summed by agent and model, and a model without a price is not co
   ]);
   expect(agents.other.models).toMatchObject([{ unpriced_requests: 1, pricing_status: "unpriced" }]);
   expect((await firstEvent(proxy)).pricingGaps).toMatchObject([{ agentId: "other", model: "<b>next</b>" }]);
-  expect(await (await admin(proxy, "/")).text()).toContain("<td>openai/&lt;b&gt;next&lt;/b&gt;</td>");
 });
 
 test("a call is charged to the model that answered it", async () => {

@@ -1,0 +1,17 @@
+import { defineCommand } from "citty";
+import { fileFlag } from "../flags.ts";
+
+export const dashboard = defineCommand({
+  meta: { name: "dashboard", description: "Open the pod's dashboard in a browser, signed in" },
+  args: {
+    ...fileFlag,
+    principal: { type: "string", default: "claw-dashboard", description: "Sign in with this one's verbs and scope" },
+    print: { type: "boolean", description: "Only print the link" },
+  },
+  async run({ args }) {
+    const { dashboardLink, openInBrowser } = await import("../dashboard.ts");
+    const link = await dashboardLink(args.file, args.principal);
+    console.log(link);
+    if (!args.print && !openInBrowser(link)) console.error("[claw] open this link in a browser; it signs in once");
+  },
+});

@@ -1,0 +1,45 @@
+import { join } from "node:path";
+import type { Plan } from "#compiler/plan";
+import { isRunning, podContainers } from "#compose/engine/containers";
+import { DASHBOARD_FILE, DashboardFile } from "#contracts/dashboard";
+import { API_SERVICE, PrincipalsFile } from "#contracts/fleet";
+import { POD_FOLDERS } from "#contracts/paths";
+import { signInLink } from "#dashboard/serve/passes";
+import { UserError } from "#diagnostics/user-error";
+import { readJson, requireJson } from "#files/read";
+import { suggest } from "#text/nearest";
+import { generatedPod } from "./pod-location.ts";
+
+const HOW_TO_DECLARE = "add `dashboard: true` to the pod's x-claw";
+
+const originAt = (port: number): string => `http://localhost:${port}`;
+
+/** What `claw up` says of the dashboard. */
+export function dashboardLine({ workloads }: Plan): string {
+  const port = workloads.find(({ name }) => name === API_SERVICE)?.loopbackPort?.outside;
+  return port ? `[claw] dashboard: ${originAt(port)}` : `[claw] to watch the pod in a browser, ${HOW_TO_DECLARE}`;
+}
+
+/** A link that signs in once. Only someone who can read the pod's tokens can make one. */
+export async function dashboardLink(file: string | undefined, name: string): Promise<string> {
+  const { folder, project } = generatedPod(file);
+  const apiFile = (base: string): string => join(folder, POD_FOLDERS.runtime, API_SERVICE, base);
+  const containers = (await podContainers(folder, project)).filter(isRunning);
+  const dashboard = readJson(DashboardFile, apiFile(DASHBOARD_FILE));
+  if (!dashboard) throw new UserError("this pod has no dashboard", `${HOW_TO_DECLARE}, and run \`claw up -d\``);
+  if (!containers.some(({ service }) => service === API_SERVICE))
+    throw new UserError("the dashboard is not running", "run `claw up -d`");
+
+  const { principals } = requireJson(PrincipalsFile, apiFile("principals.json"));
+  const principal = principals.find((candidate) => candidate.name === name);
+  if (principal) return signInLink(originAt(dashboard.port), principal);
+  const names = principals.map((known) => known.name);
+  throw new UserError(`there is no principal "${name}"`, suggest(name, names));
+}
+
+/** False if this machine has no way to. */
+export function openInBrowser(link: string): boolean {
+  const program = Bun.which(process.env.BROWSER || (process.platform === "darwin" ? "open" : "xdg-open"));
+  if (program) Bun.spawn([program, link], { stdio: ["ignore", "ignore", "ignore"], detached: true }).unref();
+  return program !== null;
+}

@@ -1,0 +1,49 @@
+import { useEffect, useState } from "preact/hooks";
+import { type Refusal, request } from "./requests.ts";
+
+export const POLL_MS = 2000;
+/** For what is dear to make, or seldom changes. */
+export const SLOW_POLL_MS = 10_000;
+
+export interface Live<Data> {
+  /** The last good reply. It stays through an error. */
+  data?: Data;
+  error?: Refusal;
+}
+
+/** Keeps a route's reply fresh while the tab is in sight. `pause` gives the wait before asking again, if ever. */
+export function useLive<Data>(
+  path: string | false,
+  pause: (data: Data) => number | undefined = () => POLL_MS,
+): Live<Data> {
+  const [state, setState] = useState<Live<Data> & { path?: string }>({});
+  useEffect(() => {
+    if (!path) return;
+    return repeat(async (isWanted) => {
+      try {
+        const data = await request<Data>(path);
+        if (isWanted()) setState({ path, data });
+        return pause(data);
+      } catch (error) {
+        if (isWanted()) setState((last) => ({ ...(last.path === path && last), path, error: error as Refusal }));
+        return POLL_MS;
+      }
+    });
+  }, [path]);
+  return state.path === path ? state : {};
+}
+
+/** Runs `step` until it gives no further wait, or the function returned is called. */
+export function repeat(step: (isWanted: () => boolean) => Promise<number | undefined>): () => void {
+  let isWanted = true;
+  const run = async (): Promise<void> => {
+    if (!isWanted) return;
+    const wait = await step(() => isWanted);
+    // A hidden tab gets no frames, and so stops asking.
+    if (wait !== undefined) setTimeout(() => (document.hidden ? requestAnimationFrame(run) : run()), wait);
+  };
+  run();
+  return () => {
+    isWanted = false;
+  };
+}

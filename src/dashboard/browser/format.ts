@@ -1,0 +1,29 @@
+import { formatUsd } from "#text/money";
+
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+const CENTS = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
+const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const UNITS = [
+  ["d", 86_400_000],
+  ["h", 3_600_000],
+  ["min", 60_000],
+] as const;
+
+export const dollars = (usd: number): string => (usd > 0 && usd < 0.1 ? `$${formatUsd(usd)}` : CENTS.format(usd));
+export const compact = (count: number): string => COMPACT.format(count);
+export const bytes = (count: number): string => (count < 1000 ? `${count} B` : `${(count / 1000).toFixed(1)} kB`);
+export const percent = (part: number, whole: number): string => (whole ? `${Math.round((part / whole) * 100)}%` : "–");
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+export const moment = (time: string | number): string => MOMENT.format(new Date(time));
+export const words = (code: string): string => code.replace(/[_-]/g, " ");
+
+export function duration(ms: number): string {
+  const [unit, size] = UNITS.find(([, size]) => ms >= size) ?? ["s", 1000];
+  return `${Math.round(ms / size)} ${unit}`;
+}
+
+export function relative(time: string): string {
+  const ahead = Date.parse(time) - Date.now();
+  if (Math.abs(ahead) < 5000) return "just now";
+  return ahead > 0 ? `in ${duration(ahead)}` : `${duration(-ahead)} ago`;
+}

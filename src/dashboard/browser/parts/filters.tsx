@@ -1,0 +1,60 @@
+// Controls that keep their value in the address.
+import type { JSX } from "preact";
+import type { Page } from "../../replies.ts";
+import { go, hereWith, type Query } from "../data/address.ts";
+import type { Listing } from "../data/listing.ts";
+import { moment } from "../format.ts";
+
+interface ChoiceProps {
+  name: string;
+  chosen: string;
+  /** Labels by value. */
+  options: Record<string, string>;
+}
+
+export function Choice({ name, chosen, options }: ChoiceProps): JSX.Element {
+  return (
+    <nav class="choice" aria-label={name}>
+      {Object.entries(options).map(([value, label]) => (
+        <a key={value} href={hereWith({ [name]: value, before: undefined })} aria-current={value === chosen}>
+          {label}
+        </a>
+      ))}
+    </nav>
+  );
+}
+
+export function AgentFilter({ agents, chosen = "" }: { agents: string[]; chosen?: string }): JSX.Element {
+  const choose = (agent: string): void => go(hereWith({ agent, before: undefined }));
+  return (
+    <select aria-label="Agent" value={chosen} onChange={(event) => choose(event.currentTarget.value)}>
+      <option value="">All agents</option>
+      {agents.map((agent) => (
+        <option key={agent}>{agent}</option>
+      ))}
+    </select>
+  );
+}
+
+export function Pager({
+  page,
+  listing,
+  query,
+}: {
+  page: Page<unknown>;
+  listing: Listing<unknown>;
+  query: Query;
+}): JSX.Element | null {
+  if (!page.next && !query.before) return null;
+  return (
+    <footer class="pager">
+      {query.before && <a href={hereWith({ before: undefined })}>← Newest</a>}
+      {page.next && listing.isSearching && <small role="status">Searched back to {moment(page.next)}…</small>}
+      {page.next && !listing.isSearching && (
+        <a class="older" href={hereWith({ before: page.next })}>
+          Older →
+        </a>
+      )}
+    </footer>
+  );
+}

@@ -1,0 +1,48 @@
+import type { JSX } from "preact";
+import type { Egress } from "../../replies.ts";
+import { useListing } from "../data/listing.ts";
+import { words } from "../format.ts";
+import { AgentFilter, Choice, Pager } from "../parts/filters.tsx";
+import { Card, Heading } from "../parts/layout.tsx";
+import { AgentLink, Status, When } from "../parts/marks.tsx";
+import { Empty, Loaded } from "../parts/states.tsx";
+import { type Column, Table } from "../parts/table.tsx";
+import type { ViewProps } from "./view-props.ts";
+
+const DECISIONS = { "": "All", denied: "Denied", allowed: "Allowed", failed: "Failed" };
+
+const COLUMNS: Column<Egress>[] = [
+  { title: "Host", cell: ({ host, port }) => host && <code>{port ? `${host}:${port}` : host}</code> },
+  { title: "Agent", cell: ({ agent }) => <AgentLink id={agent} /> },
+  { title: "Decision", cell: ({ decision }) => <Status of={decision} /> },
+  { title: "Why", cell: ({ reason }) => reason && words(reason) },
+  { title: "Times", cell: ({ count = 1 }) => count, isNumber: true },
+  { title: "When", cell: ({ ts }) => <When time={ts} />, isNumber: true },
+];
+
+export function EgressView({ me, query }: ViewProps): JSX.Element {
+  const { agent, decision = "", before } = query;
+  const listing = useListing<Egress>("/api/egress", { agent, decision, before });
+  return (
+    <>
+      <Heading title="Egress" note="Where sealed agents tried to connect.">
+        <AgentFilter agents={me.agents} chosen={agent} />
+        <Choice name="decision" chosen={decision} options={DECISIONS} />
+      </Heading>
+      <Loaded from={listing}>
+        {(page) =>
+          page.items.length === 0 && !listing.isSearching ? (
+            <Empty title="No attempts on record">
+              Only an agent with an <code>egress</code> list is watched. One without can reach any host, unseen.
+            </Empty>
+          ) : (
+            <Card>
+              <Table rows={page.items} columns={COLUMNS} />
+              <Pager page={page} listing={listing} query={query} />
+            </Card>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}

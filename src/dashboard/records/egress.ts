@@ -1,0 +1,18 @@
+import { AUDIT_FILE } from "#contracts/audit";
+import { parseObject } from "#contracts/json";
+import type { StampedLine } from "#history/segments";
+import { redactValue } from "#text/redact";
+import type { Egress, Page } from "../replies.ts";
+import { pageOf } from "./pages.ts";
+
+/** `?agent=&decision=&before=` */
+export function listEgress(historyRoot: string, agents: string[], query: URLSearchParams): Page<Egress> {
+  const wanted = query.get("decision");
+  const itemOf = ({ bytes, ts }: StampedLine, agent: string): Egress | undefined => {
+    const event = bytes.includes('"egress"') ? parseObject(bytes.toString()) : undefined;
+    if (event?.type !== "egress" || (wanted && event.decision !== wanted)) return undefined;
+    const { decision, host, port, reason, count } = event;
+    return redactValue({ agent, ts, decision, host, port, reason, count }) as Egress;
+  };
+  return pageOf({ historyRoot, file: AUDIT_FILE, agents, itemOf }, query);
+}

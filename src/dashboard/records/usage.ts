@@ -1,0 +1,132 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { AUDIT_FILE, type AuditEvent } from "#contracts/audit";
+import { parseTime } from "#contracts/duration";
+import { readAudit } from "#history/audit-reader";
+import { redact } from "#text/redact";
+import type { CostReport, Totals } from "../replies.ts";
+import { BadQuery, chosenAgents, READING_MS } from "./query.ts";
+
+const MINUTE_MS = 60_000;
+const RANGES = new Map([
+  ["1h", { stepMs: MINUTE_MS, steps: 60 }],
+  ["24h", { stepMs: 30 * MINUTE_MS, steps: 48 }],
+  ["7d", { stepMs: 180 * MINUTE_MS, steps: 56 }],
+  ["30d", { stepMs: 720 * MINUTE_MS, steps: 60 }],
+]);
+/** An agent with no model policy can make up names without end. */
+const MODELS_PER_STEP = 32;
+const FORGET_AFTER_MS = 10 * MINUTE_MS;
+
+/** One agent's audit log, added up for one range. */
+interface Tally {
+  /** By the start of each step, and then by model. */
+  steps: Map<number, Map<string, Totals>>;
+  /** The time of the last event counted. */
+  readUpTo: number;
+  /** What the file was like when it was last read to its end. */
+  fileMark?: string;
+}
+
+/** Spending over time. Each event is read once for each range, and all is forgotten when nobody looks. */
+export class Usage {
+  private readonly historyRoot: string;
+  private readonly tallies = new Map<string, Tally>();
+  private forgetting: Timer | undefined;
+
+  constructor(historyRoot: string) {
+    this.historyRoot = historyRoot;
+  }
+
+  /** `?range=24h&by=agent&agent=` */
+  report(agents: string[], query: URLSearchParams): CostReport {
+    const range = RANGES.get(query.get("range") ?? "24h");
+    if (!range) throw new BadQuery(400, `range must be one of ${[...RANGES.keys()].join(", ")}`);
+    clearTimeout(this.forgetting);
+    this.forgetting = setTimeout(() => this.tallies.clear(), FORGET_AFTER_MS).unref();
+
+    const { stepMs, steps } = range;
+    const start = (Math.floor(Date.now() / stepMs) - steps + 1) * stepMs;
+    const times = Array.from({ length: steps }, (_, step) => start + step * stepMs);
+    const deadline = performance.now() + READING_MS;
+    const tallies = new Map<string, Tally>();
+    let isPartial = false;
+    for (const agent of chosenAgents(agents, query)) {
+      const tally = this.tallies.getOrInsertComputed(`${agent} ${stepMs}`, () => ({ steps: new Map(), readUpTo: 0 }));
+      for (const time of tally.steps.keys()) if (time < start) tally.steps.delete(time);
+      isPartial ||= !this.catchUp(agent, tally, { start, stepMs, deadline });
+      tallies.set(agent, tally);
+    }
+    return { times, stepMs, isPartial, ...sumUp(tallies, times, query.get("by") === "model") };
+  }
+
+  /** False if time ran out first. */
+  private catchUp(agentId: string, tally: Tally, { start, stepMs, deadline }: Reading): boolean {
+    const file = statSync(join(this.historyRoot, agentId, AUDIT_FILE), { throwIfNoEntry: false });
+    const fileMark = `${file?.ino} ${file?.size}`;
+    if (fileMark === tally.fileMark) return true;
+    const since = Math.max(start, tally.readUpTo);
+    for (const event of readAudit(this.historyRoot, { agentId, since })) {
+      const time = parseTime(event.ts) ?? 0;
+      if (time <= tally.readUpTo) continue;
+      tally.readUpTo = time;
+      if (event.effective_model && (event.type === "response" || event.type === "error"))
+        count(
+          tally.steps.getOrInsertComputed(time - (time % stepMs), () => new Map()),
+          event.effective_model,
+          event,
+        );
+      if (performance.now() > deadline) return false;
+    }
+    tally.fileMark = fileMark;
+    return true;
+  }
+}
+
+interface Reading {
+  start: number;
+  stepMs: number;
+  deadline: number;
+}
+
+function count(byModel: Map<string, Totals>, model: string, event: AuditEvent): void {
+  const name = byModel.size < MODELS_PER_STEP || byModel.has(model) ? model : "(other)";
+  add(byModel.getOrInsertComputed(name, nothing), {
+    usd: event.cost_usd ?? 0,
+    turns: 1,
+    input: event.tokens_in ?? 0,
+    output: event.tokens_out ?? 0,
+    cached: event.cached_tokens ?? 0,
+    unpriced: event.unpriced ? 1 : 0,
+  });
+}
+
+function sumUp(tallies: Map<string, Tally>, times: number[], isByModel: boolean): Pick<CostReport, "rows" | "total"> {
+  const total = nothing();
+  const rows = new Map<string, CostReport["rows"][number]>();
+  const newRow = (name: string) => ({ name: redact(name), ...nothing(), usdOverTime: times.map(() => 0) });
+  for (const [agent, { steps }] of tallies) {
+    for (const [step, time] of times.entries()) {
+      for (const [model, totals] of steps.get(time) ?? []) {
+        const row = rows.getOrInsertComputed(isByModel ? model : agent, newRow);
+        row.usdOverTime[step] = (row.usdOverTime[step] ?? 0) + totals.usd;
+        add(row, totals);
+        add(total, totals);
+      }
+    }
+  }
+  return { total, rows: [...rows.values()].sort((one, other) => other.usd - one.usd) };
+}
+
+function nothing(): Totals {
+  return { usd: 0, turns: 0, input: 0, output: 0, cached: 0, unpriced: 0 };
+}
+
+function add(sum: Totals, more: Totals): void {
+  sum.usd += more.usd;
+  sum.turns += more.turns;
+  sum.input += more.input;
+  sum.output += more.output;
+  sum.cached += more.cached;
+  sum.unpriced += more.unpriced;
+}

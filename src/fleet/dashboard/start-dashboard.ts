@@ -1,0 +1,21 @@
+import type { Server } from "bun";
+import { DashboardFile } from "#contracts/dashboard";
+import { site } from "#dashboard/serve/site";
+import { requireJson } from "#files/read";
+import type { ApiState } from "../api-state.ts";
+import { Caller } from "../http/caller.ts";
+import { serveRequest } from "../http/serve-request.ts";
+import { dashboardRoutes, identityOf } from "./routes.ts";
+
+/** The dashboard has a port of its own, so that publishing it publishes none of the routes that govern the fleet. */
+export function startDashboard(api: ApiState): Server<undefined> | undefined {
+  const { manifestPath, listen } = api.settings.dashboard;
+  if (!manifestPath) return undefined;
+  const routes = dashboardRoutes(api, requireJson(DashboardFile, manifestPath).topology);
+  const serve = site({
+    holders: api.principals,
+    identify: (principal) => identityOf(new Caller(principal, api.roster.pod), api),
+    answer: (request, principal) => serveRequest(api, routes, request, new Caller(principal, api.roster.pod)),
+  });
+  return Bun.serve({ hostname: listen.hostname, port: listen.port, development: false, fetch: serve });
+}
