@@ -20,6 +20,7 @@ const SERVICES = {
     invoke: [{ name: "Morning report", schedule: "0 0 29 2 *", message: "Report." }],
   }),
   writer: agent({ surfaces: ["volume://drafts read-write"] }),
+  claude: agent({ models: { primary: "anthropic/claude-sonnet-4-5" } }),
   market: described(),
 };
 const WATCHER = { name: "watcher", verbs: ["fleet.status", "fleet.query_metrics", "agent.history", "approval.read"] };

@@ -3,6 +3,8 @@ import type { Place, Reach, Topology } from "#contracts/dashboard";
 
 export const NODE = { width: 184, height: 46 };
 const MARGIN = 16;
+/** Up to this many places, each has a box of its own. */
+const ROOMY = 20;
 
 export interface Node extends Place {
   key: string;
@@ -32,7 +34,8 @@ export function layOut({ places, reaches }: Topology): Graph {
   const everywhere = [...places, ...reaches.flatMap(({ from, to }) => [from, to])];
   const distinct = new Map(everywhere.map((place) => [keyOf(place), place]));
   const nodeOf = new Map<string, Node>();
-  for (const alike of Map.groupBy(distinct.values(), likenessIn(reaches)).values()) {
+  const likeness = distinct.size > ROOMY ? likenessIn(reaches) : keyOf;
+  for (const alike of Map.groupBy(distinct.values(), likeness).values()) {
     const [first] = alike as [Place];
     const node = { ...first, key: keyOf(first), members: alike.map(({ name }) => name), x: 0, y: 0 };
     for (const place of alike) nodeOf.set(keyOf(place), node);
@@ -55,14 +58,14 @@ function likenessIn(reaches: Reach[]): (place: Place) => string {
   return (place) => {
     const key = keyOf(place);
     if (place.kind !== "agent" || called.has(key)) return key;
-    const ways = (byCaller.get(key) ?? []).map(({ to, isProxied }) => `${keyOf(to)} ${isProxied}`);
+    const ways = (byCaller.get(key) ?? []).map(({ to, what }) => `${keyOf(to)} ${what}`);
     return [...new Set(ways)].sort().join();
   };
 }
 
 function place(nodes: Node[], edges: Edge[]): Graph {
   const graph = new graphlib.Graph();
-  graph.setGraph({ rankdir: "LR", ranksep: 190, nodesep: 12, marginx: MARGIN, marginy: MARGIN });
+  graph.setGraph({ rankdir: "LR", ranksep: 160, nodesep: 12, marginx: MARGIN, marginy: MARGIN });
   for (const { key } of nodes) graph.setNode(key, { ...NODE });
   for (const { from, to } of edges) graph.setEdge(from.key, to.key, {});
   layout(graph);

@@ -95,7 +95,7 @@ function optionsOf(width: number, count: number, onPoint: (step: number | null) 
     },
     axes: [
       { ...axis, grid: { show: false }, space: 70 },
-      { ...axis, grid: { stroke: GRID, width: 1 }, size: 62, values: (_, ticks) => ticks.map((usd) => `$${usd}`) },
+      { ...axis, grid: { stroke: GRID, width: 1 }, size: 62, values: (_, ticks) => ticks.map((usd) => dollars(usd)) },
     ],
     hooks: { setCursor: [({ cursor }) => onPoint(cursor.idx ?? null)] },
   };

@@ -9,7 +9,9 @@ import { ReachTable } from "../parts/reach-table.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
 import type { ViewProps } from "./view-props.ts";
 
-const LABEL_CHARACTERS = 21;
+const LABEL_CHARACTERS = 19;
+/** Below this the labels could not be read, so the drawing scrolls instead. */
+const SMALLEST_SCALE = 0.64;
 
 export function TopologyView({ query: { focus } }: ViewProps): JSX.Element {
   const topology = useLive<Topology>("/api/topology", () => undefined);
@@ -62,7 +64,11 @@ function Drawing({ topology }: { topology: Topology }): JSX.Element {
   const isFaded = ({ from, to }: Edge): boolean => pointed !== undefined && from !== pointed && to !== pointed;
   return (
     <div class="card graph">
-      <svg width={width} height={height} aria-label="Who can reach what">
+      <svg
+        viewBox={`0 0 ${width} ${height}`}
+        style={{ maxWidth: `${width}px`, minWidth: `${width * SMALLEST_SCALE}px` }}
+        aria-label="Who can reach what"
+      >
         {edges.map((edge) => (
           <path
             key={`${edge.from.key} ${edge.to.key}`}

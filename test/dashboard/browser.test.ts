@@ -1,0 +1,142 @@
+import { afterAll, beforeAll, expect, test } from "bun:test";
+import { signInLink } from "#dashboard/serve/passes";
+import { binary } from "../support/binaries.ts";
+import { openBrowser, withBrowser } from "../support/browser.ts";
+import { fakeProvider } from "../support/fake-provider.ts";
+import { folder } from "../support/folder.ts";
+import { startDesk } from "./desk.ts";
+
+const HOSTILE = `<img src=x onerror="document.title='pwned'"><script>document.title='pwned'</script>`;
+
+withBrowser("the dashboard in a browser", () => {
+  let desk, browser, page;
+  const sees = (text) => page.locator("main").getByText(text).filter({ visible: true }).first().waitFor();
+  const visit = (path, text) => page.goto(desk.url + path).then(() => sees(text));
+
+  beforeAll(async () => {
+    const attempt = { ts: new Date().toISOString(), type: "egress", decision: "denied", host: HOSTILE };
+    const records = { "analyst/audit.jsonl": `${JSON.stringify(attempt)}\n` };
+    desk = await startDesk({ records, reply: { said: HOSTILE }, podFiles: { "AGENTS.md": HOSTILE } });
+    browser = await openBrowser();
+    page = browser.page;
+  }, 60_000);
+  afterAll(() => Promise.all([browser, desk].map((part) => part[Symbol.asyncDispose]())));
+
+  test("it asks for a login, says when one is wrong, and takes a link", async () => {
+    await visit("/costs", "Sign in to Clawdapus");
+    await page.getByLabel("token").fill("wrong");
+    await page.keyboard.press("Enter");
+    await sees("Not signed in");
+
+    await page.goto(signInLink(desk.url, desk.holder()));
+
+    await sees("of $5.00 per 24h");
+    expect(page.url()).toBe(`${desk.url}/`);
+  });
+
+  test("empty views say what would fill them", async () => {
+    await visit("/turns", "No turns yet");
+    await visit("/costs", "Nothing spent in this period");
+    await visit("/agents/analyst/context", "No turn since the proxy started");
+    await visit("/detail/nobody", "No such agent");
+    await visit("/nowhere", "There is no such view");
+  });
+
+  test("hostile markup is shown as text in every view, and none is wider than a phone", async () => {
+    await desk.say("analyst", `Use quote ${HOSTILE}`);
+    const { ts } = (await desk.get("/api/turns")).items[0];
+    await page.setViewportSize({ width: 375, height: 700 });
+    const views = ["/agents/analyst", "/agents/analyst/context", "/turns", `/turns/analyst/${ts}`, "/egress"];
+
+    for (const path of views) {
+      await visit(path, "<img src=x");
+      expect(await page.locator("main img, main script").count()).toBe(0);
+      expect([path, await page.evaluate(() => document.documentElement.scrollWidth)]).toEqual([path, 375]);
+    }
+    await page.setViewportSize({ width: 1280, height: 800 });
+    expect(browser.faults).toEqual([]);
+  });
+
+  test("the keyboard reaches views and the graph, and Back returns", async () => {
+    await visit("/", "Agents up");
+    await page.getByRole("link", { name: "topology" }).press("Enter");
+    await page.locator("a.node", { hasText: "analyst" }).press("Enter");
+    await sees("tool market.quote");
+
+    await page.goBack();
+
+    await page.locator("a.node", { hasText: "drafts" }).waitFor();
+    expect(page.url()).toBe(`${desk.url}/topology`);
+  });
+
+  test("a search narrows the turns and has a URL", async () => {
+    await desk.say("writer", "Find the needle.");
+    await visit("/turns", "Use quote");
+
+    await page.getByLabel("Search turns").fill("NEEDLE");
+
+    await page.getByText("Use quote").first().waitFor({ state: "detached" });
+    await sees("Noted: Find the needle.");
+    expect(page.url()).toBe(`${desk.url}/turns?q=NEEDLE`);
+  });
+
+  test("another page in the same browser can neither read it nor frame it", async () => {
+    await using other = Bun.serve({
+      hostname: "127.0.0.1",
+      port: 0,
+      fetch: () => new Response(`<iframe src="${desk.url}/"></iframe>`, { headers: { "content-type": "text/html" } }),
+    });
+    await page.goto(other.url.href);
+    const read = (url) => fetch(url, { credentials: "include" }).then((reply) => reply.text(), String);
+
+    expect(await page.evaluate(read, `${desk.url}/api/status`)).toContain("Failed to fetch");
+    expect(page.frames()[1].url()).not.toContain(desk.url);
+    expect(await page.context().cookies()).toEqual([]);
+  });
+
+  test("the proxy's own port shows costs and turns", async () => {
+    await page.goto(desk.adminUrl);
+    await page.getByLabel("token").fill(desk.admin.token);
+    await page.keyboard.press("Enter");
+    await page.locator("canvas").waitFor();
+    await sees("sk-t...6789");
+
+    expect(await page.getByLabel("Views").getByRole("link").allTextContents()).toEqual(["costs", "turns"]);
+    await page.getByRole("link", { name: "turns" }).click();
+    await sees("Noted: Find the needle.");
+  });
+
+  test("claw run --dashboard shows the program's turns", async () => {
+    await using provider = fakeProvider("A metered answer.");
+    using here = folder();
+    const program = `await fetch(process.env.OPENAI_BASE_URL + "/chat/completions", {
+      method: "POST",
+      headers: { authorization: "Bearer " + process.env.OPENAI_API_KEY },
+      body: JSON.stringify({ model: "gpt-4o", messages: [{ role: "user", content: "Hi" }] }),
+    });
+    await Bun.stdin.text();`;
+    await using run = Bun.spawn([binary("claw"), "run", "--dashboard", "--", process.execPath, "--eval", program], {
+      cwd: here.root,
+      env: { OPENAI_API_KEY: "sk-test-0123456789", OPENAI_BASE_URL: provider.url },
+      stdin: "pipe",
+      stderr: "pipe",
+    });
+    const said = new TextDecoder().decode((await run.stderr.getReader().read()).value);
+
+    await page.goto(/\[claw\] dashboard: (\S+)/.exec(said)[1]);
+    await page.getByRole("link", { name: "turns" }).click();
+
+    await sees("A metered answer.");
+    await run.stdin.end();
+    expect(await run.exited).toBe(0);
+  });
+
+  test("when the server goes away, what was shown stays under a warning", async () => {
+    await visit("/schedule", "Morning report");
+
+    await desk.api.crash();
+
+    await sees("This may be out of date");
+    expect(await page.getByText("Morning report").isVisible()).toBe(true);
+  });
+});

@@ -1,0 +1,117 @@
+import { expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { LineFile } from "#files/line-file";
+import { folder } from "../support/folder.ts";
+import { startDesk } from "./desk.ts";
+
+const MINUTE_MS = 60_000;
+const lines = (records) => records.map((record) => `${JSON.stringify(record)}\n`).join("");
+const minutesAgo = (minutes) => new Date(Date.now() - minutes * MINUTE_MS).toISOString();
+
+const turnAt = (ts, content) => ({
+  version: 2,
+  ts,
+  prev: "",
+  usage: {},
+  request: { messages: [{ role: "user", content }] },
+});
+
+async function everyItem(desk, query) {
+  const items = [];
+  for (let before = ""; before !== undefined; ) {
+    const page = await desk.get(`/api/turns?${query}&before=${before}`);
+    items.push(...page.items);
+    before = page.next;
+  }
+  return items;
+}
+
+test("a file read backwards gives the lines that it gives forwards", () => {
+  using here = folder();
+  const lengths = fc.array(fc.constantFrom(0, 1, 90, 8191, 8192, 65_535, 65_536, 150_000), { maxLength: 8 });
+  const property = fc.property(lengths, (sizes) => {
+    here.write("log", sizes.map((size, index) => String(index).repeat(size)).join("\n"));
+    using file = LineFile.open(here.path("log"));
+    expect([...file.linesBefore(file.size)].reverse()).toEqual([...file.lines()]);
+  });
+  fc.assert(property, { seed: 1, numRuns: 100 });
+});
+
+test("paging gives every turn once, newest first, across agents, segments and torn lines", async () => {
+  const turns = Array.from({ length: 600 }, (_, at) => turnAt(minutesAgo(600 - at), `${at} ${"é ".repeat(200)}`));
+  const [even, odd] = [0, 1].map((rest) => turns.filter((_, at) => at % 2 === rest));
+  const records = {
+    "analyst/history.jsonl.1": lines(even.slice(0, 100)),
+    "analyst/history.jsonl": `${lines(even.slice(100, 200))}{"version":2,"t\n${lines(even.slice(200))}`,
+    "writer/history.jsonl": lines(odd),
+  };
+  await using desk = await startDesk({ records });
+
+  expect((await desk.get("/api/turns")).items.length).toBeLessThanOrEqual(40);
+  expect((await everyItem(desk, "")).map(({ ts }) => ts)).toEqual(turns.map(({ ts }) => ts).reverse());
+  expect(await everyItem(desk, "agent=writer&q=99 É")).toHaveLength(6);
+  expect(await desk.get("/api/turns?before=yesterday")).toEqual({ error: expect.stringContaining("must be a time") });
+});
+
+test("a turn reads the same in every dialect, with what the proxy added marked", async () => {
+  await using desk = await startDesk({ script: "Fine." });
+  const messages = ["Earlier?", "Yes.", "And now?"].map((content, at) => ({
+    role: at % 2 ? "assistant" : "user",
+    content,
+  }));
+  await desk.send("writer", "/v1/chat/completions", { messages });
+  await desk.send("writer", "/v1/responses", { input: messages });
+  await desk.send("claude", "/v1/messages", { messages, model: "anthropic/claude-sonnet-4-5", max_tokens: 9 });
+
+  const items = await everyItem(desk, "");
+
+  expect(items).toMatchObject(Array(3).fill({ asked: "And now?", answered: "Fine." }));
+  for (const { agent, ts } of items) {
+    const { earlier, latest } = await desk.get(`/api/turn?agent=${agent}&ts=${ts}`);
+    const [added, sent] = [true, false].map((is) => [...earlier, ...latest].filter((one) => one.isInjected === is));
+    expect(sent.map(({ blocks }) => blocks[0].text)).toEqual(["Earlier?", "Yes.", "And now?"]);
+    expect(JSON.stringify(added)).toContain("Current time");
+  }
+});
+
+test("costs count each turn once, by agent and by model, within the range", async () => {
+  const spent = (minutes, effective_model, cost_usd) => ({
+    ...{ ts: minutesAgo(minutes), prev: "", type: "response" },
+    ...{ effective_model, cost_usd, tokens_in: 100, cached_tokens: 25 },
+  });
+  const records = {
+    "analyst/audit.jsonl": lines([spent(3000, "a/old", 8), spent(300, "a/big", 4), spent(5, "a/big", 2)]),
+  };
+  await using desk = await startDesk({ records });
+  async function costs(query) {
+    const report = await desk.get(`/api/costs?${query}`);
+    return report.isPartial ? costs(query) : report;
+  }
+
+  expect((await costs("range=1h")).total).toMatchObject({ usd: 2, turns: 1, input: 100, cached: 25 });
+  expect((await costs("range=7d&by=model")).rows).toMatchObject([
+    { name: "a/old", usd: 8 },
+    { name: "a/big", usd: 6 },
+  ]);
+  await desk.say("analyst", "Hi");
+  await costs("range=1h");
+  expect((await costs("range=1h")).rows).toMatchObject([{ name: "analyst", usd: 2.0035, turns: 2 }]);
+});
+
+test.each([
+  ["at the pace of the last hour", { 30: 1 }, 4],
+  ["later when old charges leave the window first", { 1410: 3, 30: 1 }, 4],
+  ["never at a pace that the window absorbs", { 30: 0.1 }, undefined],
+  ["now once it is spent", { 600: 5 }, 0],
+])("a cap of $5 a day is reached %s", async (_, charges, hours) => {
+  const ledger = Object.entries(charges).map(([ago, usd]) => ({
+    at: Date.now() - ago * MINUTE_MS,
+    nanos: usd * 1e9,
+    requests: 1,
+  }));
+  await using desk = await startDesk({ records: { "analyst/ledger.jsonl": lines([{ version: 1 }, ...ledger]) } });
+
+  const [{ reachedInMs }] = (await desk.get("/api/standing")).agents[0].caps;
+
+  expect(reachedInMs && Math.round(reachedInMs / MINUTE_MS) / 60).toBe(hours);
+});
