@@ -1,10 +1,12 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
-import { type JsonObject, parseObject } from "#contracts/json";
+import { parseObject } from "#contracts/json";
 import type { Assembler, ReplyFormat, StreamRelay } from "../dialects/dialect.ts";
 import { reportedFailure, Unavailable } from "./failures.ts";
 import { TextRun } from "./text-runs.ts";
 
 const EVENT_END = "\n\n";
+/** Gathered text keeps the chunks that it was cut from in memory. */
+const MOST_GATHERED = 2048;
 
 /** Reads one round's stream, cut at any point, into its assembler and through the relay. */
 export class EventReader {
@@ -14,7 +16,6 @@ export class EventReader {
   private readonly assembler: Assembler;
   private readonly relay: StreamRelay;
   private readonly parser = createParser({ onEvent: (event) => this.onEvent(event) });
-  private readonly add = (data: JsonObject): void => this.assembler.add(data);
   private output = "";
   private isBetweenEvents = true;
   /** What the parser is being fed. */
@@ -30,18 +31,26 @@ export class EventReader {
   /** Throws at an event that is a failure. What came before that is still there to take. */
   feed(text: string): void {
     for (let at = 0; at < text.length && !this.isDone; ) {
-      const endOfRun = this.run && this.isBetweenEvents ? this.run.read(text, at, this.add) : at;
+      const endOfRun = this.run && this.isBetweenEvents ? this.run.read(text, at) : at;
       if (endOfRun > at) {
         this.output += text.slice(at, endOfRun);
         at = endOfRun;
+        if ((this.run?.gathered.length ?? 0) > MOST_GATHERED) this.catchUp();
         continue;
       }
+      this.catchUp();
       const end = text.indexOf(EVENT_END, at);
       this.isBetweenEvents = end >= 0;
       this.source = text.slice(at, end >= 0 ? end + EVENT_END.length : undefined);
       at += this.source.length;
       this.parser.feed(this.source);
     }
+  }
+
+  /** Gives the assembler the text that was only passed on so far. Call it before reading the assembler. */
+  catchUp(): void {
+    const event = this.run?.take();
+    if (event) this.assembler.add(event);
   }
 
   /** What the client is to be sent now. */

@@ -46,8 +46,7 @@ export async function relayStream(
   const events = new EventReader(dialect.replies, assembler, relay);
   let size = 0;
 
-  relay.startRound();
-  await exchange.read((chunk) => {
+  const take = (chunk: Buffer): boolean => {
     if (size === 0) exchange.limit({ ms: timeouts.idleMs, isIdle: true, error: () => wentSilent(turn) });
     size += chunk.length;
     if (size > maxReplyBytes) throw tooLong(maxReplyBytes);
@@ -60,7 +59,9 @@ export async function relayStream(
       if (congestion) exchange.pauseUntil(congestion);
     }
     return events.isDone;
-  });
+  };
+  relay.startRound();
+  await exchange.read(take).finally(() => events.catchUp());
 
   const reply = assembler.reply();
   if (!assembler.isWhole(events.isDone))

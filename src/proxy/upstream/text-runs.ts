@@ -9,6 +9,8 @@ const PADDING_KEY = '"obfuscation":"';
  * came, those that repeat it around their text are recognised by comparison, which costs a fifth as much.
  */
 export class TextRun {
+  /** Still escaped. */
+  gathered = "";
   private readonly data: JsonObject;
   private readonly delta: TextDelta;
   private readonly beforeText: string;
@@ -36,22 +38,27 @@ export class TextRun {
     this.afterText = afterText;
   }
 
-  /** Reads the repeats that start at `from`, gives `add` one event with all their text, and returns where they end. */
-  read(stream: string, from: number, add: (data: JsonObject) => void): number {
-    let escaped = "";
+  /** Gathers the text of the repeats that start at `from`, and returns where they end. */
+  read(stream: string, from: number): number {
     let at = from;
     while (stream.startsWith(this.beforeText, at)) {
       const start = at + this.beforeText.length;
       const end = endOfString(stream, start);
       const next = this.endOfEvent(stream, end);
       if (next < 0) break;
-      escaped += stream.slice(start, end);
+      this.gathered += stream.slice(start, end);
       at = next;
     }
-    if (at === from) return from;
-    this.delta.holder[this.delta.key] = JSON.parse(`"${escaped}"`);
-    add(this.data);
     return at;
+  }
+
+  /** One event with all the text gathered since the last call; undefined if there is none. */
+  take(): JsonObject | undefined {
+    const { gathered } = this;
+    if (gathered === "") return undefined;
+    this.gathered = "";
+    this.delta.holder[this.delta.key] = JSON.parse(`"${gathered}"`);
+    return this.data;
   }
 
   private endOfEvent(stream: string, endOfText: number): number {
