@@ -23,3 +23,8 @@ export function parseObject(text: string): JsonObject | undefined {
     return undefined;
   }
 }
+
+/** The value at a path in foreign JSON; undefined if the path leads nowhere. */
+export function dig(value: unknown, ...path: (string | number)[]): unknown {
+  return path.reduce((inner, key) => (inner as Record<string, unknown> | null | undefined)?.[key], value);
+}

@@ -34,9 +34,8 @@ withEngine("clawdi in a pod", () => {
       expect(peer.tools).toEqual([expect.stringContaining("vault_resolve")]);
       expect((await pod.shell("analyst", "getent hosts clawdi")).status).toBe(2);
 
-      // This model repeats all that it is sent, so the code is in every one of the analyst's turns.
-      const ids = jsonLines(await pod.output("history", "export", "analyst")).map(({ id }) => id);
-      await pod.output("memory", "forget", "clawdi", "--agent", "analyst", "--entry-id", ids.join());
+      const [told] = jsonLines(await pod.output("history", "export", "analyst"));
+      await pod.output("memory", "forget", "clawdi", "--agent", "analyst", "--entry-id", told.id);
       const { prompt } = await turn(pod, "analyst", "What opens my locker?");
       expect(prompt).toContain("Lockers are upstairs");
       expect(prompt).not.toContain("tangerine");

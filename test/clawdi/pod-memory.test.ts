@@ -47,6 +47,35 @@ test("forgetting erases every byte, for that agent alone, and a late retain does
   expect(await pod.recall("trader", "codeword")).toContain("plum");
 });
 
+test("answers that repeated what is forgotten go with it, and others stay", async () => {
+  using me = machine();
+  await using pod = await podService(me);
+  await pod.retain("bot", entry("e0", "Ana likes plum jam"));
+  await pod.retain("bot", entry("e1", "The locker opens with xylograph"));
+  await pod.retain("bot", entry("e2", "What opens the locker?", "Try xylograph."));
+  await pod.retain("bot", entry("e3", "Ana hides plum jam"));
+  await pod.retain("bot", entry("e4", "Who hides things?", "Ana hides jam."));
+  await pod.retain("bot", entry("e5", "And where is it?", "The locker is upstairs."));
+
+  await pod.forget("bot", "e1", "e3");
+
+  expect(me.stored()).not.toContain("xylograph");
+  expect(me.stored()).not.toContain("hides jam");
+  expect(await pod.recall("bot", "locker")).toContain("The locker is upstairs.");
+});
+
+test("what OpenClaw wraps around the user's words is neither kept nor searched for", async () => {
+  using me = machine();
+  await using pod = await podService(me);
+  const sender = 'Conversation info: ⟦openclaw:ctx⟧\n```json\n{"chat_id":"channel:1"}\n```';
+  const wrapped = (words) => `[Sun 2026-03-01 09:00 UTC] ${sender}\n\n${words}\n\nRuntime: agent=main | os=Linux`;
+  await pod.retain("bot", entry("e1", wrapped("I like tea"), ""));
+  await me.clawdi("memory", "add", "The main agent runs on Linux");
+
+  expect(await pod.recall("bot", wrapped("tea?"))).toBe("[2026-03-01 user] I like tea");
+  expect(await pod.recall("bot", "", { query: wrapped("volcano") })).toBe("");
+});
+
 test("only what is new in a turn is kept, in every format, without its secrets", async () => {
   using me = machine();
   await using pod = await podService(me);

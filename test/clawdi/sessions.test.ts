@@ -63,6 +63,7 @@ test("OpenClaw's files and its database, and Hermes' database, are read", async 
   mkdirSync(me.path(".openclaw/agents/main/agent"));
   using openClaw = new Database(me.path(".openclaw/agents/main/agent/openclaw-agent.sqlite"));
   openClaw.run("CREATE TABLE transcript_events (session_id, seq, event_json, event_zstd)");
+  openClaw.run(`CREATE TABLE session_nodes AS SELECT 'o2' AS current_session_id, '{"label":"Ferns"}' AS entry_json`);
   const events = [JSON.stringify(said("Water ferns")), Bun.zstdCompressSync(JSON.stringify(said("And moss")))];
   openClaw.run("INSERT INTO transcript_events VALUES ('o2', 1, ?, NULL), ('o2', 2, NULL, ?)", events);
   using hermes = new Database(me.path(".hermes/state.db"));
@@ -78,7 +79,7 @@ test("OpenClaw's files and its database, and Hermes' database, are read", async 
     model: "model-y",
     input_tokens: 7,
   });
-  expect(await whole(me, "moss")).toMatchObject({ summary: "Water ferns", started_at: "2026-03-01T09:00:00Z" });
+  expect(await whole(me, "moss")).toMatchObject({ summary: "Ferns", started_at: "2026-03-01T09:00:00Z" });
   expect(await whole(me, "bread")).toMatchObject({
     agent: "hermes",
     summary: "Bake bread",

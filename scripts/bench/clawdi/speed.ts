@@ -10,7 +10,6 @@ import { CLAWDI, scratchFolder, startServer } from "./server.ts";
 
 const MEMORIES = Number(process.argv[2] ?? 100_000);
 const SESSIONS = MEMORIES / 10;
-const SAMPLES = 200;
 
 using home = scratchFolder();
 fillDatabase();
@@ -35,6 +34,8 @@ await report("session_search, misspelt", () => tool("session_search", { query: m
 await report("recall, 12 words", () => recall(prose(12)));
 await report("recall, 300 words", () => recall(prose(300)));
 await report("memory_add", () => tool("memory_add", { content: prose(15) }));
+let forgotten = 0;
+await report("forget", () => server.post("/forget", { agent_id: "bot", entry_ids: [`e${forgotten++}`] }), 10);
 
 /** Directly, in one transaction: through the server each write would wait for the disk. */
 function fillDatabase(): void {
@@ -78,13 +79,13 @@ function timeCommand(...args: string[]): number {
   return performance.now() - start;
 }
 
-async function report(name: string, request: () => Promise<unknown>): Promise<void> {
-  const times = new Float64Array(SAMPLES);
+async function report(name: string, request: () => Promise<unknown>, samples = 200): Promise<void> {
+  const times = new Float64Array(samples);
   for (const sample of times.keys()) {
     const start = performance.now();
     await request();
     times[sample] = performance.now() - start;
   }
-  const percentile = (share: number): string | undefined => times.sort()[Math.ceil(share * SAMPLES) - 1]?.toFixed(1);
+  const percentile = (share: number): string | undefined => times.sort()[Math.ceil(share * samples) - 1]?.toFixed(1);
   console.log(`${name.padEnd(26)} median ${percentile(0.5)} ms, 99th percentile ${percentile(0.99)} ms`);
 }

@@ -1,10 +1,9 @@
 // Composio's Tool Router, offered beside our own tools. Agents see neither its key nor its address.
 import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
-import { type JsonObject, textOf } from "#contracts/json";
+import { dig, type JsonObject, textOf } from "#contracts/json";
 import type { McpClient } from "#mcp/client";
 import { messageOf } from "#text/errors";
 import { Refusal } from "../refusal.ts";
-import { dig } from "../sessions/message-text.ts";
 import type { Store } from "../store/store.ts";
 
 const DEFAULT_API = "https://backend.composio.dev";

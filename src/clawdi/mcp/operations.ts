@@ -1,6 +1,6 @@
 import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
 import Type from "typebox";
-import { CLAWDI_TOOLS, Fields, Text } from "#contracts/clawdi";
+import { CLAWDI_TOOLS, type ClawdiTool, Fields, Text } from "#contracts/clawdi";
 import { missingScope, requireScopes } from "../access/caller.ts";
 import { operation } from "../operation.ts";
 import { callConnector, connectorTools, hasConnectors } from "./connectors.ts";
@@ -15,7 +15,7 @@ export const listTools = operation({
     const native = Object.keys(TOOLS)
       .filter(isNativeTool)
       .filter((name) => !missingScope(caller, TOOLS[name].scopes))
-      .map((name): Tool => JSON.parse(JSON.stringify({ name, ...CLAWDI_TOOLS[name] })));
+      .map((name): Tool => described(name));
     const mayConnect = hasConnectors() && caller.scopes.includes("connectors:read");
     const connectors = mayConnect ? await connectorTools(store) : [];
     return [...native, ...connectors.filter(({ name }) => !isNativeTool(name))];
@@ -34,3 +34,11 @@ export const callTool = operation({
     return callConnector(context.store, name, input);
   },
 });
+
+/** Clients ask the user before each call to a tool that is not marked read-only, which is right for a secret too. */
+function described(name: ClawdiTool): Tool {
+  const readOnlyHint = name !== "memory_add" && name !== "vault_resolve";
+  const annotations = { readOnlyHint, destructiveHint: false, openWorldHint: false };
+  const { description, inputSchema } = CLAWDI_TOOLS[name];
+  return { name, description, inputSchema: JSON.parse(JSON.stringify(inputSchema)), annotations };
+}

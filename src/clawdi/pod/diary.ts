@@ -40,20 +40,7 @@ export function retain(store: Store, agent: string, entry: { id: string; time: n
   });
 }
 
-/** Keeps only the entries' ids, so that a retain that arrives late cannot bring them back. */
-export function forget(store: Store, agent: string, entryIds: string[]): void {
-  store.erase(() => {
-    const diary = openDiary(store, agent);
-    for (const id of entryIds) {
-      markSeen(store, diary, id);
-      const sql = "DELETE FROM passages WHERE entry = ? AND number BETWEEN ? AND ? RETURNING number";
-      const erased = store.all<{ number: number }>(sql, id, diary.first, diary.last);
-      for (const { number } of erased) passageIndex.remove(store, number);
-    }
-  });
-}
-
-function openDiary(store: Store, agent: string): Diary {
+export function openDiary(store: Store, agent: string): Diary {
   return findDiary(store, agent) ?? diaryNumbered(store, store.insert("diaries", { agent }));
 }
 
@@ -64,6 +51,6 @@ function diaryNumbered(store: Store, number: number): Diary {
 }
 
 /** Whether it is new. */
-function markSeen(store: Store, diary: Diary, entryId: string): boolean {
+export function markSeen(store: Store, diary: Diary, entryId: string): boolean {
   return store.run("INSERT OR IGNORE INTO entries VALUES (?, ?)", diary.number, entryId) > 0;
 }

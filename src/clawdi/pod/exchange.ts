@@ -1,8 +1,13 @@
-import { type JsonObject, objectsIn, parseObject, textOf } from "#contracts/json";
-import { dig, textIn } from "../sessions/message-text.ts";
+import { dig, type JsonObject, objectsIn, parseObject, textOf } from "#contracts/json";
+import { textIn } from "../sessions/message-text.ts";
 
-/** A runner's note to itself, which it sends as if the user had. */
-const ASIDE_OPENING = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>";
+/** What OpenClaw sends in the user's name: a message to itself; a time, facts about the chat, and a closing line. */
+const RUNNER_NOTES = [
+  /^<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>.*/s,
+  /^\[\w{3} \d{4}-[^\]]{0,40}\]/,
+  /^.{0,80}(?:⟦openclaw:ctx⟧|\(untrusted metadata\):)\n```json\n[^`]*\n```/gm,
+  /\nRuntime: agent=.*/s,
+];
 
 export interface Utterance {
   role: "user" | "assistant";
@@ -29,8 +34,12 @@ export function messagesOf(request: unknown): JsonObject[] {
 export function userTexts(messages: JsonObject[]): string[] {
   return messages
     .filter(({ role }) => role === "user")
-    .map(({ content }) => textIn(content))
-    .filter((text) => text !== "" && !text.startsWith(ASIDE_OPENING));
+    .map(({ content }) => withoutRunnerNotes(textIn(content)))
+    .filter(Boolean);
+}
+
+export function withoutRunnerNotes(text: string): string {
+  return RUNNER_NOTES.reduce((rest, note) => rest.replace(note, ""), text).trim();
 }
 
 /** The text of a reply in the chat, Anthropic, Responses or Gemini format. */

@@ -5,7 +5,7 @@ import { rankByText, readMemories } from "../memory/memories.ts";
 import { textIn } from "../sessions/message-text.ts";
 import type { Store } from "../store/store.ts";
 import { findDiary } from "./diary.ts";
-import { userTexts } from "./exchange.ts";
+import { userTexts, withoutRunnerNotes } from "./exchange.ts";
 import { rankPassages } from "./rank-passages.ts";
 
 const MOST_SHARED = 4;
@@ -16,7 +16,7 @@ const QUESTION_CHARACTERS = 2000;
 /** The memories shared on purpose that bear on the user's latest words, and quotes from the agent's own past. */
 export function recall(store: Store, { agent_id, query, ...request }: RecallRequest): Memory[] {
   const messages = objectsIn(request.messages);
-  const question = abridged(query ?? userTexts(messages).at(-1) ?? "");
+  const question = abridged(withoutRunnerNotes(query ?? userTexts(messages).at(-1) ?? ""));
   const shared = readMemories(store, rankByText(store, question).slice(0, MOST_SHARED)).map(
     ({ content, category, updated_at }): Memory => ({
       text: cutToBytes(content, SHARED_BYTES),

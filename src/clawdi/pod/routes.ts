@@ -9,8 +9,9 @@ import { runNativeTool } from "../mcp/tools.ts";
 import { accepted } from "../operation.ts";
 import { enrol } from "../projects/agents.ts";
 import { Refusal } from "../refusal.ts";
-import { forget, retain } from "./diary.ts";
+import { retain } from "./diary.ts";
 import { exchangeIn } from "./exchange.ts";
+import { forget } from "./forget.ts";
 import { recall } from "./recall.ts";
 
 /** Only what is needed, so that entries from any version of any proxy pass. */

@@ -1,7 +1,6 @@
 // Reads the providers that an agent is already set up with. A key in its config is never copied.
-import { isObject, type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { dig, isObject, type JsonObject, objectsIn, textOf } from "#contracts/json";
 import { slugOf } from "../projects/projects.ts";
-import { dig } from "../sessions/message-text.ts";
 import { type ApiMode, PROVIDER_TYPES, type Provider } from "./catalog.ts";
 
 const MODES: Record<string, ApiMode> = {

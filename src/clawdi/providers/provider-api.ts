@@ -1,10 +1,9 @@
 // The few calls that clawdi itself makes to a provider. An agent's own calls never pass through it.
-import { objectsIn, textOf } from "#contracts/json";
+import { dig, objectsIn, textOf } from "#contracts/json";
 import { UserError } from "#diagnostics/user-error";
 import { messageOf } from "#text/errors";
 import type { Call } from "../operation.ts";
 import { answerIn } from "../pod/exchange.ts";
-import { dig } from "../sessions/message-text.ts";
 import { resolveSecrets } from "../vault/reading.ts";
 import { type ApiMode, PROVIDER_TYPES, type Provider } from "./catalog.ts";
 

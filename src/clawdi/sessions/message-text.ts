@@ -11,8 +11,3 @@ export function textIn(content: unknown): string {
     .join("\n")
     .trim();
 }
-
-/** The value at a path in foreign JSON; undefined if the path leads nowhere. */
-export function dig(value: unknown, ...path: (string | number)[]): unknown {
-  return path.reduce((inner, key) => (inner as Record<string, unknown> | null | undefined)?.[key], value);
-}

@@ -73,8 +73,15 @@ function save(store: Store, agent: Agent, transcript: Transcript, words: Set<str
   if (relatives.some((other) => isResumedBy(lines, other.lines))) return;
   for (const other of relatives) if (!other.shared && isResumedBy(other.lines, lines)) remove(store, other.number);
 
-  const sql = "SELECT number, id, shared FROM sessions WHERE agent_id = ? AND local_id = ?";
-  const earlier = store.one<{ number: number; id: string; shared: number }>(sql, agent.id, facts.local_id);
+  const sql = "SELECT number, id, shared, digest FROM sessions WHERE agent_id = ? AND local_id = ?";
+  const earlier = store.one<{ number: number; id: string; shared: number; digest: string }>(
+    sql,
+    agent.id,
+    facts.local_id,
+  );
+  // One file can hold many sessions, of which few have changed.
+  const digest = Bun.SHA256.hash(JSON.stringify(transcript), "base64");
+  if (earlier?.digest === digest) return;
   if (earlier) remove(store, earlier.number);
   if (messages.length === 0) return;
 
@@ -82,6 +89,7 @@ function save(store: Store, agent: Agent, transcript: Transcript, words: Set<str
   const number = store.insert("sessions", {
     ...facts,
     id,
+    digest,
     agent_id: agent.id,
     shared: earlier?.shared ?? 0,
     first_line_id: line_ids[0],

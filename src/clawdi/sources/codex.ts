@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
-import { textOf } from "#contracts/json";
-import { dig, textIn } from "../sessions/message-text.ts";
+import { dig, textOf } from "#contracts/json";
+import { textIn } from "../sessions/message-text.ts";
 import type { Message, Transcript } from "../sessions/session.ts";
 import { filesIn, message, recordsIn, type Source, stampOf, total, transcript } from "./source.ts";
 

@@ -1,9 +1,10 @@
 // OpenClaw kept each transcript in a file, and since 2026.8 keeps them in SQLite. The events are the same.
 import { Database } from "bun:sqlite";
 import { basename, join, resolve } from "node:path";
-import { type JsonObject, objectsIn, parseObject, textOf } from "#contracts/json";
+import { dig, type JsonObject, objectsIn, parseObject, textOf } from "#contracts/json";
 import { readText } from "#files/read";
-import { dig, textIn } from "../sessions/message-text.ts";
+import { withoutRunnerNotes } from "../pod/exchange.ts";
+import { textIn } from "../sessions/message-text.ts";
 import type { Message, Transcript } from "../sessions/session.ts";
 import { filesIn, message, recordsIn, type Source, stampOf, total, transcript } from "./source.ts";
 
@@ -33,7 +34,12 @@ function fileSources(index: string): Source[] {
 
 function readDatabase(path: string): Transcript[] {
   using database = new Database(path, { readonly: true });
-  if (!database.query("SELECT 1 FROM sqlite_schema WHERE name = 'transcript_events'").get()) return [];
+  const tables = database.query("SELECT name FROM sqlite_schema").values().flat();
+  if (!tables.includes("transcript_events")) return [];
+  const nodes = tables.includes("session_nodes")
+    ? database.query("SELECT current_session_id, entry_json FROM session_nodes").values()
+    : [];
+  const entries = new Map(nodes.map(([id, entry]) => [id, parseObject(textOf(entry))]));
   const ids = database.query("SELECT DISTINCT session_id FROM transcript_events").values().flat();
   const events = database.query<{ event_json: string | null; event_zstd?: Uint8Array | null }, [string]>(
     "SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq",
@@ -42,7 +48,10 @@ function readDatabase(path: string): Transcript[] {
     const texts = events
       .all(sessionId)
       .map(({ event_json, event_zstd }) => (event_zstd ? Bun.zstdDecompressSync(event_zstd).toString() : event_json));
-    return sessionFrom({ sessionId }, objectsIn(texts.map((text) => parseObject(text ?? ""))));
+    return sessionFrom(
+      { ...entries.get(sessionId), sessionId },
+      objectsIn(texts.map((text) => parseObject(text ?? ""))),
+    );
   });
 }
 
@@ -55,7 +64,12 @@ function sessionFrom(entry: JsonObject, events: Iterable<JsonObject>): Transcrip
     if (type === "model_change") model = modelId;
     if (type === "message") {
       messages.push(
-        ...message(dig(said, "role"), textIn(dig(said, "content")), timestamp, dig(said, "model") ?? model),
+        ...message(
+          dig(said, "role"),
+          withoutRunnerNotes(textIn(dig(said, "content"))),
+          timestamp,
+          dig(said, "model") ?? model,
+        ),
       );
     }
   }

@@ -55,8 +55,8 @@ const SESSIONS = `
     number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, agent_id TEXT NOT NULL REFERENCES agents,
     local_id TEXT NOT NULL, summary TEXT NOT NULL, project_path TEXT, model TEXT, started_at TEXT, ended_at TEXT,
     message_count INTEGER NOT NULL, input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL,
-    cache_read_tokens INTEGER NOT NULL, first_line_id TEXT, shared INTEGER NOT NULL DEFAULT 0,
-    UNIQUE (agent_id, local_id)
+    cache_read_tokens INTEGER NOT NULL, first_line_id TEXT, digest TEXT NOT NULL,
+    shared INTEGER NOT NULL, UNIQUE (agent_id, local_id)
   ) STRICT;
   CREATE INDEX sessions_by_first_line ON sessions (first_line_id);
   CREATE TABLE transcripts (

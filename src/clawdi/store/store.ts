@@ -1,6 +1,7 @@
 import { Database, type SQLQueryBindings } from "bun:sqlite";
 import { closeSync, openSync } from "node:fs";
 import { UserError } from "#diagnostics/user-error";
+import { messageOf } from "#text/errors";
 import { inHome, makeParentOf, waitForLock } from "../home.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
@@ -11,13 +12,21 @@ export class Store {
   private readonly database: Database;
 
   constructor(path = inHome("clawdi.db")) {
-    makeParentOf(path);
-    // SQLite would make it readable by all, and gives its journal the same mode.
-    closeSync(openSync(path, "a", 0o600));
-    this.database = new Database(path);
-    this.database.run(`PRAGMA busy_timeout = 20000; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
+    try {
+      makeParentOf(path);
+      // SQLite would make it readable by all, and gives its journal the same mode.
+      closeSync(openSync(path, "a", 0o600));
+      this.database = new Database(path);
+      this.database.run(`PRAGMA busy_timeout = 20000; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
       PRAGMA secure_delete = ON; PRAGMA cache_size = -64000; PRAGMA temp_store = MEMORY`);
-    if (this.version() !== MIGRATIONS.length) this.migrate(path);
+      if (this.version() !== MIGRATIONS.length) this.migrate(path);
+    } catch (error) {
+      if (error instanceof UserError) throw error;
+      throw new UserError(
+        `cannot open ${path}: ${messageOf(error)}`,
+        "check CLAWDI_HOME, or restore the file from a backup",
+      );
+    }
   }
 
   all<Row>(sql: string, ...values: Binding[]): Row[] {

@@ -6,11 +6,10 @@ import {
 } from "@x402/core/http";
 import { HTTPFacilitatorClient } from "@x402/core/server";
 import { type PaymentPayload, type PaymentRequirements, SettleError, type SettleResponse } from "@x402/core/types";
-import { textOf } from "#contracts/json";
+import { dig, textOf } from "#contracts/json";
 import { messageOf } from "#text/errors";
 import type { Visit } from "../http/route.ts";
 import { Refusal } from "../refusal.ts";
-import { dig } from "../sessions/message-text.ts";
 import type { Store } from "../store/store.ts";
 import { advance, claim, findPayment, OFFER_SECONDS, type Payment } from "./payments.ts";
 import { requireWallet } from "./settings.ts";
