@@ -64,6 +64,24 @@ test.each(Object.keys(WAYS))("the official client uses all eleven tools over %s"
   });
 });
 
+test("a plain HTTP client gets plain JSON, and 202 for a notification", async () => {
+  using me = machine();
+  await using server = await me.serve();
+  const headers = {
+    authorization: `Bearer ${await me.clawdi("key", "create", "k")}`,
+    "content-type": "application/json",
+  };
+  const send = (message) =>
+    fetch(`${server.url}/v1/mcp/clawdi`, {
+      method: "POST",
+      headers,
+      body: JSON.stringify({ jsonrpc: "2.0", ...message }),
+    });
+
+  expect((await (await send({ id: 1, method: "tools/list" })).json()).result.tools).toHaveLength(11);
+  expect((await send({ method: "notifications/initialized" })).status).toBe(202);
+});
+
 test("bad arguments are an error that a model can read", async () => {
   using me = await furnished();
   await using mcp = await me.stdio();

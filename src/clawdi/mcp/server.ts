@@ -1,4 +1,10 @@
-import { type CallToolResult, createMcpHandler, Server } from "@modelcontextprotocol/server";
+import {
+  type CallToolResult,
+  createMcpHandler,
+  isLegacyRequest,
+  Server,
+  WebStandardStreamableHTTPServerTransport,
+} from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";
 import { VERSION } from "#contracts/version";
@@ -12,14 +18,23 @@ import { callTool, listTools } from "./operations.ts";
 export const MCP_ROUTE: Route = {
   method: "POST",
   path: "/v1/mcp/clawdi",
-  handle(visit) {
+  async handle(visit) {
     const call = callAs(contextOf(visit));
+    if (await isLegacyRequest(visit.request)) return answerInJson(mcpServer(call), visit.request);
     return createMcpHandler(() => mcpServer(call)).fetch(visit.request);
   },
 };
 
 export function serveOverStdio(call: Call): void {
   serveStdio(() => mcpServer(call));
+}
+
+/** Clients of the older revisions include plain HTTP libraries, which neither ask for an event stream nor read one. */
+async function answerInJson(server: Server, request: Request): Promise<Response> {
+  const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
+  await server.connect(transport);
+  request.headers.set("accept", "application/json, text/event-stream");
+  return transport.handleRequest(request).finally(() => server.close());
 }
 
 function mcpServer(call: Call): Server {

@@ -44,7 +44,9 @@ export const listMemories = operation({
 export const removeMemory = operation({
   name: "memory.remove",
   scopes: ["memories:write"],
-  input: Fields({ id: Type.String({ pattern: "^[0-9a-f-]{8,36}$", description: "At least its first 8 characters." }) }),
+  input: Fields({
+    id: Type.String({ pattern: "^[0-9a-f-]{8,36}$", expected: "a memory's id, or at least 8 characters of it" }),
+  }),
   run: ({ id }, { store }) =>
     store.erase(() => {
       const sql = "SELECT number, id FROM memories WHERE id BETWEEN ?1 AND ?1 || 'z'";

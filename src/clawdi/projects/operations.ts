@@ -31,7 +31,10 @@ export const getProject = operation({
 export const createProject = operation({
   name: "project.create",
   scopes: ["projects:write"],
-  input: Fields({ name: Text(200), slug: Type.Optional(Type.String({ pattern: SLUG })) }),
+  input: Fields({
+    name: Text(200),
+    slug: Type.Optional(Type.String({ pattern: SLUG, expected: "a-z and 0-9, with hyphens only between them" })),
+  }),
   run: ({ name, slug = slugOf(name) }, { store }) =>
     store.write(() => {
       ensurePersonalProject(store);
