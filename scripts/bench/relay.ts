@@ -8,7 +8,7 @@ import { enterOwnNetwork } from "./relay/network.ts";
 import { type Peer, startCllama, startNginx } from "./relay/peers.ts";
 import { medianMicroseconds } from "./support/measure.ts";
 
-const milliseconds = Number(process.argv[2] ?? 3) * 1000;
+const milliseconds = Number(process.argv[2] ?? 2) * 1000;
 
 const WORKLOADS: Record<string, () => Promise<number>> = {
   "one download, MB": () => download(1, milliseconds),

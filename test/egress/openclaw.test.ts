@@ -1,11 +1,16 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
-import { openclawImage } from "../support/containers/base-images.ts";
+import { openclawWithPlugins } from "../support/containers/base-images.ts";
+import { DISCORD, discordIn } from "../support/containers/discord.ts";
 import { SLOW, withEngine } from "../support/containers/engine.ts";
 import { mockProvider, providerEnvironment } from "../support/containers/pod.ts";
-import { podOnInternet, site, visitor } from "./internet.ts";
+import { eventually } from "../support/eventually.ts";
+import { podOnInternet, site } from "./internet.ts";
+
+const CHANNEL = "200000000000000001";
+const PATIENT = { seconds: 180, everyMs: 1000 };
 
 withEngine("the real OpenClaw, sealed", () => {
-  let pod;
+  let pod, discord;
 
   /** Has the model call OpenClaw's own `web_fetch`, which refuses a name that resolves to a private address. */
   async function fetching(host) {
@@ -15,7 +20,7 @@ withEngine("the real OpenClaw, sealed", () => {
   }
 
   beforeAll(async () => {
-    const Clawfile = `FROM ${await openclawImage()}
+    const Clawfile = `FROM ${await openclawWithPlugins()}
 CLAW_TYPE openclaw
 AGENT AGENTS.md
 MODEL primary openai/gpt-4o
@@ -23,9 +28,18 @@ CLLAMA passthrough
 CONFIGURE openclaw config set tools.toolSearch false
 `;
     pod = await podOnInternet("203.0.113.32/27", ["*.example.com"], { Clawfile });
+    discord = await discordIn(pod, [CHANNEL]);
+    pod.write("both.pem", pod.read("cert.pem") + pod.read("discord/cert.pem"));
+    const block = {
+      "cllama-env": providerEnvironment,
+      egress: ["docs.example.com"],
+      handles: { discord: { id: DISCORD.botId, guilds: [{ id: DISCORD.guildId }] } },
+    };
+    const volumes = ["./both.pem:/etc/discord.pem:ro"];
     pod.describe({
-      bot: { build: ".", ...visitor, "x-claw": { "cllama-env": providerEnvironment, egress: ["docs.example.com"] } },
-      web: site("web", "docs.example.com", "other.example.com"),
+      bot: { build: ".", stop_signal: "SIGKILL", ...discord.client, volumes, "x-claw": block },
+      web: site("web", "docs.example.com", "other.example.com", "cdn.discordapp.com", "media.discordapp.net"),
+      discord: discord.service,
       provider: mockProvider,
     });
     await pod.up();
@@ -40,6 +54,20 @@ CONFIGURE openclaw config set tools.toolSearch false
 
       expect((await pod.json("audit")).summary).toMatchObject({ responses: 4, errors: 0 });
       expect(await pod.output("audit", "--type", "egress")).toContain("  - other.example.com");
+    },
+    SLOW,
+  );
+
+  test(
+    "hears a mention over Discord's websocket and answers it, on the hosts that its handle brings",
+    async () => {
+      await eventually(async () => {
+        expect(await pod.json("health")).toContainEqual({ service: "bot", status: "healthy", detail: "" });
+      }, PATIENT);
+      await discord.say(CHANNEL, `<@${DISCORD.botId}> SAY:Here I am.:END`, { from: "700" });
+
+      await eventually(async () => expect(await discord.sent()).toMatchObject([{ content: "Here I am." }]), PATIENT);
+      expect(await pod.output("audit", "--type", "egress")).toMatch(/gateway\.discord\.gg:443 +allowed/);
     },
     SLOW,
   );
