@@ -15,15 +15,14 @@ const rows = LINE_BYTES.map((lineBytes) => {
   const folder = join(pod, POD_FOLDERS.history, "bot");
   try {
     writeLog(join(folder, HISTORY_FILE), lineBytes);
-    const ours = timed([join(import.meta.dir, "../../dist/claw"), "audit", "verify"], pod);
-    const plain = timed(["sha256sum", ...readdirSync(folder)], folder);
-    const times = [ours.seconds, plain.seconds, ours.seconds / plain.seconds].map((figure) => figure.toFixed(2));
-    return [String(lineBytes), ...times, ours.peakMB.toFixed(0)];
+    const ours = secondsFor([join(import.meta.dir, "../../dist/claw"), "audit", "verify"], pod);
+    const plain = secondsFor(["sha256sum", ...readdirSync(folder)], folder);
+    return [String(lineBytes), ...[ours, plain, ours / plain].map((figure) => figure.toFixed(2))];
   } finally {
     rmSync(pod, { recursive: true });
   }
 });
-console.log(formatTable(["LINE_BYTES", "VERIFY_S", "SHA256SUM_S", "RATIO", "PEAK_MB"], rows));
+console.log(formatTable(["LINE_BYTES", "VERIFY_S", "SHA256SUM_S", "RATIO"], rows));
 
 function writeLog(path: string, lineBytes: number): void {
   const log = new ChainedLog(path, HISTORY_ID_PREFIX, { segmentBytes: 256 * 1024 * 1024 });
@@ -35,9 +34,9 @@ function writeLog(path: string, lineBytes: number): void {
   }
 }
 
-function timed(command: string[], cwd: string): { seconds: number; peakMB: number } {
+function secondsFor(command: string[], cwd: string): number {
   const startedAt = performance.now();
-  const { success, stdout, resourceUsage } = Bun.spawnSync(command, { cwd });
+  const { success, stdout } = Bun.spawnSync(command, { cwd });
   if (!success) throw new Error(`${command[0]} failed: ${stdout}`);
-  return { seconds: (performance.now() - startedAt) / 1000, peakMB: resourceUsage.maxRSS / 1e6 };
+  return (performance.now() - startedAt) / 1000;
 }
