@@ -5,6 +5,9 @@ import { compileOn, IDS, on, TOKENS } from "./support.ts";
 
 const users = (...ids) => ({ guilds: { [IDS.guild]: { users: ids } } });
 const twoGuilds = { guilds: { [IDS.guild]: { users: ["7"] }, 2: {} } };
+const inGuilds = (...guilds) => ({ handles: { discord: { id: "900", guilds } } });
+const others = { peer: { build: ".", "x-claw": { cllama: "passthrough", handles: { discord: "901" } } } };
+const unmentioned = on("discord", { guilds: { [IDS.guild]: { require_mention: false } } });
 const direct = (models) => [{ cllama: [], models }, { environment: { ANTHROPIC_API_KEY: "a", OPENAI_API_KEY: "b" } }];
 
 test.each([
@@ -38,12 +41,46 @@ test.each([
   ["hermes", "also answers unlisted bots", on("discord", users("7"))],
   ["microclaw", "does not hear the pod's other agents", on("discord")],
   ["nanoclaw", "and so the host", {}],
+  ...["hermes", "picoclaw", "nullclaw"].map((type) => [type, "takes direct messages from anyone", on("discord")]),
+  ...["picoclaw", "nullclaw"].map((type) => [type, "also answers in channels that", on("discord")]),
+  ...["nanobot", "microclaw"].flatMap((type) => [
+    [type, "also answers in channels that", on("discord", { dm: { policy: "open" } })],
+    [type, "takes direct messages from anyone", inGuilds({ id: "1" })],
+  ]),
+  ["hermes", "also answers in guilds that", inGuilds({ id: "1" })],
+  ["hermes", "does not answer in 2", inGuilds({ id: "1", channels: ["11"] }, { id: "2" })],
 ])("%s compiles with the warning: %s", async (type, message, block) => {
-  const others = { peer: { build: ".", "x-claw": { cllama: "passthrough", handles: { discord: "901" } } } };
   const { errors, warnings } = await compileOn(type, block, { others });
 
   expect(errors).toEqual([]);
   expect(warnings.map((warning) => warning.message)).toContainEqual(expect.stringContaining(message));
+});
+
+test.each([
+  ["openclaw", on("discord"), TOKENS],
+  ["nanobot", on("discord"), TOKENS],
+  ["hermes", on("discord", { dm: { policy: "open" } }), TOKENS],
+  ["hermes", on("discord"), { ...TOKENS, DISCORD_ALLOWED_USERS: "7" }],
+])("%s has nothing to warn of where it does as it is told", async (type, block, environment) => {
+  const { warnings } = await compileOn(type, block, { environment });
+
+  expect(warnings.filter(({ code }) => code === "unsupported-by-runner")).toEqual([]);
+});
+
+test.each(["nanobot", "picoclaw", "nullclaw"])(
+  "%s may answer every message only with no other agent about",
+  async (type) => {
+    expect((await compileOn(type, unmentioned)).errors).toEqual([]);
+    expect((await compileOn(type, unmentioned, { others })).errors).toMatchObject([
+      { message: expect.stringContaining("can start a loop") },
+    ]);
+  },
+);
+
+test("OpenClaw waits for a bot to mention it, even where people need not", async () => {
+  const { configs } = await compileOn("openclaw", unmentioned, { others });
+
+  expect(JSON.parse(configs["/etc/openclaw/openclaw.json"]).channels.discord.allowBots).toBe("mentions");
 });
 
 test("OpenClaw gives each guild its own rules", async () => {

@@ -6,34 +6,48 @@ type Variables = Record<string, string>;
 
 /** Hermes takes its chat rules from variables. */
 export const CHAT: ChatSupport<Variables> = {
-  discord: (chat) =>
-    withOneList(chat, {
+  discord: (chat, agent) =>
+    withOneList(chat, agent, {
       DISCORD_THREAD_REQUIRE_MENTION: String(chat.requireMention),
       // A reply would ping the bot that it answers, which would answer in turn.
       DISCORD_ALLOW_MENTION_REPLIED_USER: "false",
+      // Some runners take a reply to their message for a mention, ping or no ping.
+      DISCORD_REPLY_TO_MODE: "off",
       DISCORD_AUTO_THREAD: "false",
       DISCORD_REACTIONS: "false",
       DISCORD_COMMAND_SYNC_POLICY: "off",
     }),
-  slack: (chat) => withOneList(chat, { SLACK_STRICT_MENTION: String(chat.requireMention), SLACK_REACTIONS: "false" }),
+  slack: (chat, agent) =>
+    withOneList(chat, agent, { SLACK_STRICT_MENTION: String(chat.requireMention), SLACK_REACTIONS: "false" }),
   telegram,
 };
 
 /** The operator may know these variables too. Theirs stand, and a list of users of theirs is never opened to all. */
 export function chatVariables(agent: RunnerAgent): Variables {
   const { environment } = agent;
-  const hasOwnList = (name: string): boolean =>
-    Boolean(environment.GATEWAY_ALLOWED_USERS || environment[name.replace("ALLOW_ALL", "ALLOWED")]);
   const variables = Object.values(chatConfigs(agent, CHAT)).flatMap((config) => Object.entries(config));
   const isOverruled = (name: string): boolean =>
-    Boolean(environment[name]) || (name.endsWith("_ALLOW_ALL_USERS") && hasOwnList(name));
+    Boolean(environment[name]) || (name.endsWith("_ALLOW_ALL_USERS") && hasOwnList(name.replace(/_.*/, ""), agent));
   return Object.fromEntries(variables.filter(([name]) => !isOverruled(name)));
 }
 
-function withOneList(chat: Chat, own: Variables): Connection<Variables> {
+function hasOwnList(platform: string, { environment }: RunnerAgent): boolean {
+  return Boolean(environment.GATEWAY_ALLOWED_USERS || environment[`${platform.toUpperCase()}_ALLOWED_USERS`]);
+}
+
+function withOneList(chat: Chat, agent: RunnerAgent, own: Variables): Connection<Variables> {
   const senders = soleSenders(chat);
   const common = prefixed(chat, { ALLOWED_CHANNELS: chat.channelIds.join(), ...usersOf(senders) });
-  return { config: { ...common, ...own }, effect: { members: senders, direct: senders, bots: "all" } };
+  return {
+    config: { ...common, ...own },
+    effect: {
+      members: senders,
+      direct: senders,
+      bots: "all",
+      keptTo: "channels",
+      hasOwnList: hasOwnList(chat.name, agent),
+    },
+  };
 }
 
 function telegram(chat: Chat): Connection<Variables> {

@@ -13,7 +13,7 @@ function discord(chat: Chat): Connection {
       allowed_channels: integers(channels),
       no_mention: !chat.requireMention,
     },
-    effect: { members: "anyone", direct: channels.length > 0 ? [] : "anyone", bots: "none" },
+    effect: effectOf(chat),
   };
 }
 
@@ -21,7 +21,7 @@ function slack(chat: Chat): Connection {
   const channels = channelsOf(chat);
   return {
     config: { enabled: true, bot_token: chat.tokens.bot, app_token: chat.tokens.app, allowed_channels: channels },
-    effect: { members: "anyone", direct: channels.length > 0 ? [] : "anyone", requireMention: true, bots: "none" },
+    effect: { ...effectOf(chat), requireMention: true },
   };
 }
 
@@ -34,6 +34,11 @@ function telegram({ tokens, handle, groups, direct = [] }: Chat): Connection {
     allowed_user_ids: direct === "anyone" ? [] : integers(allowList(direct)),
   };
   return { config, effect: { members: "anyone", requireMention: true } };
+}
+
+function effectOf(chat: Chat): Connection["effect"] {
+  const direct = channelsOf(chat).length > 0 ? [] : "anyone";
+  return { members: "anyone", direct, bots: "none", keptTo: takesDirectMessages(chat) ? "nothing" : "channels" };
 }
 
 /** A list of channels also shuts out direct messages, so there is none for an agent that takes those. */

@@ -12,14 +12,19 @@ function withOneList(chat: Chat): Connection {
     groupPolicy: chat.requireMention ? "mention" : "open",
     streaming: false,
   };
-  return { config, effect: { members: senders, direct: senders } };
+  return { config, effect: { members: senders, direct: senders, keptTo: "nothing" } };
 }
 
 /** A list of channels also shuts out direct messages, so there is none for an agent that takes those. */
 function discord(chat: Chat): Connection {
-  const { config, effect } = withOneList(chat);
-  if (chat.channelIds.length === 0 || takesDirectMessages(chat)) return { config, effect };
-  return { config: { ...config, allowChannels: chat.channelIds }, effect: { ...effect, direct: [] } };
+  const { config, effect: common } = withOneList(chat);
+  const effect = { ...common, bots: "as-people" } as const;
+  if (takesDirectMessages(chat)) return { config, effect };
+  if (chat.channelIds.length === 0) return { config, effect: { ...effect, keptTo: "channels" } };
+  return {
+    config: { ...config, allowChannels: chat.channelIds },
+    effect: { ...effect, direct: [], keptTo: "channels" },
+  };
 }
 
 function slack({ tokens, channelIds, requireMention, direct = [] }: Chat): Connection {
@@ -31,6 +36,6 @@ function slack({ tokens, channelIds, requireMention, direct = [] }: Chat): Conne
     direct === "anyone" ? { policy: "open" } : { enabled: direct.length > 0, policy: "allowlist", allowFrom: direct };
   return {
     config: { enabled: true, botToken: tokens.bot, appToken: tokens.app, ...rooms, dm },
-    effect: { members: "anyone" },
+    effect: { members: "anyone", keptTo: "channels" },
   };
 }

@@ -16,7 +16,7 @@ const paths = { ...WORKSPACE_PATHS, skills: SKILLS, contract: `${SKILLS}/claw-co
 /** Whom it answers is in its database, so no rule of the pod's can be promised. */
 const unconfigured = (): Connection => ({
   config: {},
-  effect: { members: "anyone", direct: "anyone", requireMention: true },
+  effect: { members: "anyone", direct: "anyone", requireMention: true, keptTo: "nothing" },
 });
 const CHAT: ChatSupport = { discord: unconfigured, slack: unconfigured, telegram: unconfigured };
 

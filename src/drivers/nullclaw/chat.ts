@@ -12,7 +12,7 @@ function discord(chat: Chat): Connection {
       require_mention: chat.requireMention,
       allow_bots: true,
     },
-    effect: { members: senders, direct: senders },
+    effect: { members: senders, direct: senders, bots: "as-people", keptTo: "nothing" },
   };
 }
 
@@ -26,7 +26,7 @@ function slack({ tokens, requireMention, direct = [] }: Chat): Connection {
     dm_policy: "allowlist",
     allow_from: allowList(direct),
   };
-  return { config, effect: { members: "anyone" } };
+  return { config, effect: { members: "anyone", keptTo: "nothing" } };
 }
 
 /** It has no notion of a mention there, so it stays out of groups unless the pod asks for none. */
@@ -37,5 +37,5 @@ function telegram({ tokens, groups, members, direct = [] }: Chat): Connection {
     group_policy: groups.length > 0 ? "allowlist" : "disabled",
     group_allow_from: allowList(members),
   };
-  return { config, effect: groups.length > 0 ? { requireMention: false } : {} };
+  return { config, effect: groups.length > 0 ? { requireMention: false, keptTo: "nothing" } : {} };
 }

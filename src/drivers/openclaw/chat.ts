@@ -22,7 +22,7 @@ function discord(chat: Chat): Connection {
     return [group.id, { ...audienceOf(group), ...(group.channelIds.length > 0 && { channels }) }];
   });
   const token = variable(CREDENTIALS.discord.bot);
-  return connection(chat, { token, allowBots: true, guilds: Object.fromEntries(guilds) });
+  return connection(chat, { token, allowBots: allowBots(chat), guilds: Object.fromEntries(guilds) });
 }
 
 function slack(chat: Chat): Connection {
@@ -33,7 +33,7 @@ function slack(chat: Chat): Connection {
   return connection(chat, {
     botToken: variable(bot),
     appToken: variable(app),
-    allowBots: true,
+    allowBots: allowBots(chat),
     requireMention: true,
     channels: Object.fromEntries(channels),
   });
@@ -56,6 +56,11 @@ function directMessages({ direct = [], pairs }: Chat): JsonObject {
   if (direct === "anyone") return { dmPolicy: "open", allowFrom: ["*"] };
   if (pairs) return { dmPolicy: "pairing", allowFrom: direct };
   return direct.length > 0 ? { dmPolicy: "allowlist", allowFrom: direct } : { dmPolicy: "disabled" };
+}
+
+/** Where people need not mention it, bots still must, or two agents would answer each other without end. */
+function allowBots({ groups }: Chat): true | "mentions" {
+  return groups.every(({ requireMention }) => requireMention) || "mentions";
 }
 
 function audienceOf({ requireMention, members }: GroupRules): JsonObject {

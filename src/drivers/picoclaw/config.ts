@@ -55,5 +55,6 @@ function channel(chat: Chat, settings: JsonObject): Connection {
     placeholder: { enabled: false },
     settings,
   };
-  return { config, effect: { members: senders, direct: senders } };
+  const bots = chat.name === "discord" ? "as-people" : undefined;
+  return { config, effect: { members: senders, direct: senders, bots, keptTo: "nothing" } };
 }

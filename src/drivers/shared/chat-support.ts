@@ -12,7 +12,10 @@ import {
   type Senders,
 } from "./chat.ts";
 
-export type ChatSupport<Config = JsonObject> = Record<PlatformName, (chat: Chat) => Connection<Config>>;
+export type ChatSupport<Config = JsonObject> = Record<
+  PlatformName,
+  (chat: Chat, agent: RunnerAgent) => Connection<Config>
+>;
 
 export interface Connection<Config = JsonObject> {
   config: Config;
@@ -24,15 +27,19 @@ interface Effect {
   members?: Senders;
   direct?: Senders;
   requireMention?: boolean;
-  /** Whether bots are heard whatever `members` says, or never. */
-  bots?: "all" | "none";
+  /** Whether bots are heard whatever `members` says, never, or just as people are. Otherwise they must mention it. */
+  bots?: "all" | "none" | "as-people";
+  /** What it can be kept to, if not to both guilds and channels. */
+  keptTo?: "channels" | "nothing";
+  /** Whether the operator has said whom it answers in the runner's own terms. */
+  hasOwnList?: boolean;
   /** Whether each group can have rules of its own. */
   perGroup?: boolean;
 }
 
 /** Each connected platform's config, by its name. */
 export function chatConfigs<Config>(agent: RunnerAgent, support: ChatSupport<Config>): Record<string, Config> {
-  return Object.fromEntries(chatsOf(agent).map((chat) => [chat.name, support[chat.name](chat).config]));
+  return Object.fromEntries(chatsOf(agent).map((chat) => [chat.name, support[chat.name](chat, agent).config]));
 }
 
 /** Tells a health check on which platforms the agent should be connected. */
@@ -43,7 +50,7 @@ export function chatsVariable(agent: RunnerAgent): Record<string, string> {
 
 export function chatProblems<Config>(agent: RunnerAgent, support: ChatSupport<Config>): RunnerProblem[] {
   const shortfalls = chatsOf(agent).flatMap((chat) =>
-    [...shortfallsOf(chat, support[chat.name](chat).effect)].map(
+    [...shortfallsOf(chat, support[chat.name](chat, agent).effect)].map(
       ({ severity, what, hint }): RunnerProblem => ({
         severity,
         code: "unsupported-by-runner",
@@ -85,6 +92,38 @@ function* shortfallsOf(chat: Chat, effect: Effect): Iterable<Shortfall> {
   }
   yield* senderShortfalls("in channels", chat.members, effect.members, chat);
   yield* senderShortfalls("in direct messages", chat.direct, effect.direct, chat);
+  if (!chat.direct && effect.direct === "anyone" && !effect.hasOwnList) {
+    const hint =
+      "list whom it is to answer in a guild's `users` or in `dm.allow_from`, accept this with `dm.policy: open`";
+    yield { severity: "warning", what: "takes direct messages from anyone", hint };
+  }
+  yield* placeShortfalls(chat, effect);
+  yield* botShortfalls(chat, effect);
+}
+
+/** Only warnings, since the platform's own permissions can keep a bot out, and a handle's channels have other uses. */
+function* placeShortfalls({ name, groups, channelIds }: Chat, { keptTo }: Effect): Iterable<Shortfall> {
+  if (!keptTo) return;
+  const whole = groups.filter((group) => group.channelIds.length === 0).map(({ id }) => id);
+  const severity = "warning";
+  if (channelIds.length === 0) {
+    // A Slack token is good for one workspace.
+    if (whole.length === 0 || name === "slack") return;
+    const hint = keptTo === "channels" ? "list its channels" : "let nobody else invite the bot";
+    yield { severity, what: "also answers in guilds that its handle does not list", hint };
+  } else if (keptTo === "nothing") {
+    const hint = `deny the bot the other channels in ${name}'s own settings`;
+    yield { severity, what: "also answers in channels that its handle does not list", hint };
+  } else if (whole.length > 0) {
+    yield { severity, what: `does not answer in ${whole.join(", ")}`, hint: "list the channels of every guild" };
+  }
+}
+
+function* botShortfalls(chat: Chat, effect: Effect): Iterable<Shortfall> {
+  if (effect.bots === "as-people" && !chat.requireMention && chat.peers.length > 0) {
+    const what = "would answer all that the pod's other agents post, which can start a loop";
+    yield { what, hint: "set `require_mention: true`" };
+  }
   if (effect.bots === "all" && chat.members !== "anyone") {
     yield { severity: "warning", what: "also answers unlisted bots", hint: "keep other bots out of its channels" };
   }
