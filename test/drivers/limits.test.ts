@@ -1,6 +1,8 @@
 // What particular runners cannot do, and what is said of it.
 import { expect, test } from "bun:test";
+import { chmodSync } from "node:fs";
 import { DRIVERS } from "#drivers/drivers";
+import { folder } from "../support/folder.ts";
 import { compileOn, IDS, on, TOKENS } from "./support.ts";
 
 const users = (...ids) => ({ guilds: { [IDS.guild]: { users: ids } } });
@@ -112,4 +114,40 @@ test.each([
   ["picoclaw", "a banner\n\n🦞 The answer.\n"],
 ])("the answer is found in what %s prints", (type, output) => {
   expect(DRIVERS.get(type).answerIn(output)).toBe("The answer.\n");
+});
+
+test.each([
+  ["INFO  | - | Response to cli:user: Error: none, all is well", 0, 0],
+  ["ERROR | - | LLM returned error: Error: overloaded", 0, 1],
+  ["INFO  | - | Starting", 2, 1],
+])("NanoBot logs %j and exits with %d, so its wake exits with %d", async (line, own, expected) => {
+  using bin = folder();
+  bin.write("nanobot", `#!/bin/sh\necho "2027-01-01 07:00:00 | ${line}" >&2\necho Printed.\nexit ${own}\n`);
+  chmodSync(bin.path("nanobot"), 0o755);
+  const { command } = JSON.parse((await compileOn("nanobot")).bot.labels["claw.wake"]);
+
+  const turn = Bun.spawnSync(command, { env: { PATH: `${bin.root}:${process.env.PATH}` } });
+
+  expect([turn.exitCode, `${turn.stdout}`]).toEqual([expected, "Printed.\n"]);
+});
+
+test.each([
+  ["hermes", 'agent {"max_turns":30}', "configure-drops-contract"],
+  ["openclaw", 'agents.defaults {"timeoutSeconds":60}', "configure-drops-contract"],
+  ["nanobot", 'agents.defaults.workspace "/tmp"', "configure-drops-contract"],
+  ["picoclaw", 'agents.defaults.workspace "/tmp"', "configure-drops-contract"],
+  ["microclaw", 'context_dir "/tmp"', "configure-drops-contract"],
+  ["hermes", 'model_aliases.fast {"model":"m","base_url":"https://example.com/v1"}', "configure-bypasses-proxy"],
+  ["hermes", 'model.aliases.fast "openrouter/acme/big"', "configure-bypasses-proxy"],
+])("%s may not be configured with %s", async (type, setting, code) => {
+  const { errors } = await compileOn(type, {}, { lines: [`CONFIGURE ${type} config set ${setting}`] });
+
+  expect(errors).toMatchObject([{ code, at: { line: 5 } }]);
+});
+
+test("Hermes cannot move itself to a profile that has no contract", async () => {
+  const { bot, files } = await compileOn("hermes");
+
+  expect(files["/opt/data/active_profile"]).toBe("default\n");
+  expect(bot.mounts.find(({ target }) => target === "/opt/data/active_profile").writable).toBeFalsy();
 });

@@ -1,7 +1,7 @@
 import type { Wake } from "#contracts/wake";
 import type { Driver, RunnerAgent, RunnerProblem, RunnerSetUp } from "../driver.ts";
 import { chatProblems, chatsVariable } from "../shared/chat-support.ts";
-import { detourProblems, pinned } from "../shared/detours.ts";
+import { detourProblems, lostContractProblems, pinned } from "../shared/detours.ts";
 import { routeProblems } from "../shared/models.ts";
 import { withSettings } from "../shared/settings.ts";
 import { destinationOf, shellWake } from "../shared/wakes.ts";
@@ -14,8 +14,8 @@ import { PROBE } from "./probe.ts";
 const paths = { ...WORKSPACE_PATHS, skills: `${HOME}/skills`, memory: `${HOME}/memories` };
 
 const isDetour = pinned(
-  /^model(\.(provider|default|base_url|api_key|api_mode))?$/,
-  /^(providers|custom_providers|fallback_providers|fallback_model|moa)\b/,
+  /^model(\.(provider|default|base_url|api_key|api_mode|aliases\..*))?$/,
+  /^(providers|custom_providers|fallback_providers|fallback_model|model_aliases|moa)\b/,
   /^(auxiliary|delegation)\..*\b(provider|base_url|api_key)$/,
 );
 
@@ -42,6 +42,7 @@ export const hermes: Driver = {
   problems: (agent) => [
     ...routeProblems(agent),
     ...detourProblems(agent, configOf(agent), isDetour),
+    ...lostContractProblems(agent, configOf(agent), /^agent\.environment_hint\b/),
     ...chatProblems(agent, CHAT),
   ],
   setUp,
@@ -56,6 +57,8 @@ function setUp(agent: RunnerAgent): RunnerSetUp {
       // Without these two Hermes would give itself an identity, and could be given variables that beat ours.
       [`${HOME}/SOUL.md`]: "You are an agent in a pod. Your identity and your contract are given further down.\n",
       [`${HOME}/.env`]: "",
+      // Naming a profile here would give the agent a config of its own writing, from the next turn on.
+      [`${HOME}/active_profile`]: "default\n",
       // It would copy its own skills among the agent's, and they would follow the agent to other runners.
       [`${HOME}/.no-bundled-skills`]: "",
     },
@@ -64,6 +67,8 @@ function setUp(agent: RunnerAgent): RunnerSetUp {
       HERMES_HOME: HOME,
       // The image keeps its file tools to HOME, which would shut them out of portable memory and shared volumes.
       HERMES_WRITE_SAFE_ROOT: "",
+      // It would stand in for the contract, which is under this name in the config.
+      HERMES_ENVIRONMENT_HINT: "",
       [DOLLAR]: "$",
       ...chatsVariable(agent),
       ...chatVariables(agent),

@@ -1,6 +1,6 @@
 import type { Driver, RunnerAgent, RunnerSetUp } from "../driver.ts";
 import { chatProblems } from "../shared/chat-support.ts";
-import { detourProblems, pinned } from "../shared/detours.ts";
+import { detourProblems, lostContractProblems, pinned } from "../shared/detours.ts";
 import { fallbackProblems, routeProblems } from "../shared/models.ts";
 import { withSettings } from "../shared/settings.ts";
 import { privateWake } from "../shared/wakes.ts";
@@ -36,6 +36,7 @@ export const microclaw: Driver = {
     ...routeProblems(agent),
     ...fallbackProblems(agent, 1),
     ...detourProblems(agent, configOf(agent), isDetour),
+    ...lostContractProblems(agent, configOf(agent), /^context_dir$/),
     ...chatProblems(agent, CHAT),
     ...webhookProblems(agent),
   ],

@@ -1,6 +1,6 @@
 import type { Driver, RunnerAgent, RunnerSetUp } from "../driver.ts";
 import { chatProblems } from "../shared/chat-support.ts";
-import { detourProblems, pinned } from "../shared/detours.ts";
+import { detourProblems, lostContractProblems, pinned } from "../shared/detours.ts";
 import { routeProblems } from "../shared/models.ts";
 import { withSettings } from "../shared/settings.ts";
 import { privateWake } from "../shared/wakes.ts";
@@ -34,6 +34,12 @@ gateway = HTTPConnection("127.0.0.1", ${GATEWAY_PORT})
 gateway.request("GET", "/health")
 assert gateway.getresponse().status == 200`;
 
+/** It exits with 0 when its model call fails, and prints the error as if it were the answer. Only its log tells. */
+const TURN = `exec 3>&1
+log=$(nanobot agent --logs --no-markdown --session="cli:$CLAW_WAKE_SESSION" --message="$(cat)" 2>&1 >&3) ||
+  { printf '%s\\n' "$log" >&2; exit 1; }
+! printf '%s\\n' "$log" | grep '^[0-9: -]* | ERROR | - | LLM returned error' >&2`;
+
 export const nanobot: Driver = {
   type: "nanobot",
   image: "docker.io/library/python:3.12-slim-bookworm",
@@ -55,11 +61,12 @@ export const nanobot: Driver = {
   problems: (agent) => [
     ...routeProblems(agent),
     ...detourProblems(agent, configOf(agent), isDetour),
+    ...lostContractProblems(agent, configOf(agent), /^agents\.defaults\.workspace$/),
     ...chatProblems(agent, CHAT),
     ...webhookProblems(agent),
   ],
   setUp,
-  wake: privateWake('exec nanobot agent --no-markdown --session="cli:$CLAW_WAKE_SESSION" --message="$(cat)"'),
+  wake: privateWake(TURN),
   answerIn: (output) => output.replace(/^\s*🐈 nanobot\n/u, ""),
 };
 

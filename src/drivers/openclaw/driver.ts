@@ -1,6 +1,6 @@
 import type { Driver, RunnerAgent, RunnerSetUp } from "../driver.ts";
 import { chatProblems, chatsVariable } from "../shared/chat-support.ts";
-import { detourProblems } from "../shared/detours.ts";
+import { detourProblems, lostContractProblems } from "../shared/detours.ts";
 import { primaryModelProblems } from "../shared/models.ts";
 import { withSettings } from "../shared/settings.ts";
 import { webhookProblems, webhookSecrets } from "../shared/webhooks.ts";
@@ -40,6 +40,7 @@ export const openclaw: Driver = {
   problems: (agent) => [
     ...primaryModelProblems(agent),
     ...detourProblems(agent, configOf(agent), isDetour),
+    ...lostContractProblems(agent, configOf(agent), /^agents\.defaults\.workspace$/),
     ...chatProblems(agent, CHAT),
     // It has one token for all its hooks.
     ...webhookProblems(agent, 1),

@@ -1,6 +1,6 @@
 import type { Driver, RunnerAgent, RunnerSetUp } from "../driver.ts";
 import { chatProblems } from "../shared/chat-support.ts";
-import { detourProblems, pinned } from "../shared/detours.ts";
+import { detourProblems, lostContractProblems, pinned } from "../shared/detours.ts";
 import { routeProblems } from "../shared/models.ts";
 import { withSettings } from "../shared/settings.ts";
 import { privateWake } from "../shared/wakes.ts";
@@ -34,6 +34,7 @@ export const picoclaw: Driver = {
   problems: (agent) => [
     ...routeProblems(agent),
     ...detourProblems(agent, configOf(agent), isDetour),
+    ...lostContractProblems(agent, configOf(agent), /^agents\.defaults\.workspace$/),
     ...chatProblems(agent, CHAT),
     ...webhookProblems(agent),
   ],
