@@ -4,6 +4,8 @@ import { type Clawfile, placeOf } from "./parse.ts";
 
 /** What an image will hold once it is built, apart from what it inherits from a base image. */
 export interface PredictedImage {
+  /** The image that it starts `FROM`, as written. */
+  base?: Placed<string>;
   labels: Map<string, Placed<string>>;
   environment: Map<string, Placed<string>>;
   /** What it copies from the build context, as written. */
@@ -14,6 +16,7 @@ export function predictImage(clawfile: Clawfile, file: string): PredictedImage {
   const image: PredictedImage = { labels: new Map(), environment: new Map(), copied: [] };
   for (const instruction of lastStage(clawfile.syntax.getInstructions())) {
     const at = placeOf(instruction, file);
+    if (instruction instanceof From) image.base = { value: instruction.getImage() ?? "", at };
     image.copied.push(...sourcesOf(instruction).map((value) => ({ value, at })));
     if (!(instruction instanceof Label || instruction instanceof Env)) continue;
     const values = instruction instanceof Label ? image.labels : image.environment;
@@ -31,7 +34,7 @@ function lastStage(instructions: Instruction[]): Instruction[] {
   let stage: Instruction[] = [];
   for (const instruction of instructions) {
     if (instruction instanceof From) {
-      stage = [...(named.get(instruction.getImage() ?? "") ?? [])];
+      stage = [...(named.get(instruction.getImage() ?? "") ?? [instruction])];
       named.set(instruction.getBuildStage(), stage);
     } else stage.push(instruction);
   }

@@ -151,3 +151,31 @@ test("Hermes cannot move itself to a profile that has no contract", async () => 
   expect(files["/opt/data/active_profile"]).toBe("default\n");
   expect(bot.mounts.find(({ target }) => target === "/opt/data/active_profile").writable).toBeFalsy();
 });
+
+test("a change of CLAW_TYPE alone is told that FROM still names the old runner", async () => {
+  const Clawfile =
+    "FROM openclaw:latest AS base\nFROM base\nCLAW_TYPE hermes\nAGENT AGENTS.md\nMODEL primary openai/gpt-4o";
+  const mismatches = async (options) =>
+    (await compileOn("hermes", {}, options)).warnings.filter(({ code }) => code === "other-runner");
+
+  expect(await mismatches({ files: { Clawfile } })).toMatchObject([
+    { at: { line: 1 }, hint: expect.stringContaining("hermes:latest") },
+  ]);
+  expect(await mismatches()).toEqual([]);
+});
+
+test("OpenClaw answers in all of a Slack workspace for which its handle lists no channel", async () => {
+  const { configs } = await compileOn("openclaw", { handles: { slack: { id: "U1", guilds: [{ id: "T1" }] } } });
+
+  expect(JSON.parse(configs["/etc/openclaw/openclaw.json"]).channels.slack.channels).toEqual({
+    "*": { enabled: true, requireMention: true },
+  });
+});
+
+test("OpenClaw says that it hears other agents on Slack only with a list of users", async () => {
+  const peer = { build: ".", "x-claw": { cllama: "passthrough", handles: { slack: "901" } } };
+  const said = async (block) => JSON.stringify((await compileOn("openclaw", block, { others: { peer } })).warnings);
+
+  expect(await said(on("slack"))).toContain("does not hear the pod's other agents");
+  expect(await said(on("slack", users("7")))).not.toContain("does not hear");
+});

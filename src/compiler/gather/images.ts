@@ -2,6 +2,7 @@ import { readLabels } from "#clawfile/labels";
 import { parseClawfile } from "#clawfile/parse";
 import { type PredictedImage, predictImage } from "#clawfile/predict";
 import { blocking, type Placed } from "#diagnostics/diagnostic";
+import { DRIVERS } from "#drivers/drivers";
 import type { Service } from "#pod/pod";
 import { shown } from "#pod/source-files";
 import { locate } from "#pod/tree";
@@ -46,7 +47,19 @@ function predict(
   const clawfile = parseClawfile(text, shown(build.file));
   // A plain Dockerfile may use another syntax, and is Docker's to judge.
   if (build.isClawfile) clawfile.diagnostics.forEach(report);
-  return predictImage(clawfile, shown(build.file));
+  const predicted = predictImage(clawfile, shown(build.file));
+  warnOfOtherRunner(predicted, report);
+  return predicted;
+}
+
+/** Half of a move between runners: the driver would write files that the image's program never reads. */
+function warnOfOtherRunner({ base, labels }: PredictedImage, report: Gathering["report"]): void {
+  const type = labels.get("claw.type")?.value ?? "";
+  const runner = base?.value.replace(/:.*/, "") ?? "";
+  if (!base || runner === type || ![runner, type].every((name) => name !== "generic" && DRIVERS.has(name))) return;
+  const message = `this is the image of ${runner}, but CLAW_TYPE is ${type}`;
+  const hint = `start from an image of ${type}, such as ${type}:latest`;
+  report({ severity: "warning", code: "other-runner", at: base.at, message, hint });
 }
 
 function describeImage({ compose }: Service, info?: ImageInfo, predicted?: PredictedImage): KnownImage {

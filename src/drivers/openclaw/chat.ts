@@ -28,15 +28,18 @@ function discord(chat: Chat): Connection {
 function slack(chat: Chat): Connection {
   const { bot, app } = CREDENTIALS.slack;
   const channels = chat.groups.flatMap((group) =>
-    group.channelIds.map((id) => [id, { enabled: true, ...audienceOf(group) }]),
+    (group.channelIds.length > 0 ? group.channelIds : ["*"]).map((id) => [id, { enabled: true, ...audienceOf(group) }]),
   );
-  return connection(chat, {
+  const { config, effect } = connection(chat, {
     botToken: variable(bot),
     appToken: variable(app),
     allowBots: allowBots(chat),
     requireMention: true,
     channels: Object.fromEntries(channels),
   });
+  // It hears a bot only if the channel's `users` lists it, or someone who may write to it directly is in the channel.
+  const hearsPeers = [chat.members, chat.direct].some((senders) => Array.isArray(senders) && senders.length > 0);
+  return { config, effect: hearsPeers ? effect : { ...effect, bots: "none" } };
 }
 
 function telegram(chat: Chat): Connection {
