@@ -12,7 +12,7 @@ export interface ApiFlags {
   "exec-timeout": string;
 }
 
-/** claw-api publishes no port, so the request is made inside its container, where the tokens also are. */
+/** claw-api's routes are not published, so the request is made inside its container, where the tokens also are. */
 export async function callApi<Reply>(path: string, flags: ApiFlags, body?: object): Promise<Reply> {
   const timeoutMs = parseDuration(flags["exec-timeout"]);
   if (!timeoutMs) throw new UserError(`--exec-timeout is "${flags["exec-timeout"]}"`, "give a duration such as 30s");
@@ -38,5 +38,8 @@ async function apiContainer(file: string | undefined): Promise<string> {
   const api = containers.find(({ service }) => service === API_SERVICE);
   if (api && isRunning(api)) return api.id;
   if (api || containers.length === 0) throw new UserError("claw-api is not running", "run `claw up -d`");
-  throw new UserError("this pod has no claw-api", "a pod gets one when it has a `master`, an `invoke` or an INVOKE");
+  throw new UserError(
+    "this pod has no claw-api",
+    "a pod gets one when it has a `master`, a `dashboard`, an `invoke` or an INVOKE",
+  );
 }

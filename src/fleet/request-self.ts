@@ -1,4 +1,4 @@
-// How `claw api` reaches a server that publishes no port: it runs this in the server's own container.
+// How `claw api` reaches routes that are not published: it runs this in the server's own container.
 import { PrincipalsFile } from "#contracts/fleet";
 import { parseObject, textOf } from "#contracts/json";
 import { requireJson } from "#files/read";

@@ -67,6 +67,8 @@ withBrowser("the dashboard in a browser", () => {
 
     await page.locator("a.node", { hasText: "drafts" }).waitFor();
     expect(page.url()).toBe(`${desk.url}/topology`);
+    await page.getByRole("link", { name: "Grid" }).press("Enter");
+    await page.getByRole("row", { name: "analyst" }).getByTitle("market: through the proxy").waitFor();
   });
 
   test("a search narrows the turns and has a URL", async () => {

@@ -1,3 +1,4 @@
+import { randomInt } from "node:crypto";
 import { cpSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { parse, stringify } from "yaml";
@@ -35,6 +36,8 @@ export async function upExample(name, { runner = RUNNER_IMAGE, discord, env = ""
     pod.write(".env", `${pod.read(".env.example")}\nCLAW_WALL_DISCORD_BASE_URL=${DISCORD_URL}\n${env}`);
     const file = parse(pod.read("claw-pod.yml"), { merge: true });
     file["x-claw"].pod = pod.name;
+    // A pod of the contributor's own may have the usual port.
+    file["x-claw"].dashboard &&= { port: randomInt(20_000, 30_000) };
     edit?.(file.services, pod);
     pod.write("claw-pod.yml", stringify(withStandIns(file, discord), { aliasDuplicateObjects: false }));
     replaceBaseImages(pod, runner);

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { Identity } from "../replies.ts";
 import { go, useAddress } from "./data/address.ts";
 import { SLOW_POLL_MS, useLive } from "./data/live.ts";
@@ -38,12 +38,12 @@ function useSession(): { isIn: boolean; isRedeeming: boolean; problem?: string }
   const ticket = new URLSearchParams(useAddress().hash.slice(1)).get("ticket");
   const [isIn, setIsIn] = useState(isSignedIn);
   const [problem, setProblem] = useState<string>();
-  useEffect(() => {
+  useLayoutEffect(() => {
     const update = (): void => setIsIn(isSignedIn());
     addEventListener("storage", update);
     return () => removeEventListener("storage", update);
   }, []);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!ticket) return;
     signIn(ticket)
       .catch((error: Error) => setProblem(error.message))

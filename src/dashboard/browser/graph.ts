@@ -3,13 +3,8 @@ import type { Place, Reach, Topology } from "#contracts/dashboard";
 
 export const NODE = { width: 184, height: 46 };
 const MARGIN = 16;
-/** Up to this many places, each has a box of its own. */
-const ROOMY = 20;
 
 export interface Node extends Place {
-  key: string;
-  /** More than one when agents that reach the same places are drawn as one. */
-  members: string[];
   x: number;
   y: number;
 }
@@ -28,48 +23,30 @@ export interface Graph {
 }
 
 export const keyOf = ({ kind, name }: Place): string => `${kind}:${name}`;
+export const pairOf = ({ from, to }: Pick<Reach, "from" | "to">): string => `${keyOf(from)} ${keyOf(to)}`;
 
 /** Callers stand to the left of what they reach, in an order that makes few lines cross. */
 export function layOut({ places, reaches }: Topology): Graph {
-  const everywhere = [...places, ...reaches.flatMap(({ from, to }) => [from, to])];
-  const distinct = new Map(everywhere.map((place) => [keyOf(place), place]));
-  const nodeOf = new Map<string, Node>();
-  const likeness = distinct.size > ROOMY ? likenessIn(reaches) : keyOf;
-  for (const alike of Map.groupBy(distinct.values(), likeness).values()) {
-    const [first] = alike as [Place];
-    const node = { ...first, key: keyOf(first), members: alike.map(({ name }) => name), x: 0, y: 0 };
-    for (const place of alike) nodeOf.set(keyOf(place), node);
-  }
-
-  const edges = new Map<string, Edge>();
-  for (const reach of reaches) {
-    const [from, to] = [nodeOf.get(keyOf(reach.from)), nodeOf.get(keyOf(reach.to))] as [Node, Node];
-    const key = `${from.key} ${to.key}`;
-    // A direct way makes a governed one beside it moot.
-    edges.set(key, { from, to, isProxied: reach.isProxied && edges.get(key)?.isProxied !== false });
-  }
-  return place([...new Set(nodeOf.values())], [...edges.values()]);
-}
-
-/** Agents that nothing calls, and that reach the same places in the same ways, are alike. */
-function likenessIn(reaches: Reach[]): (place: Place) => string {
-  const byCaller = Map.groupBy(reaches, ({ from }) => keyOf(from));
-  const called = new Set(reaches.map(({ to }) => keyOf(to)));
-  return (place) => {
-    const key = keyOf(place);
-    if (place.kind !== "agent" || called.has(key)) return key;
-    const ways = (byCaller.get(key) ?? []).map(({ to, what }) => `${keyOf(to)} ${what}`);
-    return [...new Set(ways)].sort().join();
-  };
-}
-
-function place(nodes: Node[], edges: Edge[]): Graph {
   const graph = new graphlib.Graph();
-  graph.setGraph({ rankdir: "LR", ranksep: 160, nodesep: 12, marginx: MARGIN, marginy: MARGIN });
-  for (const { key } of nodes) graph.setNode(key, { ...NODE });
-  for (const { from, to } of edges) graph.setEdge(from.key, to.key, {});
+  graph.setGraph({ rankdir: "LR", ranksep: 180, nodesep: 12, edgesep: 2, marginx: MARGIN, marginy: MARGIN });
+  const everywhere = distinct([...places, ...reaches.flatMap(({ from, to }) => [from, to])]);
+  const lines = [...linesOf(reaches).values()];
+  for (const place of everywhere) graph.setNode(keyOf(place), { ...place, ...NODE });
+  for (const { from, to } of lines) graph.setEdge(keyOf(from), keyOf(to), {});
   layout(graph);
-  for (const node of nodes) Object.assign(node, { x: graph.node(node.key).x, y: graph.node(node.key).y });
+
+  const nodeOf = (place: Place): Node => graph.node(keyOf(place));
+  const edges = lines.map(({ from, to, isProxied }) => ({ from: nodeOf(from), to: nodeOf(to), isProxied }));
   const { width = 0, height = 0 } = graph.graph();
-  return { nodes, edges, width, height };
+  return { nodes: everywhere.map(nodeOf), edges, width, height };
+}
+
+/** One reach for each pair of places. A direct way makes a governed one beside it moot. */
+export function linesOf(reaches: Reach[]): Map<string, Reach> {
+  const directLast = reaches.toSorted((one, other) => Number(other.isProxied) - Number(one.isProxied));
+  return new Map(directLast.map((reach) => [pairOf(reach), reach]));
+}
+
+export function distinct(places: Place[]): Place[] {
+  return [...new Map(places.map((place) => [keyOf(place), place])).values()];
 }

@@ -1,11 +1,12 @@
 // The address bar is the only state of navigation, so every view, filter and turn has a URL.
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 
 export type Query = Record<string, string | undefined>;
 
 export function useAddress(): URL {
   const [href, setHref] = useState(location.href);
-  useEffect(() => {
+  // A plain effect runs after the first paint, and would miss a change before it.
+  useLayoutEffect(() => {
     const update = (): void => setHref(location.href);
     addEventListener("popstate", update);
     return () => removeEventListener("popstate", update);

@@ -42,7 +42,10 @@ export function FleetView({ me }: ViewProps): JSX.Element {
   const agents = useLive<FleetAgent[]>("/api/agents");
   const standing = useLive<Standing>(me.views.includes("costs") && "/api/standing");
   const status = useLive<{ services: Service[] }>("/api/status", () => SLOW_POLL_MS);
-  const alerts = useLive<{ alerts: Alert[] }>("/api/alerts?since=15m", () => SLOW_POLL_MS).data?.alerts;
+  // Alerts take the most reading, so they wait until the table is drawn.
+  const isDrawn =
+    agents.data !== undefined && (!me.views.includes("costs") || Boolean(standing.data ?? standing.error));
+  const alerts = useLive<{ alerts: Alert[] }>(isDrawn && "/api/alerts?since=15m", () => SLOW_POLL_MS).data?.alerts;
   const standings = new Map(standing.data?.agents.map((one) => [one.id, one]));
   const services = status.data?.services.filter(({ claw_type }) => !claw_type) ?? [];
   return (

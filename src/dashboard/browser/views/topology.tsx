@@ -1,46 +1,92 @@
 import type { JSX } from "preact";
-import { useMemo, useState } from "preact/hooks";
-import type { Topology } from "#contracts/dashboard";
+import type { Place, Topology } from "#contracts/dashboard";
 import { hereWith } from "../data/address.ts";
 import { useLive } from "../data/live.ts";
-import { type Edge, keyOf, layOut, NODE, type Node } from "../graph.ts";
+import { keyOf } from "../graph.ts";
+import { Drawing } from "../parts/drawing.tsx";
+import { Choice } from "../parts/filters.tsx";
 import { Card, Heading } from "../parts/layout.tsx";
+import { ReachGrid } from "../parts/reach-grid.tsx";
 import { ReachTable } from "../parts/reach-table.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
 import type { ViewProps } from "./view-props.ts";
 
-const LABEL_CHARACTERS = 19;
-/** Below this the labels could not be read, so the drawing scrolls instead. */
-const SMALLEST_SCALE = 0.64;
+/** With more, the lines tangle. */
+const AGENTS_PER_DRAWING = 10;
 
-export function TopologyView({ query: { focus } }: ViewProps): JSX.Element {
+const agentsIn = ({ places }: Topology): Place[] => places.filter(({ kind }) => kind === "agent");
+
+export function TopologyView({ query: { focus, shape = "graph", page } }: ViewProps): JSX.Element {
   const topology = useLive<Topology>("/api/topology", () => undefined);
   return (
     <>
-      <Heading title="Topology" note="Who can reach what. Choose a box to see only its lines.">
-        {focus && <a href="/topology">Show the whole pod</a>}
-        <span class="line">direct</span>
-        <span class="line proxied">through the proxy</span>
+      <Heading title="Topology" note="Who can reach what. Choose a name for the details.">
+        <span class="key">
+          <i class="dot" /> direct
+        </span>
+        <span class="key">
+          <i class="dot proxied" /> through the proxy
+        </span>
+        {focus ? (
+          <a href={hereWith({ focus: undefined })}>Show the whole pod</a>
+        ) : (
+          <Choice name="shape" chosen={shape} options={{ graph: "Graph", grid: "Grid" }} />
+        )}
       </Heading>
-      <Loaded from={topology}>{(whole) => <Focused whole={whole} focus={focus} />}</Loaded>
+      <Loaded from={topology}>
+        {(whole) => {
+          if (whole.places.length === 0)
+            return <Empty title="Nothing to draw">No service is in this principal’s scope.</Empty>;
+          if (focus) return <Focused whole={whole} focus={focus} />;
+          if (shape === "grid")
+            return (
+              <Card>
+                <ReachGrid agents={agentsIn(whole)} reaches={whole.reaches} />
+              </Card>
+            );
+          return <Paged whole={whole} page={Math.max(1, Number(page) || 1)} />;
+        }}
+      </Loaded>
     </>
   );
 }
 
-function Focused({ whole, focus }: { whole: Topology; focus?: string }): JSX.Element {
-  const keys = new Set(focus?.split(","));
-  const out = whole.reaches.filter(({ from }) => keys.has(keyOf(from)));
-  const into = whole.reaches.filter(({ to }) => keys.has(keyOf(to)));
-  const shown = useMemo(
-    () =>
-      focus ? { places: whole.places.filter((place) => keys.has(keyOf(place))), reaches: [...out, ...into] } : whole,
-    [whole, focus],
+function Paged({ whole, page }: { whole: Topology; page: number }): JSX.Element {
+  const agents = agentsIn(whole);
+  const [first, last] = [(page - 1) * AGENTS_PER_DRAWING, Math.min(agents.length, page * AGENTS_PER_DRAWING)];
+  const names = new Set(agents.slice(first, last).map(({ name }) => name));
+  const isShown = ({ kind, name }: Place): boolean => kind !== "agent" || names.has(name);
+  const part = { places: whole.places.filter(isShown), reaches: whole.reaches.filter(({ from }) => isShown(from)) };
+  return (
+    <Card>
+      {agents.length > AGENTS_PER_DRAWING && (
+        <header>
+          <span>
+            Agents {first + 1} to {last} of {agents.length}. The grid shows all at once.
+          </span>
+          <span class="controls">
+            {first > 0 && <a href={hereWith({ page: String(page - 1) })}>← Previous</a>}
+            {last < agents.length && <a href={hereWith({ page: String(page + 1) })}>Next →</a>}
+          </span>
+        </header>
+      )}
+      <Drawing key={page} topology={part} />
+    </Card>
   );
-  if (shown.places.length + shown.reaches.length === 0)
-    return <Empty title="Nothing to draw">Nothing of that name is in this principal’s scope.</Empty>;
+}
+
+function Focused({ whole, focus }: { whole: Topology; focus: string }): JSX.Element {
+  const places = whole.places.filter((place) => keyOf(place) === focus);
+  const out = whole.reaches.filter(({ from }) => keyOf(from) === focus);
+  const into = whole.reaches.filter(({ to }) => keyOf(to) === focus);
+  const reaches = [...out, ...into];
+  if (places.length + reaches.length === 0)
+    return <Empty title="Nothing to draw">The pod has nothing of that name.</Empty>;
   return (
     <>
-      <Drawing key={focus} topology={shown} />
+      <Card>
+        <Drawing key={focus} topology={{ places, reaches }} />
+      </Card>
       {out.length > 0 && (
         <Card>
           <ReachTable reaches={out} side="to" />
@@ -51,70 +97,6 @@ function Focused({ whole, focus }: { whole: Topology; focus?: string }): JSX.Ele
           <ReachTable reaches={into} side="from" />
         </Card>
       )}
-      {keys.size > 1 && (
-        <p class="muted">These reach the same places: {[...new Set(out.map(({ from }) => from.name))].join(", ")}.</p>
-      )}
     </>
   );
-}
-
-function Drawing({ topology }: { topology: Topology }): JSX.Element {
-  const { nodes, edges, width, height } = useMemo(() => layOut(topology), [topology]);
-  const [pointed, setPointed] = useState<Node>();
-  const isFaded = ({ from, to }: Edge): boolean => pointed !== undefined && from !== pointed && to !== pointed;
-  return (
-    <div class="card graph">
-      <svg
-        viewBox={`0 0 ${width} ${height}`}
-        style={{ maxWidth: `${width}px`, minWidth: `${width * SMALLEST_SCALE}px` }}
-        aria-label="Who can reach what"
-      >
-        {edges.map((edge) => (
-          <path
-            key={`${edge.from.key} ${edge.to.key}`}
-            d={curveOf(edge)}
-            class={edge.isProxied ? "edge proxied" : "edge"}
-            opacity={isFaded(edge) ? 0.1 : 1}
-          />
-        ))}
-        {nodes.map((node) => (
-          <Box key={node.key} node={node} onPoint={setPointed} />
-        ))}
-      </svg>
-    </div>
-  );
-}
-
-function Box({ node, onPoint }: { node: Node; onPoint(node?: Node): void }): JSX.Element {
-  const { kind, name, members, x, y } = node;
-  const focus = members.map((member) => keyOf({ kind, name: member })).join();
-  const [point, leave] = [() => onPoint(node), () => onPoint()];
-  return (
-    <a
-      href={hereWith({ focus })}
-      class={`node ${kind}`}
-      onMouseEnter={point}
-      onFocus={point}
-      onMouseLeave={leave}
-      onBlur={leave}
-    >
-      <title>{members.join(", ")}</title>
-      <g transform={`translate(${x - NODE.width / 2} ${y - NODE.height / 2})`}>
-        <rect width={NODE.width} height={NODE.height} rx="9" />
-        <circle cx="17" cy="23" r="5" />
-        <text x="31" y="20">
-          {name.length > LABEL_CHARACTERS ? `${name.slice(0, LABEL_CHARACTERS - 1)}…` : name}
-        </text>
-        <text x="31" y="36" class="kind">
-          {members.length > 1 ? `and ${members.length - 1} more like it` : kind}
-        </text>
-      </g>
-    </a>
-  );
-}
-
-function curveOf({ from, to }: Edge): string {
-  const [start, end] = [from.x + NODE.width / 2, to.x - NODE.width / 2];
-  const middle = (start + end) / 2;
-  return `M${start} ${from.y}C${middle} ${from.y} ${middle} ${to.y} ${end} ${to.y}`;
 }
