@@ -75,6 +75,9 @@ async function timeViews(
     times.set(view, runs.sort((one, other) => one - other)[RUNS >> 1] ?? 0);
   }
   for (const [view, mark] of Object.entries(SCANS)) times.set(view, await timeToReady(page, pod.url + view, mark));
+  const busy = residentOf(pod.api.pid);
+  await page.goto("about:blank");
+  if (turns > 0) await Bun.sleep(REST_MS);
   console.log(
     `claw-api with ${turns} turns: ${idle} before the first visit, ${busy} after the last, ${residentOf(pod.api.pid)} at rest`,
   );
