@@ -161,3 +161,19 @@ test("a missing, revoked or expired key is refused, and no key is stored", async
   expect(await Promise.all([key, expired, "", "pod-token"].map(statusWith))).toEqual([401, 401, 401, 401]);
   expect((await server.post("/v1/mcp/clawdi", {}, key)).status).toBe(401);
 });
+
+test("a key makes no key that outlives it, nor does the wallet's link", async () => {
+  using me = machine();
+  const brief = await me.clawdi("key", "create", "brief", "--expires", "10m");
+  for (const command of [
+    ["key", "create", "heir"],
+    ["key", "create", "heir", "--expires", "1h"],
+  ]) {
+    await me.attempt(command, { env: { CLAWDI_AUTH_TOKEN: brief } });
+  }
+  await using server = await me.serve();
+  await server.post("/v1/operations/wallet.page", {}, brief);
+
+  const expiries = (await me.json("key", "list")).map(({ expires_at }) => expires_at);
+  expect(expiries).toEqual(Array(4).fill(expiries[0]));
+});

@@ -26,6 +26,8 @@ export interface Caller {
   agentId?: string;
   /** A hosted runtime is bound, and yet sees every session. */
   hosted?: boolean;
+  /** When its key stops working. */
+  expiresAt?: string;
 }
 
 /** Whoever can open the database's file. */

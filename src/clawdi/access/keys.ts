@@ -13,6 +13,7 @@ interface StoredKey {
   scopes: string;
   agent_id: string | null;
   hosted: number;
+  expires_at: string | null;
 }
 
 export interface ListedKey {
@@ -41,6 +42,7 @@ export function authenticate(store: Store, key: string | undefined): Caller {
     scopes: stored.scopes.split(" ") as Scope[],
     agentId: stored.agent_id ?? undefined,
     hosted: stored.hosted === 1,
+    expiresAt: stored.expires_at ?? undefined,
   };
 }
 
@@ -72,7 +74,7 @@ export const createKey = operation({
       agent_id: agent && findAgent(store, agent).id,
       hosted,
       created_at: now(),
-      expires_at: lifetime_ms ? new Date(Date.now() + lifetime_ms).toISOString() : null,
+      expires_at: expiryOf(lifetime_ms, caller),
     });
     return { id, key, scopes };
   },
@@ -100,6 +102,12 @@ export const revokeKey = operation({
     return { revoked };
   },
 });
+
+/** Never later than that of the key that asks, which could otherwise renew itself for ever. */
+function expiryOf(lifetimeMs: number | undefined, { expiresAt }: Caller): string | undefined {
+  const asked = lifetimeMs ? new Date(Date.now() + lifetimeMs).toISOString() : undefined;
+  return [asked, expiresAt].sort()[0];
+}
 
 function digestOf(key: string): string {
   return Bun.SHA256.hash(key, "hex");
