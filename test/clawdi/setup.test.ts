@@ -51,6 +51,25 @@ test("an API key is kept out of the agent's config", async () => {
   expect(me.read(".hermes/config.yaml")).not.toContain(me.env.CLAWDI_AUTH_TOKEN);
 });
 
+test("setup takes a key that is limited, and the agent then has only its tools", async () => {
+  using me = machine({ ".hermes/x": "" });
+  const key = await me.clawdi("key", "create", "ana", "--scope", "memories:read");
+  expect(await me.attempt(["setup", "--yes", "--no-daemon"], { env: { CLAWDI_AUTH_TOKEN: key } })).toMatchObject({
+    status: 0,
+  });
+
+  const { args } = parse(me.read(".hermes/config.yaml")).mcp_servers.clawdi;
+  await using mcp = await me.stdio(args.slice(1));
+  expect(await mcp.names()).toEqual(["memory_search"]);
+});
+
+test("the server is told where its agent's files are, when that is not the usual place", async () => {
+  using me = machine({ "elsewhere/x": "" });
+  me.env.HERMES_HOME = me.path("elsewhere");
+  await me.clawdi("setup", "--yes");
+  expect(parse(me.read("elsewhere/config.yaml")).mcp_servers.clawdi.env.HERMES_HOME).toBe(me.path("elsewhere"));
+});
+
 test("the MCP server imports its agent's sessions by itself", async () => {
   using me = machine(codexSession("c1", "Fix cron drift"));
   await using mcp = await me.stdio(["--sync", "codex"]);

@@ -1,11 +1,13 @@
+import { resolve } from "node:path";
 import { defineCommand } from "citty";
 import { UserError } from "#diagnostics/user-error";
 import { messageOf } from "#text/errors";
 import { connect } from "../connect.ts";
 import { inHome, makeParentOf } from "../home.ts";
 import { registerAgent } from "../projects/operations.ts";
+import { Refusal } from "../refusal.ts";
 import type { Launch } from "../setup/install.ts";
-import { type LocalAgent, localAgents, nameOf } from "../sources/agent-homes.ts";
+import { HOME_VARIABLES, type LocalAgent, localAgents, nameOf } from "../sources/agent-homes.ts";
 import { confirm, writePrivately, yesFlag } from "./arguments.ts";
 
 export const setup = defineCommand({
@@ -32,7 +34,7 @@ export const setup = defineCommand({
     const call = connect();
     for (const type of agents) {
       try {
-        await call(registerAgent, { name: nameOf(type), type });
+        await call(registerAgent, { name: nameOf(type), type }).catch(unlessForbidden);
         console.log(
           `${type}: server ${registerServer(type, launchFor(type, args.daemon))}, skill ${installSkill(type)}`,
         );
@@ -44,6 +46,11 @@ export const setup = defineCommand({
   },
 });
 
+/** A key that is meant to limit an agent cannot register one. The agent's first import does it instead. */
+function unlessForbidden(error: unknown): void {
+  if (!(error instanceof Refusal && error.code === "forbidden")) throw error;
+}
+
 /** An agent does not pass its environment on, so all is spelt out. A key goes in a file, and not in its config. */
 function launchFor(agent: LocalAgent, syncs: boolean): Launch {
   const { CLAWDI_API_URL: url, CLAWDI_AUTH_TOKEN: token, CLAWDI_MACHINE: machine } = process.env;
@@ -54,9 +61,14 @@ function launchFor(agent: LocalAgent, syncs: boolean): Launch {
     writePrivately(file, token);
     args.push("--auth-token-file", file);
   }
+  const home = process.env[HOME_VARIABLES[agent]];
   return {
     command: process.execPath,
     args,
-    env: { CLAWDI_HOME: inHome(), ...(machine && { CLAWDI_MACHINE: machine }) },
+    env: {
+      CLAWDI_HOME: inHome(),
+      ...(machine && { CLAWDI_MACHINE: machine }),
+      ...(home && { [HOME_VARIABLES[agent]]: resolve(home) }),
+    },
   };
 }

@@ -6,14 +6,21 @@ import { suggest } from "#text/nearest";
 
 const OPENCLAW_HOMES = [".openclaw", ".clawdbot", ".moltbot"].map((name) => join(homedir(), name));
 
+export const HOME_VARIABLES = {
+  claude_code: "CLAUDE_CONFIG_DIR",
+  codex: "CODEX_HOME",
+  openclaw: "OPENCLAW_STATE_DIR",
+  hermes: "HERMES_HOME",
+};
+
 /** Where each kind of agent keeps its files on this machine. */
 export const AGENT_HOMES = {
-  claude_code: (): string => process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"),
-  codex: (): string => process.env.CODEX_HOME || join(homedir(), ".codex"),
+  claude_code: (): string => process.env[HOME_VARIABLES.claude_code] || join(homedir(), ".claude"),
+  codex: (): string => process.env[HOME_VARIABLES.codex] || join(homedir(), ".codex"),
   openclaw: (): string =>
-    process.env.OPENCLAW_STATE_DIR ||
+    process.env[HOME_VARIABLES.openclaw] ||
     ([...OPENCLAW_HOMES, "/data/openclaw", "/var/openclaw"].find(existsSync) ?? join(homedir(), ".openclaw")),
-  hermes: (): string => process.env.HERMES_HOME || join(homedir(), ".hermes"),
+  hermes: (): string => process.env[HOME_VARIABLES.hermes] || join(homedir(), ".hermes"),
 };
 
 export type LocalAgent = keyof typeof AGENT_HOMES;
