@@ -23,7 +23,7 @@ const KINDS: SecretKind[] = [
   },
   {
     name: "a bearer token",
-    pattern: new RegExp(`(${START})bearer[ \\t]+${opaque(String.raw`[\w.~+/=:-]`)}`, "gi"),
+    pattern: new RegExp(`(${START})bearer[ \\t]+(?!clawdi://)${opaque(String.raw`[\w.~+/=:-]`)}`, "gi"),
     replacement: "Bearer [redacted]",
   },
   { name: "an API key", pattern: word(String.raw`sk-${opaque(String.raw`[\w-]`)}|(?:xai-|vck_|AIza)[\w-]{20,}`) },
@@ -33,6 +33,7 @@ const KINDS: SecretKind[] = [
   { name: "a Discord bot token", pattern: word(String.raw`[M-O][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}`) },
   { name: "a Telegram bot token", pattern: /(\d:)AA[\w-]{32,}/g },
   { name: "an AWS access key", pattern: word(String.raw`A[KS]IA[A-Z0-9]{16}\b`) },
+  { name: "an AWS secret key", pattern: /(secret_?access_?key[\\"' \t=:]{1,8})[\w/+]{40}(?![\w/+])/gi },
   { name: "a JSON web token", pattern: word(String.raw`eyJ\w{8,}\.eyJ[\w-]{8,}\.[\w-]*`) },
   { name: "a Clawdapus token", pattern: word(String.raw`capi_[0-9a-f]{48}|clawdi_[\w-]{32,}`) },
   { name: "an agent's token", pattern: /(\w:)[0-9a-f]{48}\b/g },
@@ -41,7 +42,7 @@ const KINDS: SecretKind[] = [
 
 /** Something that every kind contains. Most text has none, and is passed after this one search. */
 const HINT =
-  /[sr]k[-_]|gh[pousr]_|_pat_|xox|xapp|xai-|vck_|AIza|A[KS]IA|eyJ|capi_|clawdi_|[Bb]earer|BEARER|-----B|:\/\/|:AA|:[0-9a-f]{48}|\.[\w-]{6}\.[\w-]{27}/;
+  /[sr]k[-_]|gh[pousr]_|_pat_|xox|xapp|xai-|vck_|AIza|A[KS]IA|eyJ|capi_|clawdi_|[Bb][Ee][Aa][Rr][Ee][Rr]|ccess_?[Kk]ey|CCESS_KEY|-----B|:\/\/|:AA|:[0-9a-f]{48}|\.[\w-]{6}\.[\w-]{27}/;
 const SECRET_FIELD = /(^|[_-])(token|secret|password|api_?key|auth|authorization)$/i;
 
 export function redact(text: string): string {

@@ -53,6 +53,13 @@ test.each([API_KEY, "AKIAIOSFODNN7EXAMPLE", "postgres://app:hunter2secret@db/app
   },
 );
 
+test("a reference may stand where a token would, and AWS's secret half may not be stored", async () => {
+  using me = machine();
+  expect(await me.clawdi("memory", "add", "Send Authorization: Bearer clawdi://prod/API_TOKEN")).toContain("stored");
+  expect(await me.refusal("memory", "add", `aws_secret_access_key = ${"aB3/x".repeat(8)}`)).toContain("an AWS secret");
+  expect(await me.refusal("memory", "add", `BeArEr ${"aB3x".repeat(8)}`)).toContain("a bearer token");
+});
+
 test("a removed memory leaves no trace in the files, which only their owner can read", async () => {
   using me = machine();
   await using _holdsTheJournalOpen = await me.serve();
