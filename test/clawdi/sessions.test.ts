@@ -143,6 +143,8 @@ test("a pod's history becomes sessions, less the turns that were forgotten", asy
   const history = lines(entry("e1", "Plan the launch"), second, entry("e3", "The codeword is plum"));
   using me = machine({ "desk/.claw-session-history/analyst/history.jsonl": history });
 
+  await using _holdsTheJournalOpen = await me.serve();
+
   expect(await me.clawdi("push", "--pod", "desk")).toBe("analyst@desk: imported 2, unchanged 0");
   expect((await whole(me, "launch")).messages.map(({ text }) => text)).toEqual([
     "Plan the launch",
@@ -154,6 +156,8 @@ test("a pod's history becomes sessions, less the turns that were forgotten", asy
   me.write("desk/.claw-memory-tombstones/analyst/tombstones.jsonl", lines({ entry_id: "e3" }));
   await me.clawdi("push", "--pod", "desk");
   expect(await summaries(me, "codeword")).toEqual([]);
+  expect(me.stored().match(/plum|codeword/g)).toBeNull();
+  expect(await summaries(me, "lanch")).toHaveLength(1);
 });
 
 test("extract stores what the default model proposes, except a secret", async () => {
@@ -170,4 +174,20 @@ test("extract stores what the default model proposes, except a secret", async ()
 
   expect(provider.requests[0].raw).toContain("Moved to UTC");
   expect(await me.json("memory", "list")).toMatchObject([{ category: "decision", content: "Cron jobs run in UTC." }]);
+});
+
+test("a damaged event in OpenClaw's database, or a session's damaged id, costs only itself", async () => {
+  using me = machine({
+    ...codexSession("c1", "Fix cron drift"),
+    ".codex/sessions/odd.jsonl": Object.values(codexSession(" ", "Oil the gate"))[0],
+    ".openclaw/agents/main/agent/x": "",
+  });
+  using openClaw = new Database(me.path(".openclaw/agents/main/agent/openclaw-agent.sqlite"));
+  openClaw.run("CREATE TABLE transcript_events (session_id, seq, event_json, event_zstd)");
+  const event = JSON.stringify({ type: "message", message: { role: "user", content: "Water ferns" } });
+  openClaw.run("INSERT INTO transcript_events VALUES ('o1', 1, NULL, x'0102'), ('o1', 2, ?, NULL)", [event]);
+
+  await me.clawdi("push", "--all");
+
+  for (const word of ["cron", "gate", "ferns"]) expect(await me.json("session", "search", word)).toHaveLength(1);
 });

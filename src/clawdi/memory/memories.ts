@@ -50,7 +50,12 @@ export function remember(
 export function eraseMemory(store: Store, number: number): void {
   const content = store.value<string>("DELETE FROM memories WHERE number = ? RETURNING content", number);
   index.remove(store, number);
-  for (const term of new Set(termsOf(content ?? ""))) {
+  unlearnUnusedWords(store, content ?? "");
+}
+
+/** The spelling index would otherwise keep the words of a text that was erased. */
+export function unlearnUnusedWords(store: Store, text: string): void {
+  for (const term of new Set(termsOf(text))) {
     const isInUse = index.has(store, term) || store.one("SELECT 1 FROM session_index (?) LIMIT 1", `"${term}"`);
     if (!isInUse) unlearnWord(store, term);
   }

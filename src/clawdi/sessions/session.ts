@@ -2,6 +2,8 @@ import Type, { type Static } from "typebox";
 import { Fields, Text } from "#contracts/clawdi";
 import type { AgentType } from "../projects/agents.ts";
 
+export const LONGEST_LOCAL_ID = 500;
+
 const OptionalText = Type.Optional(Type.String());
 const Count = Type.Integer({ minimum: 0 });
 
@@ -15,7 +17,7 @@ export type Message = Static<typeof Message>;
 
 /** A conversation as read from an agent's own files. */
 export const Transcript = Fields({
-  local_id: Text(500),
+  local_id: Text(LONGEST_LOCAL_ID),
   summary: Type.String(),
   project_path: OptionalText,
   model: OptionalText,

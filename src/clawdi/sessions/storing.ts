@@ -8,6 +8,7 @@ import { Refusal } from "../refusal.ts";
 import { termsOf } from "../search/terms.ts";
 import { learnWords } from "../search/vocabulary.ts";
 import { now, type Store } from "../store/store.ts";
+import { droppedFrom, eraseTraces } from "./forgotten-turns.ts";
 import { Transcript } from "./session.ts";
 
 const SUMMARY_CHARACTERS = 200;
@@ -36,18 +37,23 @@ export const importSessions = operation({
     sessions: Type.Array(Transcript),
     stamps: Type.Array(Fields({ source: Text(5000), stamp: Text(5000) })),
   }),
-  run: ({ sessions, stamps, ...named }, context) =>
-    context.store.write(() => {
-      const { store } = context;
+  run({ sessions, stamps, ...named }, context) {
+    const { store } = context;
+    const forgotten = store.write(() => {
       const agent = importingAgent(context, named.agent, named.type);
       const words = new Set<string>();
-      for (const session of sessions) save(store, agent, withoutSecrets(session), words);
+      const clean = sessions.map(withoutSecrets);
+      const dropped = agent.type === "pod" ? clean.flatMap((session) => droppedFrom(store, agent, session)) : [];
+      for (const session of clean) save(store, agent, session, words);
       for (const { source, stamp } of stamps)
         store.run("REPLACE INTO imports VALUES (?, ?, ?)", agent.id, source, stamp);
       learnWords(store, [...words]);
       store.run("UPDATE agents SET active_at = ? WHERE id = ? AND type != 'pod'", now(), agent.id);
-      return {};
-    }),
+      return dropped;
+    });
+    if (forgotten.length > 0) eraseTraces(store, forgotten);
+    return {};
+  },
 });
 
 function importingAgent({ store, caller }: Context, name: string, type: AgentType): Agent {

@@ -47,12 +47,21 @@ function readDatabase(path: string): Transcript[] {
   return ids.map(String).flatMap((sessionId) => {
     const texts = events
       .all(sessionId)
-      .map(({ event_json, event_zstd }) => (event_zstd ? Bun.zstdDecompressSync(event_zstd).toString() : event_json));
+      .map(({ event_json, event_zstd }) => (event_zstd ? unpacked(event_zstd) : event_json));
     return sessionFrom(
       { ...entries.get(sessionId), sessionId },
       objectsIn(texts.map((text) => parseObject(text ?? ""))),
     );
   });
+}
+
+/** A damaged event costs only itself. */
+function unpacked(event: Uint8Array): string | undefined {
+  try {
+    return Bun.zstdDecompressSync(event).toString();
+  } catch {
+    return undefined;
+  }
 }
 
 function sessionFrom(entry: JsonObject, events: Iterable<JsonObject>): Transcript[] {

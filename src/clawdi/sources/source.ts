@@ -2,7 +2,7 @@
 import { existsSync, statSync } from "node:fs";
 import { type JsonObject, parseObject, textOf } from "#contracts/json";
 import { LineFile } from "#files/line-file";
-import type { Message, Transcript } from "../sessions/session.ts";
+import { LONGEST_LOCAL_ID, type Message, type Transcript } from "../sessions/session.ts";
 
 /** Some sessions on disk. Finding one is cheap; it is read only if its stamp has changed. */
 export interface Source {
@@ -49,6 +49,7 @@ export function transcript(known: Partial<Transcript> & Pick<Transcript, "local_
       cache_read_tokens: 0,
       line_ids: [],
       ...known,
+      local_id: usableId(known.local_id),
       summary: known.summary || (opening?.text ?? ""),
       project_path: known.project_path || undefined,
       model: messages.findLast(({ model }) => model)?.model ?? (known.model || undefined),
@@ -56,6 +57,11 @@ export function transcript(known: Partial<Transcript> & Pick<Transcript, "local_
       ended_at: known.ended_at ?? times.at(-1) ?? known.started_at,
     },
   ];
+}
+
+/** One that the import would refuse must not stop the sessions that are sent with it. */
+function usableId(id: string): string {
+  return id.trim() && id.length <= LONGEST_LOCAL_ID ? id : Bun.SHA256.hash(id, "hex");
 }
 
 /** From a time in text or in epoch milliseconds, to the second. */
