@@ -182,3 +182,24 @@ test("unknown fields, long numbers, beta flags and the query reach the provider 
   expect(request).toMatchObject({ search: "?beta=true", headers: { "anthropic-beta": "future-1" } });
   expect(JSON.stringify(request.headers)).not.toMatch(/org-wrong|x-claw|bot:/);
 });
+
+test("a message cannot add a tool that calls another model", async () => {
+  await using provider = fakeProvider();
+  await using proxy = await startProxy({ provider });
+  const adding = (definition) => [
+    ...hi,
+    { role: "system", content: [{ type: "tool_addition", tool: { definition } }] },
+  ];
+  const send = async (path, body) => (await proxy.post(path, body)).status;
+
+  expect(await send("/v1/messages", { model: "claude-x", messages: adding({ type: "advisor_20260301" }) })).toBe(400);
+  expect(
+    await send("/v1/responses", {
+      model: "openai/x",
+      input: [{ type: "configuration_update", tools: { add: [{ type: "image_generation" }] } }],
+    }),
+  ).toBe(400);
+  expect(await send("/v1/messages", { model: "claude-x", messages: adding({ name: "read", input_schema: {} }) })).toBe(
+    200,
+  );
+});

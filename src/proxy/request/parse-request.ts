@@ -17,6 +17,8 @@ const WORDS = new Set<unknown>([
 export interface ListFormat {
   listKey: string;
   gistOf(message: JsonObject): Gist;
+  /** Throws at a message that no agent may send. Each is checked once, when it is first seen. */
+  check?(message: JsonObject): void;
 }
 
 /**
@@ -85,6 +87,7 @@ function admitKey(key: string, keys: Set<string>): void {
 function readMessage(scanner: JsonScanner, format: ListFormat, index: number): Message {
   const [bytes, value] = readValue(scanner);
   if (!isObject(value)) throw badRequest("invalid_message", `${format.listKey}[${index}] must be an object`);
+  format.check?.(value);
   return new Message(bytes, format.gistOf(value), hasAttachment(value));
 }
 

@@ -23,5 +23,15 @@ if (process.argv[2] === "agent") {
   else console.log(JSON.stringify({ result: { payloads: [{ text: choices[0].message.content }] } }));
   process.exitCode = error ? 1 : 0;
 } else {
-  Bun.serve({ hostname: "127.0.0.1", port: 18_789, fetch: () => new Response("ready") });
+  const chats = (process.env.CLAW_CHATS ?? "").split(" ");
+  const payload = { channelAccounts: Object.fromEntries(chats.map((name) => [name, [{ connected: true }]])) };
+  Bun.serve({
+    hostname: "127.0.0.1",
+    port: 18_789,
+    fetch: (request, server) => (server.upgrade(request) ? undefined : new Response("ready")),
+    websocket: {
+      open: (socket) => socket.send(JSON.stringify({ event: "connect.challenge" })),
+      message: (socket, text) => socket.send(JSON.stringify({ id: JSON.parse(text).id, payload })),
+    },
+  });
 }

@@ -1,4 +1,5 @@
 import { type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { refuseAddedTools } from "../added-tools.ts";
 import { objectOf, textIn } from "../content.ts";
 import type { RequestFormat } from "../dialect.ts";
 import { GATEWAY_REROUTES } from "../powers.ts";
@@ -26,6 +27,8 @@ export const requests: RequestFormat = {
       return { role: blocks.some(({ type }) => type === "tool_result") ? "tool" : "user", text };
     return { role, text, callIds: blocks.filter(({ type }) => type === "tool_use").map(({ id }) => textOf(id)) };
   },
+
+  check: (message) => refuseAddedTools(message, requests.powers.reroutingTools),
 
   normalize() {},
   contextMessage: userMessage,

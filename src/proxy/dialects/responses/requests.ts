@@ -1,5 +1,6 @@
 import { type JsonObject, textOf } from "#contracts/json";
 import { type Gist, Message } from "../../request/message.ts";
+import { refuseAddedTools } from "../added-tools.ts";
 import { textIn } from "../content.ts";
 import type { RequestFormat } from "../dialect.ts";
 import { GATEWAY_REROUTES } from "../powers.ts";
@@ -28,6 +29,8 @@ export const requests: RequestFormat = {
     runnerTools: /^(function|custom|namespace|local_shell|apply_patch|computer|computer_use_preview|tool_search)$/,
   },
   gistOf,
+
+  check: (message) => refuseAddedTools(message, requests.powers.reroutingTools),
 
   normalize(request) {
     const input = request.get("input") ?? undefined;

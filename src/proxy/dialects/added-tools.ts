@@ -1,0 +1,23 @@
+import { isObject, type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { badRequest } from "../proxy-error.ts";
+import { TOOL_FIELDS } from "./features.ts";
+
+const HOLDERS = ["content", "tool", ...TOOL_FIELDS];
+
+/** A message can bring in tools in mid-conversation. One that calls a model of its own would get round the policy. */
+export function refuseAddedTools(holder: JsonObject, rerouting: RegExp): void {
+  for (const key of HOLDERS) {
+    const held = holder[key];
+    if (typeof held !== "object") continue;
+    for (const part of isObject(held) ? [held] : objectsIn(held)) {
+      const type = textOf(part.type);
+      if (key !== "content" && rerouting.test(type)) {
+        throw badRequest(
+          "model_not_allowed",
+          `a message adds the tool "${type.slice(0, 64)}", which calls a model of its own: leave it out`,
+        );
+      }
+      refuseAddedTools(part, rerouting);
+    }
+  }
+}
