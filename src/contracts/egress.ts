@@ -68,6 +68,11 @@ export function isWildcard({ host }: Destination): boolean {
   return host.startsWith("*.");
 }
 
+/** Public DNS never answers for these endings, so whoever lists a whole name with one means a machine of their own. */
+export function isOwnMachine(listedHost: string): boolean {
+  return /^[^*].*\.(?:internal|lan|local|home\.arpa)$/.test(listedHost);
+}
+
 /** Whether an entry stands for `name`, whatever the port. */
 export function covers(entry: Destination, name: string): boolean {
   return isWildcard(entry) ? name.endsWith(entry.host.slice(1)) : name === entry.host;

@@ -49,6 +49,28 @@ test.each([
       },
     },
   ],
+  ["port 443 of a machine on its egress list", podOf({ egress: ["desk.lan"] }, {}, { ports: ["443:4000"] })],
+  ["the container's name on its egress list", podOf({ egress: ["api.lan:4000"] }, {}, { container_name: "API.lan" })],
+  ["the network that the proxy calls the service on", podOf({}, { networks: ["claw-to-api"] })],
+  [
+    "the network of claw-api, which both may call",
+    {
+      "x-claw": {
+        master: "bot",
+        principals: [{ name: "desk", verbs: ["approval.read"], services: ["bot"], "inject-into": "api" }],
+      },
+      ...podOf(),
+    },
+  ],
+  [
+    "being granted to the service, though sealed",
+    {
+      services: {
+        bot: agent({ tools, egress: [] }, { expose: [4000] }),
+        api: agent({ "describe-file": "api.json", surfaces: ["service://bot"] }, { expose: [4000] }),
+      },
+    },
+  ],
   ["the Docker socket", podOf(), { files: { Clawfile: `${CLAWFILE}PRIVILEGE docker-socket true\n` } }],
   [
     "its own token for claw-api",

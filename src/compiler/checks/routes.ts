@@ -1,4 +1,5 @@
 // What an agent can really connect to, counting the operator's own networks, published ports and `network_mode`.
+import { PROXY_SERVICE } from "#contracts/paths";
 import type { Placed } from "#diagnostics/diagnostic";
 import type { Service } from "#pod/pod";
 import { child, items, pairs, type Tree, text } from "#pod/tree";
@@ -17,6 +18,9 @@ export function routeBetween(agent: Agent, service: Service, fleet: Fleet): Rout
   if (agent.service === service) return undefined;
   const surface = agent.surfaces.find(({ scheme, target }) => scheme === "service" && target === service.name);
   if (surface) return { value: "of this surface", at: surface.at, isGranted: true };
+  // A grant is a network that both are on, and so leads both ways.
+  if (service.isAgent && fleet.grants.some(({ from, to }) => from === service.name && to === agent.name))
+    return { value: `"${service.name}" is granted it as a service`, at: service.locate("surfaces") };
   // A sealed agent has no other way to anything, and only its like share its network.
   const isSealed = (one: Service): boolean =>
     one.isAgent && fleet.agents.some((other) => other.seal && other.service === one);
@@ -34,8 +38,8 @@ export function routeBetween(agent: Agent, service: Service, fleet: Fleet): Rout
   }
   if (text(mode) === "none") return undefined;
 
-  const theirs = networksOf(to);
-  for (const [network, { at }] of networksOf(from)) {
+  const theirs = networksOf(to, fleet);
+  for (const [network, { at }] of networksOf(from, fleet)) {
     if (theirs.has(network)) {
       return {
         value: `they share the network ${network}`,
@@ -55,10 +59,14 @@ export function stackOf(service: Service, { facts }: Fleet): Service {
   return facts.services.get(shared ?? "")?.service ?? service;
 }
 
-/** An agent that lists no networks is on `claw-internal` alone; any other such service is on `default`. */
-function networksOf({ compose, isAgent }: Service): Map<string, Tree> {
+/** An agent is on `claw-internal`, and any other service that lists no networks on `default`. Grants add theirs. */
+function networksOf({ name, compose, isAgent }: Service, { grants }: Fleet): Map<string, Tree> {
   if (child(compose, "network_mode")) return new Map();
   const networks = pairs(child(compose, "networks"));
-  if (isAgent) return networks.set("claw-internal", compose);
-  return networks.size > 0 ? networks : networks.set("default", compose);
+  if (isAgent) networks.set("claw-internal", compose);
+  else if (networks.size === 0) networks.set("default", compose);
+  for (const { from, to } of grants) {
+    if (to !== PROXY_SERVICE && (from === name || to === name)) networks.getOrInsert(`claw-to-${to}`, compose);
+  }
+  return networks;
 }

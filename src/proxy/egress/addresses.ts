@@ -1,7 +1,6 @@
 import ipaddr from "ipaddr.js";
+import { isOwnMachine } from "#contracts/egress";
 
-/** Endings that public DNS never answers for, so that whoever lists such a name means a machine of their own. */
-const PRIVATE_NAME = /\.(?:internal|lan|local|home\.arpa)$/;
 const PRIVATE_RANGES = ["private", "uniqueLocal", "carrierGradeNat"];
 
 const ranges = (...texts: string[]): ReturnType<typeof ipaddr.parseCIDR>[] => texts.map(ipaddr.parseCIDR);
@@ -22,6 +21,5 @@ const EXCEPTIONS = {
 export function mayConnect(listedHost: string, address: string): boolean {
   const parsed = ipaddr.process(address);
   const range = ipaddr.subnetMatch(parsed, EXCEPTIONS, parsed.range());
-  const isOwnMachine = PRIVATE_NAME.test(listedHost) && !listedHost.startsWith("*");
-  return range === "unicast" || (isOwnMachine && PRIVATE_RANGES.includes(range));
+  return range === "unicast" || (isOwnMachine(listedHost) && PRIVATE_RANGES.includes(range));
 }
