@@ -126,6 +126,22 @@ test.each(Object.entries(NEEDS_NOTHING))("a sealed agent needs no grant for %s",
   expect((await post(request)).status).toBe(200);
 });
 
+const image = { type: "input_image", image_url: URL };
+test.each([
+  ["a stored prompt's variable", responses({ prompt: { id: "pmpt_1", variables: { picture: image } } })],
+  ["a variable named as data", responses({ prompt: { id: "pmpt_1", variables: { metadata: image } } })],
+  ["an item that has an id", item({ id: "msg_1", content: [image] })],
+  ["audio that has an id", chatPart({ type: "audio", audio: { id: "audio_1", url: URL } })],
+])("`stored-state` does not let through a URL in %s", async (_, request) => {
+  expect(await (await post(request, "only-stored-state")).text()).toContain("needs `url-content`");
+});
+
+test("`stored-state` is enough for a stored prompt whose variables are text", async () => {
+  const request = responses({ prompt: { id: "pmpt_1", variables: { url: URL } } });
+
+  expect((await post(request, "only-stored-state")).status).toBe(200);
+});
+
 test.each([
   ["twice", `{"url":"${URL}","url":"${INLINE}"}`],
   ["in two cases", `{"URL":"${URL}","url":"${INLINE}"}`],

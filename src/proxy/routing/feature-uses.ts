@@ -40,9 +40,9 @@ export function featureUses(key: string, json: Buffer, runnerTools: RegExp): Map
     if (depth > DEEPEST) throw badRequest("nested_too_deep", `content is nested more than ${DEEPEST} deep`);
     if (inertFields.has(field)) return;
     const asked = featureFields.get(field);
-    if (asked) {
-      if (!ASKS_NOTHING.test(value.toString())) uses.set(asked.feature, `the field "${asked.field}"`);
-    } else if (opensWith("[", value)) for (const item of itemsOf(value)) visit(field, item, depth + 1);
+    if (asked && !ASKS_NOTHING.test(value.toString())) uses.set(asked.feature, `the field "${asked.field}"`);
+    if (coversContents(asked?.feature)) return;
+    if (opensWith("[", value)) for (const item of itemsOf(value)) visit(field, item, depth + 1);
     else if (opensWith("{", value)) visitObject(field, unambiguousMembers(value), depth);
     else if (isAddress(field, value)) uses.set("url-content", "a URL in place of a file");
   };
@@ -51,11 +51,20 @@ export function featureUses(key: string, json: Buffer, runnerTools: RegExp): Map
     const type = wordIn(members.get("type"));
     const use = useOfObject(field, type, members, runnerTools);
     if (use) uses.set(...use);
-    else for (const [key, value] of members) if (!isRecord(field, type, key)) visit(key, value, depth + 1);
+    if (coversContents(use?.[0])) return;
+    for (const [key, value] of members) {
+      // A stored prompt's variables are content, whatever they are called.
+      if (!isRecord(field, type, key)) visit(field === "variables" ? "content" : key, value, depth + 1);
+    }
   };
 
   visit(loose(key), json, 0);
   return uses;
+}
+
+/** Any other feature can already carry data to any host, so nothing inside it would add to what it grants. */
+function coversContents(feature: ProviderFeature | undefined): boolean {
+  return feature !== undefined && feature !== "stored-state";
 }
 
 function useOfObject(
