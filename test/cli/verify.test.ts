@@ -66,6 +66,8 @@ test.each([
   ["swapped lines", "3 error[reordered]", (lines) => lines.toSpliced(2, 2, lines[3], lines[2])],
   ["a repeated line", "4 error[reordered]", (lines) => lines.toSpliced(2, 0, lines[2])],
   ["a line with no chain", "4 error[inserted]", (lines) => lines.toSpliced(2, 0, "", VERSION_1.trim())],
+  ["two entries on one line", "3 error[inserted]", (lines) => lines.toSpliced(2, 0, VERSION_1.trim().repeat(2))],
+  ["an entry over two lines", "4 error[inserted]", (lines) => lines.toSpliced(2, 0, '{"version":1,', '"type":"x"}')],
   ["changed line endings", "1 error[changed]", (lines) => lines.map((line) => `${line}\r`)],
 ])("%s is named, in either log", async (_, place, change) => {
   using home = copy();
@@ -113,6 +115,13 @@ test("a digest still holds after a torn line, a restart, new segments and a new 
 
   rmSync(proxy.home.path(`${HISTORY}.2`));
   expect((await verify(proxy.home)).stdout).toContain("bot/history.jsonl.3:1 error[removed]");
+});
+
+test.each(["{", "\0\0\0\0", '{"ver\0\0', '{"version":1,"a":"\0\0"}'])("%j is taken for a torn line", async (torn) => {
+  using home = copy();
+  edit(home, AUDIT, (lines) => lines.toSpliced(2, 0, torn));
+
+  expect((await verify(home, "--head", "head.txt")).status).toBe(0);
 });
 
 test("segments that retention deleted are noted, and a digest from among them can no longer be confirmed", async () => {

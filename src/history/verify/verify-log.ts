@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { parseObject } from "#contracts/json";
 import type { Line } from "#files/line-file";
+import { JsonScanner } from "#json/scanner";
 import { linkOf, type StoredLink } from "../chained-log.ts";
 import { segmentNumbers, segmentsOf } from "../segments.ts";
 
@@ -30,6 +31,8 @@ export interface LogReport {
   /** The first one. Nothing after it is checked. */
   fault?: Fault;
 }
+
+const OPENING = '{"version":';
 
 type Finding = Pick<Fault, "kind" | "message">;
 type PlacedLine = Line & { file: string; line: number };
@@ -84,7 +87,8 @@ class ChainWalk {
     const { report } = this;
     const entry = parseObject(bytes.toString().trim());
     if (entry && "prev" in entry) return { kind: "changed", message: "this line was changed: it is not as written" };
-    if (entry && (report.chainedLines > 0 || !this.mayStartUnchained))
+    const isInChain = report.chainedLines > 0 || !this.mayStartUnchained;
+    if (isInChain && (entry || !isTorn(bytes)))
       return { kind: "inserted", message: "this line was inserted or rewritten: it is not part of the chain" };
     if (entry) {
       report.head.unchained = new Bun.SHA256().update(report.head.unchained).update(bytes).digest("hex");
@@ -101,6 +105,20 @@ class ChainWalk {
       return { kind: "reordered", message: `this line is out of order: it was written after what is now ${where}` };
     }
     return { kind: "removed", message: "the line that was written before this one was removed or rewritten" };
+  }
+}
+
+/**
+ * Whether a crash could have left this: the start of a line and no whole value, or the zeros of a power cut. Other
+ * text could be a forgery that our readers pass over and `jq` does not.
+ */
+function isTorn(bytes: Buffer): boolean {
+  const [opening = ""] = bytes.toString("latin1", 0, OPENING.length).split("\0");
+  if (!OPENING.startsWith(opening)) return false;
+  try {
+    return new JsonScanner(bytes).value().includes(0);
+  } catch {
+    return true;
   }
 }
 
