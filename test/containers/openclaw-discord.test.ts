@@ -77,6 +77,12 @@ withEngine("the real OpenClaw on Discord", () => {
     SLOW,
   );
 
+  test("has its plugins from the image, not from the volume that outlasts it", async () => {
+    const { stdout } = await pod.shell("bot", "cd ~/.openclaw/npm/projects/*discord* && pwd -P && touch edited 2>&1");
+
+    expect(stdout).toMatch(/^\/opt\/.*Read-only file system/s);
+  });
+
   test(
     "is reported deaf once Discord is out of reach",
     async () => {

@@ -16,7 +16,10 @@ const HOME = "/home/claw";
 const STATE = `${HOME}/.openclaw`;
 const CONFIG_PATH = "/etc/openclaw/openclaw.json";
 
-/** It trusts a plugin only in its state folder. A new volume starts with what the image has in its place. */
+/** In the image, so that a new image brings new plugins, and the agent cannot edit them. */
+const PLUGINS = "/opt/openclaw-plugins";
+
+/** It trusts a plugin only if its state folder records it. A new volume starts with what the image has in its place. */
 const installPlugin = (name: string): string =>
   `RUN OPENCLAW_STATE_DIR=${STATE} openclaw plugins install @openclaw/${name}@${VERSION}`;
 
@@ -25,8 +28,9 @@ export const openclaw: Driver = {
   image: `ghcr.io/openclaw/openclaw:${VERSION}`,
   imageSteps: [
     "USER root",
-    `RUN install -d -o node -g node ${STATE}`,
+    `RUN install -d -o node -g node ${STATE} ${PLUGINS}`,
     "USER node",
+    `RUN ln -s ${PLUGINS} ${STATE}/npm`,
     ...["discord", "slack"].map(installPlugin),
   ],
   user: { uid: 1000, gid: 1000 },
