@@ -64,6 +64,24 @@ test("answers that repeated what is forgotten go with it, and others stay", asyn
   expect(await pod.recall("bot", "locker")).toContain("The locker is upstairs.");
 });
 
+test("answers that only happen to share words with what is forgotten stay", async () => {
+  using me = machine();
+  await using pod = await podService(me);
+  const later = "2026-04-01T09:00:00Z";
+  await pod.retain("bot", entry("e1", "Please note that my locker opens with xylograph"));
+  await pod.retain("bot", entry("e2", "Say that again?", "Xylograph."));
+  await pod.retain("bot", entry("e3", "What is the deploy status?"));
+  await pod.retain("bot", entry("e4", "When is the audit?", "On the ninth. Please bring receipts.", later));
+  await pod.retain("bot", entry("e5", "Deploy status?", "The deploy status is amber.", later));
+  await pod.retain("bot", entry("e6", "And my locker?", "Try xylograph.", later));
+
+  await pod.forget("bot", "e1", "e3");
+
+  expect(me.stored().toLowerCase()).not.toContain("xylograph");
+  expect(await pod.recall("bot", "audit")).toContain("On the ninth.");
+  expect(await pod.recall("bot", "deploy")).toContain("amber");
+});
+
 test("what OpenClaw wraps around the user's words is neither kept nor searched for", async () => {
   using me = machine();
   await using pod = await podService(me);

@@ -7,7 +7,7 @@ import { type Diary, passageIndex } from "./diary.ts";
 
 const SHORTLIST = 150;
 const USUAL_TERMS = 20;
-const SAME_SITTING_MS = 3_600_000;
+export const SAME_SITTING_MS = 3_600_000;
 /** How much a word counts when it is in the passage this far off. */
 const NEIGHBOURS = [
   { distance: -3, share: 0.2 },

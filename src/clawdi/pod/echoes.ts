@@ -1,0 +1,71 @@
+// Finds where an agent repeated what it was told. What is found is erased, so sharing words is not enough by itself.
+import { termsOf } from "../search/terms.ts";
+import type { Store } from "../store/store.ts";
+import type { Diary } from "./diary.ts";
+import { type Passage, SAME_SITTING_MS } from "./rank-passages.ts";
+
+/** An answer with this share of a forgotten passage's words is taken to repeat it. */
+const REPEATED_SHARE = 2 / 3;
+/** A word that is in more answers than this says nothing of where it came from. */
+const COMMON_ANSWERS = 1000;
+
+/** Where a word still occurs in a diary. */
+interface Uses {
+  /** Oldest first. */
+  answers: number[];
+  byUser: boolean;
+}
+
+/** The later answers that repeat any of `told`, which must be out of the diary already. */
+export function echoesOf(store: Store, diary: Diary, told: Passage[]): Set<number> {
+  const terms = new Set(told.flatMap(({ text }) => termsOf(text)));
+  const uses = new Map(terms.values().map((term) => [term, usesOf(store, diary, term)]));
+  return new Set(told.flatMap((passage) => echoesOfOne(store, diary, passage, uses)));
+}
+
+/**
+ * An answer with most of its words, unless the question had those too. Or one with a word that is new to the agent,
+ * if it was given soon afterwards or on the same subject: every common word is new once.
+ */
+function echoesOfOne(store: Store, diary: Diary, told: Passage, uses: Map<string, Uses>): number[] {
+  const words = [...new Set(termsOf(told.text))];
+  const answersWith = (word: string): number[] => uses.get(word)?.answers ?? [];
+  const isNew = (word: string): boolean => !uses.get(word)?.byUser && (answersWith(word)[0] ?? 0) > told.number;
+  const telling = words.filter((word) => answersWith(word).length <= COMMON_ANSWERS);
+  const enough = Math.max(2, telling.length * REPEATED_SHARE);
+  const hits = telling.flatMap((word) => answersWith(word).map((number) => ({ word, number })));
+
+  return [...Map.groupBy(hits, ({ number }) => number)].flatMap(([number, found]) => {
+    const shared = found.map(({ word }) => word);
+    const [hasMost, hasNew] = [shared.length >= enough, shared.some(isNew)];
+    if (number < told.number || !(hasMost || hasNew)) return [];
+    const { time, asked } = occasionOf(store, diary, number);
+    const isRelated = time - told.time <= SAME_SITTING_MS || telling.some((word) => asked.has(word));
+    return (hasMost && !shared.every((word) => asked.has(word))) || (hasNew && isRelated) ? [number] : [];
+  });
+}
+
+/** When an answer was given, and the words of what the user had last said. */
+function occasionOf(store: Store, { first }: Diary, answer: number): { time: number; asked: Set<string> } {
+  const question = store.all<{ text: string }>(
+    `SELECT text FROM passages INDEXED BY passages_by_entry
+     WHERE role = 'user' AND number BETWEEN ?1 AND ?2 AND entry = (
+       SELECT entry FROM passages WHERE role = 'user' AND number BETWEEN ?1 AND ?2 ORDER BY number DESC LIMIT 1)`,
+    first,
+    answer,
+  );
+  const time = store.value<number>("SELECT time FROM passages WHERE number = ?", answer) ?? 0;
+  return { time, asked: new Set(question.flatMap(({ text }) => termsOf(text))) };
+}
+
+function usesOf(store: Store, { first, last }: Diary, term: string): Uses {
+  const row = store.one<{ answers: string; byUser: number }>(
+    `SELECT json_group_array(number) FILTER (WHERE role = 'assistant') AS answers, max(role = 'user') AS byUser
+     FROM passage_index (?) i CROSS JOIN passages ON number = i.rowid
+     WHERE i.rowid BETWEEN CAST(? AS INTEGER) AND CAST(? AS INTEGER)`,
+    `"${term}"`,
+    first,
+    last,
+  );
+  return { answers: JSON.parse(row?.answers ?? "[]"), byUser: Boolean(row?.byUser) };
+}
