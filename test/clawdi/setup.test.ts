@@ -35,6 +35,31 @@ test("setup adds the server and the skill to all four agents, once, and keeps wh
   expect(me.read(".codex/skills/clawdi/SKILL.md")).toBe("My own");
 });
 
+test.each([
+  "mode: 0755\r\nrate: 1e3\r\nlist:\r\n- a",
+  "mcp_servers:\n    other:\n        command: x # mine\n\n# Next\nmode: 0755\n",
+  "mcp_servers: # none yet\nmode: 0755\n",
+  "mcp_servers:\nmode: 0755\n",
+  "mcp_servers: {}\nmode: 0755\n",
+  "mcp_servers: []\nmode: 0755\n",
+  "mcp_servers: { other: { command: x } }\nmode: 0755\n",
+])("setup respells nothing else in Hermes' config: %j", async (config) => {
+  using me = machine({ ".hermes/config.yaml": config });
+  await me.clawdi("setup", "--yes");
+
+  const written = me.read(".hermes/config.yaml");
+  expect(parse(written).mcp_servers.clawdi.command).toBe(binary("clawdi"));
+  for (const line of config.split("\n").slice(1)) expect(written).toContain(line);
+  expect(written).toContain("mode: 0755");
+});
+
+test("servers that Hermes' config shares with another key are left to the user", async () => {
+  const config = "mcp_servers: &all { other: { command: x } }\nspare: *all\n";
+  using me = machine({ ".hermes/config.yaml": config });
+  expect(await me.refusal("setup", "--yes")).toContain("add this under mcp_servers: clawdi: {");
+  expect(me.read(".hermes/config.yaml")).toBe(config);
+});
+
 test("a config that cannot be read is left as it is", async () => {
   using me = machine({ ".hermes/config.yaml": "model: [unclosed\n" });
   expect(await me.refusal("setup", "--yes")).toContain("is not valid YAML");

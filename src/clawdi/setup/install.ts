@@ -1,11 +1,11 @@
 // Adds clawdi to an agent. Its config is changed by its own command where it has one, and nothing is ever replaced.
 import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { parseDocument } from "yaml";
 import { UserError } from "#diagnostics/user-error";
 import { writeAtomically } from "#files/atomic";
 import { readText } from "#files/read";
 import { AGENT_HOMES, type LocalAgent } from "../sources/agent-homes.ts";
+import { withServer } from "./hermes-config.ts";
 import SKILL from "./SKILL.md" with { type: "text" };
 
 const NAME = "clawdi";
@@ -60,17 +60,12 @@ function throughCommand(program: string, look: string[], add: string[]): Outcome
   );
 }
 
-/** Comments, order, the file's mode and a symbolic link to it all stay as they were. */
+/** The file's mode, and a symbolic link to it, stay as they were. */
 function intoYaml(path: string, launch: Launch): Outcome {
-  const config = parseDocument(readText(path) ?? "", { intAsBigInt: true });
-  const [fault] = config.errors;
-  if (fault)
-    throw new UserError(`${path}:${fault.linePos?.[0].line} is not valid YAML`, "correct it, and run setup again");
-  if (config.hasIn(["mcp_servers", NAME])) return "kept";
-  if (!config.get("mcp_servers")) config.set("mcp_servers", config.createNode({}));
-  config.setIn(["mcp_servers", NAME], config.createNode(launch));
+  const text = withServer(path, readText(path) ?? "", NAME, launch);
+  if (text === undefined) return "kept";
   mkdirSync(dirname(path), { recursive: true });
   const [target, mode] = existsSync(path) ? [realpathSync(path), statSync(path).mode & 0o777] : [path, 0o600];
-  writeAtomically(target, config.toString({ lineWidth: 0 }), mode);
+  writeAtomically(target, text, mode);
   return "added";
 }
