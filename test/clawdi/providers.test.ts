@@ -33,6 +33,7 @@ test("providers are added, edited and removed, and a default only by force", asy
 test.each([
   [`add main --type openai --auth ${API_KEY}`, "never be the key"],
   ["add main --type openai --auth none", "loopback or private"],
+  ["add main --type openai --auth env:KEY --base-url https://models.example/v1?key=abc123", "no query"],
   ["add Main --type openai --auth env:KEY", "its id must be"],
   ["add main --type anthropic --auth env:KEY --api-mode openai_chat", "must be anthropic_messages"],
   ["add main --type custom_openai_compatible --auth env:KEY", "base URL"],
@@ -41,6 +42,15 @@ test.each([
   const said = await me.refusal(...words(command));
   expect(said).toContain(complaint);
   expect(said).not.toContain(API_KEY);
+});
+
+test("a provider whose type changes does not keep the old type's address", async () => {
+  using me = machine();
+  await me.clawdi(...words("add main --type openai --auth env:OPENAI_API_KEY"));
+  expect(await me.json(...words("edit main --type mistral --auth env:MISTRAL_API_KEY"))).toMatchObject({
+    base_url: "https://api.mistral.ai/v1",
+    api_mode: "openai_chat",
+  });
 });
 
 test("validate finds what was edited in by hand", async () => {

@@ -64,7 +64,10 @@ const add = defineCommand({
 const edit = defineCommand({
   meta: { name: "edit", description: "Change a provider" },
   args: providerFlags,
-  run: ({ args, rawArgs }) => save(args, rawArgs, findProvider(catalogFile.read(), args.id), true),
+  run({ args, rawArgs }) {
+    const provider = findProvider(catalogFile.read(), args.id);
+    save(args, rawArgs, withType(provider, args.type ?? provider.type), true);
+  },
 });
 
 const remove = defineCommand({
@@ -127,6 +130,14 @@ export const aiProvider = defineCommand({
   meta: { name: "ai-provider", description: "A catalog of model providers, which holds no keys" },
   subCommands: { list, add, edit, remove, validate, test, export: exportCatalog, import: importCatalog },
 });
+
+/** The old type's own address must not stay, or the new provider's key would be sent to the old one. */
+function withType(provider: Provider, type: string): Provider {
+  if (type === provider.type) return provider;
+  const { url = "", mode = provider.api_mode } = PROVIDER_TYPES[type] ?? {};
+  const isUsual = provider.base_url === PROVIDER_TYPES[provider.type]?.url;
+  return { ...provider, type, api_mode: mode, base_url: isUsual ? url : provider.base_url };
+}
 
 /** Stores `base` with what the flags change in it. */
 function save(flags: ParsedArgs<typeof providerFlags>, rawArgs: string[], base: Provider, replace?: boolean): void {

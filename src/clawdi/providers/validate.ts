@@ -31,6 +31,7 @@ export function* problemsOf(provider: Provider, { allowNoAuthPublic = false } = 
 
   const url = URL.parse(base_url);
   if (!url || !/^https?:$/.test(url.protocol)) yield "its base URL must start with https:// or http://";
+  else if (url.search || url.username) yield "its base URL can have no query or user name; give a key with --auth";
   else if (auth.type === "none" && !isPrivate(url.hostname) && !allowNoAuthPublic) {
     yield "only a loopback or private address can go without auth";
   }
