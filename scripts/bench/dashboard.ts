@@ -8,6 +8,8 @@ import { compareViews } from "./dashboard/views.ts";
 
 const [part, first, second] = process.argv.slice(2);
 
+// As in proxy.ts, the proxy has CPU 0 to itself. All else, the browser included, inherits CPU 1.
+if (part === "proxy") Bun.spawnSync(["taskset", "--all-tasks", "--pid", "--cpu-list", "1", String(process.pid)]);
 await using services = Bun.spawn([process.execPath, join(import.meta.dir, "proxy/services.ts")], { stdout: "pipe" });
 const servicesUrl = new TextDecoder().decode((await services.stdout.getReader().read()).value).trim();
 await using browser = await chromium.launch({

@@ -7,8 +7,8 @@ import { binary, SECRET, startPod } from "./pod.ts";
 
 declare const document: { querySelector(selector: string): unknown };
 
-const RUNS = 5;
-const REST_MS = 12_000;
+const RUNS = 3;
+const REST_MS = 10_000;
 const CLIENTS = 32;
 
 /** Each view, and what is on the page once it has something to read. */
