@@ -87,6 +87,12 @@ describe("a pod does not compile with", () => {
     ["a sealed agent with the Docker socket", "broken-seal", sealed(), clawfile("PRIVILEGE docker-socket true")],
     ["a service on the sealed network", "broken-seal", beside({ networks: ["claw-sealed"] })],
     ["a service in a sealed agent's stack", "broken-seal", beside({ network_mode: "service:bot" })],
+    [
+      "a service in the stack of a sealed agent's container",
+      "broken-seal",
+      sealed({ container_name: "desk" }, { side: { image: "side", network_mode: "container:desk" } }),
+    ],
+    ["a hook that has every capability", "host-access", sealed({ post_start: [{ command: "sh", privileged: true }] })],
     ["a sealed network of its own making", "broken-seal", { ...sealed(), networks: { "claw-sealed": {} } }],
   ];
   for (const [what, code, pod, options] of refusals) {

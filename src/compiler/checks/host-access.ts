@@ -1,5 +1,5 @@
 import type { Diagnostic } from "#diagnostics/diagnostic";
-import { child, text } from "#pod/tree";
+import { child, items, text } from "#pod/tree";
 import type { Agent, Fleet } from "../fleet.ts";
 
 export const ENGINE_HINT =
@@ -7,6 +7,8 @@ export const ENGINE_HINT =
 
 /** Compose keys that open the way to other containers' secrets without a mount. */
 const WAYS_OUT = ["privileged", "use_api_socket", "pid"];
+/** Each runs a program in the agent's container, and can be `privileged` too. */
+const HOOKS = ["post_start", "pre_stop"];
 const OFF = /^(?:false|no?|off|)$/i;
 
 export function* hostAccessIsDeclared({ agents }: Fleet): Iterable<Diagnostic> {
@@ -18,8 +20,11 @@ export function* hostAccessIsDeclared({ agents }: Fleet): Iterable<Diagnostic> {
       yield { severity: "warning", code: "host-access", at, message, hint: "run it on a machine of its own" };
       continue;
     }
-    for (const key of WAYS_OUT) {
-      const setting = child(service.compose, key);
+    const hooks = HOOKS.flatMap((key) => items(child(service.compose, key)));
+    const settings = [service.compose, ...hooks].flatMap((block) =>
+      WAYS_OUT.map((key) => ({ key, setting: child(block, key) })),
+    );
+    for (const { key, setting } of settings) {
       if (!setting || OFF.test(text(setting) ?? "")) continue;
       const message = `\`${key}\` would let "${name}" read other containers' secrets`;
       yield { code: "host-access", at: setting.at, message, hint: ENGINE_HINT };

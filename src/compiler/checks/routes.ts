@@ -53,10 +53,12 @@ export function routeBetween(agent: Agent, service: Service, fleet: Fleet): Rout
   return published && { value: "it publishes a port beyond the host's loopback", at: published.at };
 }
 
-/** The service whose network stack this one uses: itself, unless it has `network_mode: service:NAME`. */
-export function stackOf(service: Service, { facts }: Fleet): Service {
-  const shared = /^service:(.+)/.exec(text(child(service.compose, "network_mode")) ?? "")?.[1];
-  return facts.services.get(shared ?? "")?.service ?? service;
+/** The service whose network stack this one uses: itself, unless it has `network_mode: service:NAME` or `container:NAME`. */
+export function stackOf(service: Service, { facts, pod }: Fleet): Service {
+  const [kind, name = ""] = text(child(service.compose, "network_mode"))?.split(":") ?? [];
+  if (kind === "container")
+    return pod.services.find(({ compose }) => text(child(compose, "container_name")) === name) ?? service;
+  return (kind === "service" && facts.services.get(name)?.service) || service;
 }
 
 /** An agent is on `claw-internal`, and any other service that lists no networks on `default`. Grants add theirs. */
