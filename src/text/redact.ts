@@ -43,7 +43,13 @@ const KINDS: SecretKind[] = [
 /** Something that every kind contains. Most text has none, and is passed after this one search. */
 const HINT =
   /[sr]k[-_]|gh[pousr]_|_pat_|xox|xapp|xai-|vck_|AIza|A[KS]IA|eyJ|capi_|clawdi_|[Bb][Ee][Aa][Rr][Ee][Rr]|ccess_?[Kk]ey|CCESS_KEY|-----B|:\/\/|:AA|:[0-9a-f]{48}|\.[\w-]{6}\.[\w-]{27}/;
-const SECRET_FIELD = /(^|[_-])(token|secret|password|api_?key|auth|authorization)$/i;
+const SECRET_NAME = "(?:token|secret|password|api_?key|auth|authorization)";
+const SECRET_FIELD = new RegExp(`(^|[_-])${SECRET_NAME}$`, "i");
+/** The same field in JSON that is still text, as a tool call's arguments and results are. */
+const QUOTED_SECRET_FIELD = new RegExp(
+  String.raw`("(?:[\w-]{0,64}[_-])?${SECRET_NAME}"\s{0,8}:\s{0,8}")[^"\\]*(?:\\.[^"\\]*)*(?=")`,
+  "gi",
+);
 
 export function redact(text: string): string {
   if (!HINT.test(text)) return text;
@@ -76,9 +82,14 @@ export function redactJson(json: Buffer): Buffer {
   return hasSecret ? Buffer.from(redacted) : json;
 }
 
+/** A text for showing to people. In any JSON that it holds, a field named like a secret goes too. */
+export function redactShown(text: string): string {
+  return redact(text.replace(QUOTED_SECRET_FIELD, "$1[REDACTED]"));
+}
+
 /** A copy of parsed JSON for showing to people. Text in a field named like a secret goes too, whatever its look. */
 export function redactValue(value: unknown): unknown {
-  if (typeof value === "string") return redact(value);
+  if (typeof value === "string") return redactShown(value);
   if (Array.isArray(value)) return value.map(redactValue);
   if (!isObject(value)) return value;
   const fields = Object.entries(value).map(([name, inner]) => {

@@ -3,7 +3,7 @@ import { HISTORY_FILE, type HistoryEntry, type TracedRound } from "#contracts/hi
 import { turnOf } from "#history/history-reader";
 import { linesBefore, type StampedLine } from "#history/segments";
 import { cutToCharacters } from "#text/cut";
-import { redact, redactValue } from "#text/redact";
+import { redact, redactShown, redactValue } from "#text/redact";
 import { gistOf, type Passage, replyPassages, requestPassages } from "../passages.ts";
 import type { Page, TurnDetail, TurnSummary } from "../replies.ts";
 import { pageOf } from "./pages.ts";
@@ -51,7 +51,7 @@ export function lastTurnAt(historyRoot: string, agent: string): string | undefin
 
 function summaryOf(turn: Turn, agent: string): TurnSummary {
   const gist = (passages: Passage[]): string =>
-    cutToCharacters(redact(passages.map(gistOf).join(" ")), GIST_CHARACTERS);
+    cutToCharacters(redactShown(passages.map(gistOf).join(" ")), GIST_CHARACTERS);
   return {
     agent,
     ts: turn.ts,
@@ -91,7 +91,7 @@ function searchedText(turn: Turn): string {
   const traced = calls.map((call) => JSON.stringify(redactValue([call.name, call.arguments, call.result])));
   const said = [...askedIn(turn), ...answerIn(turn)].map(gistOf);
   const texts = [`${effective_provider}/${effective_model}`, ...interventions, error, ...said, ...traced];
-  return redact(texts.join("\n")).toLowerCase();
+  return redactShown(texts.join("\n")).toLowerCase();
 }
 
 function askedIn(turn: Turn): Passage[] {
@@ -114,7 +114,7 @@ function startOfNews(passages: Passage[]): number {
 
 function shown(passage: Passage): Passage {
   const blocks = passage.blocks.map(({ kind, name, text }) => {
-    const whole = redact(text);
+    const whole = redactShown(text);
     const cut = cutToCharacters(whole, BLOCK_CHARACTERS);
     return { kind, name: name && redact(name), text: cut === whole ? whole : `${cut}\n[cut here for display]` };
   });
