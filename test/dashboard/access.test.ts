@@ -9,13 +9,16 @@ const DATA = ["identity", "status", "agents", "topology", "alerts", "agents/anal
   .map((name) => `/api/${name}`);
 const PASTED_KEY = "sk-pasted-by-mistake-0123456789";
 
+const startedAt = Date.now();
 let desk;
 const ticketOf = (holder) => signInLink(desk.url, holder).split("=")[1];
 const statusOf = async (...args) => (await desk.fetch(...args)).status;
 const signIn = (credential) => desk.fetch("/api/session", credential, "POST");
 
 beforeAll(async () => {
-  desk = await startDesk();
+  desk = await startDesk({
+    principals: [{ name: "held", verbs: ["fleet.status"], scope: "pod", "inject-into": "claude" }],
+  });
   await desk.say("analyst", `Use quote with ${PASTED_KEY}`);
   await desk.say("writer", "Draft it.");
 });
@@ -42,6 +45,23 @@ test("a link signs in once, and is no good as a session or after ten minutes", a
   for (const refused of [ticket, old, session, ticketOf({ token: "guess" })])
     expect((await signIn(refused)).status).toBe(401);
   expect(await statusOf("/api/status", session.replace(/\.\d/, ".9"))).toBe(401);
+});
+
+test("a link from before the server started is refused, since it may have been used", async () => {
+  setSystemTime(startedAt - 1);
+  const ticket = ticketOf(desk.holder());
+  setSystemTime();
+
+  expect((await signIn(ticket)).status).toBe(401);
+});
+
+test("a token that an agent holds works only where its reads are audited", async () => {
+  const { token } = desk.holder("held");
+  const headers = { authorization: `Bearer ${token}` };
+
+  expect((await fetch(`${desk.api.url}/fleet/status`, { headers })).status).toBe(200);
+  expect(await statusOf("/api/status", token)).toBe(401);
+  for (const refused of [token, ticketOf({ token })]) expect((await signIn(refused)).status).toBe(401);
 });
 
 test("a session works nowhere else, and the dashboard's port governs nothing", async () => {
@@ -93,4 +113,22 @@ test("no view shows a secret, and a search cannot spell one out", async () => {
   }
   expect((await desk.get("/api/turns?q=use quote with")).items).not.toEqual([]);
   expect((await desk.get("/api/turns?q=sk-pasted-by")).items).toEqual([]);
+});
+
+test("a field named like a secret is hidden in the runner's own tool calls and their results", async () => {
+  const login = { name: "login", arguments: JSON.stringify({ user: "ada", password: 'plum "and" custard' }) };
+  const messages = [
+    { role: "user", content: "Log in." },
+    { role: "assistant", tool_calls: [{ id: "one", type: "function", function: login }] },
+    { role: "tool", tool_call_id: "one", content: '{"access_token": "rhubarb", "lasts": "a fortnight"}' },
+  ];
+  await desk.say("writer", "", { messages });
+  const { ts } = (await desk.get("/api/turns?agent=writer")).items[0];
+
+  for (const path of ["/api/turns", `/api/turn?agent=writer&ts=${ts}`, "/api/agents/writer/context"]) {
+    const text = await (await desk.fetch(path)).text();
+    expect(text).toContain("a fortnight");
+    expect(text).not.toMatch(/custard|rhubarb/);
+  }
+  expect((await desk.get("/api/turns?q=rhubarb")).items).toEqual([]);
 });

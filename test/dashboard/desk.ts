@@ -42,11 +42,18 @@ function freePort() {
  * A compiled pod, served by dist/cllama and dist/claw-api on a mock engine. `records` go under the history folder.
  * The principal `watcher` sees only the writer.
  */
-export async function startDesk({ services = SERVICES, podFiles, script = obliging, reply, records = {} } = {}) {
+export async function startDesk({
+  services = SERVICES,
+  podFiles,
+  script = obliging,
+  reply,
+  records = {},
+  principals = [],
+} = {}) {
   const block = {
     pod: "desk",
     dashboard: true,
-    principals: [{ ...WATCHER, services: ["writer"], claw_ids: ["writer"] }],
+    principals: [{ ...WATCHER, services: ["writer"], claw_ids: ["writer"] }, ...principals],
     "cllama-defaults": { env: { OPENAI_API_KEY: KEY, ANTHROPIC_API_KEY: KEY } },
   };
   const Clawfile = `${CLAWFILE}CONFIGURE generic config set wake.command ["/wake"]\n`;

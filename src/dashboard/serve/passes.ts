@@ -19,6 +19,8 @@ export function signInLink(origin: string, holder: Holder): string {
 export class Passes<Someone extends Holder> {
   private readonly holders: Someone[];
   private readonly usedTickets = new Set<string>();
+  /** Which tickets were used before this is not known, so none from then is taken. */
+  private readonly startedAt = Date.now();
 
   constructor(holders: Someone[]) {
     this.holders = holders;
@@ -41,8 +43,10 @@ export class Passes<Someone extends Holder> {
 
   private find(kind: Kind, offered: string): Someone | undefined {
     const [, expiry = "", nonce = ""] = offered.split(".");
+    const isCurrent =
+      Number(expiry) > Date.now() && (kind === "session" || Number(expiry) - LIFETIME_MS.ticket >= this.startedAt);
     const isSignedBy = (holder: Holder): boolean =>
-      Number(expiry) > Date.now() && isSameSecret(offered, signed(`${kind}.${expiry}.${nonce}`, holder));
+      isCurrent && isSameSecret(offered, signed(`${kind}.${expiry}.${nonce}`, holder));
     return this.holders.find((holder) => isSameSecret(offered, holder.token) || isSignedBy(holder));
   }
 }

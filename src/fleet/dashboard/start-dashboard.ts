@@ -13,7 +13,8 @@ export function startDashboard(api: ApiState): Server<undefined> | undefined {
   if (!manifestPath) return undefined;
   const routes = dashboardRoutes(api, requireJson(DashboardFile, manifestPath).topology);
   const serve = site({
-    holders: api.principals,
+    // A service that holds a token can reach this port too, and here its reads would leave no audit line.
+    holders: api.principals.filter(({ holder }) => !holder),
     identify: (principal) => identityOf(new Caller(principal, api.roster.pod), api),
     answer: (request, principal) => serveRequest(api, routes, request, new Caller(principal, api.roster.pod)),
   });
