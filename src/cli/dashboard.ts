@@ -6,6 +6,7 @@ import { API_SERVICE, PrincipalsFile } from "#contracts/fleet";
 import { POD_FOLDERS } from "#contracts/paths";
 import { signInLink } from "#dashboard/serve/passes";
 import { UserError } from "#diagnostics/user-error";
+import { writeAtomically } from "#files/atomic";
 import { readJson, requireJson } from "#files/read";
 import { suggest } from "#text/nearest";
 import { generatedPod } from "./pod-location.ts";
@@ -32,14 +33,22 @@ export async function dashboardLink(file: string | undefined, name: string): Pro
 
   const { principals } = requireJson(PrincipalsFile, apiFile("principals.json"));
   const principal = principals.find((candidate) => candidate.name === name);
+  if (principal?.holder) {
+    const hint = "declare one without `inject-into` under the pod's x-claw.principals";
+    throw new UserError(`"${name}" cannot sign in, since the service "${principal.holder}" holds its token`, hint);
+  }
   if (principal) return signInLink(originAt(dashboard.port), principal);
   const names = principals.map((known) => known.name);
   throw new UserError(`there is no principal "${name}"`, suggest(name, names));
 }
 
 /** False if this machine has no way to. */
-export function openInBrowser(link: string): boolean {
+export function openInBrowser(link: string, podFolder: string): boolean {
   const program = Bun.which(process.env.BROWSER || (process.platform === "darwin" ? "open" : "xdg-open"));
-  if (program) Bun.spawn([program, link], { stdio: ["ignore", "ignore", "ignore"], detached: true }).unref();
-  return program !== null;
+  if (!program) return false;
+  // Every user of the machine can read a command line, so the link travels in a page that only this one can.
+  const page = join(podFolder, POD_FOLDERS.state, "sign-in.html");
+  writeAtomically(page, `<!doctype html><meta http-equiv="refresh" content="0; url=${Bun.escapeHTML(link)}">\n`, 0o600);
+  Bun.spawn([program, page], { stdio: ["ignore", "ignore", "ignore"], detached: true }).unref();
+  return true;
 }

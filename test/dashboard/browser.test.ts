@@ -1,7 +1,10 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
+import { chmodSync, statSync } from "node:fs";
 import { signInLink } from "#dashboard/serve/passes";
+import { openInBrowser } from "../../src/cli/dashboard.ts";
 import { binary } from "../support/binaries.ts";
 import { openBrowser, withBrowser } from "../support/browser.ts";
+import { eventually } from "../support/eventually.ts";
 import { fakeProvider } from "../support/fake-provider.ts";
 import { folder } from "../support/folder.ts";
 import { startDesk } from "./desk.ts";
@@ -32,6 +35,35 @@ withBrowser("the dashboard in a browser", () => {
 
     await sees("of $5.00 per 24h");
     expect(page.url()).toBe(`${desk.url}/`);
+  });
+
+  test("a link reaches the browser in a private file, and not on its command line", async () => {
+    using here = folder({ ".claw-state/tokens.json": "{}", opener: '#!/bin/sh\necho "$@" > "$0.arguments"\n' });
+    chmodSync(here.path("opener"), 0o700);
+    const usual = process.env.BROWSER ?? "";
+    process.env.BROWSER = here.path("opener");
+    openInBrowser(signInLink(desk.url, desk.holder()), here.root);
+    process.env.BROWSER = usual;
+    const file = here.path(".claw-state/sign-in.html");
+
+    await eventually(async () => expect(await Bun.file(here.path("opener.arguments")).text()).toBe(`${file}\n`));
+    expect(statSync(file).mode & 0o777).toBe(0o600);
+    await page.evaluate(() => localStorage.clear());
+    await page.goto(`file://${file}`, { waitUntil: "commit" });
+    await sees("of $5.00 per 24h");
+  });
+
+  test("what a principal is refused is not asked for again", async () => {
+    const own = await page.context().browser().newPage();
+    const asked = [];
+    own.on("request", (request) => asked.push(new URL(request.url()).pathname));
+    const times = (path) => asked.filter((one) => one === path).length;
+
+    await own.goto(signInLink(desk.url, desk.holder("watcher")));
+    await eventually(() => expect(times("/api/agents")).toBeGreaterThan(3), { seconds: 30 });
+
+    expect(times("/api/alerts")).toBe(1);
+    await own.close();
   });
 
   test("empty views say what would fill them", async () => {

@@ -12,6 +12,9 @@ export const dashboard = defineCommand({
     const { dashboardLink, openInBrowser } = await import("../dashboard.ts");
     const link = await dashboardLink(args.file, args.principal);
     console.log(link);
-    if (!args.print && !openInBrowser(link)) console.error("[claw] open this link in a browser; it signs in once");
+    if (args.print) return;
+    const { generatedPod } = await import("../pod-location.ts");
+    if (!openInBrowser(link, generatedPod(args.file).folder))
+      console.error("[claw] open this link in a browser; it signs in once");
   },
 });

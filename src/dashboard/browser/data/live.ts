@@ -26,7 +26,8 @@ export function useLive<Data>(
         return pause(data);
       } catch (error) {
         if (isWanted()) setState((last) => ({ ...(last.path === path && last), path, error: error as Refusal }));
-        return POLL_MS;
+        // A principal's verbs do not change under an open page, and each refusal is a line of the audit.
+        return (error as Refusal).status === 403 ? undefined : POLL_MS;
       }
     });
   }, [path]);
