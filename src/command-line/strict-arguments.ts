@@ -24,7 +24,10 @@ export function refuseUnknownArguments(command: CommandDef, declared: ArgsDef, a
 
   const slots = Object.values(declared).filter(({ type }) => type === "positional");
   const surplus = slots.at(-1)?.valueHint?.endsWith("...") ? undefined : positionals[slots.length];
-  if (surplus !== undefined) throw new UserError(`unexpected argument "${surplus}"`, USAGE_HINT);
+  if (surplus === undefined) return;
+  // A word after a name may be a secret meant as its value, so it is not repeated.
+  const which = slots.length > 0 ? `after "${positionals[slots.length - 1]}"` : `"${surplus}"`;
+  throw new UserError(`unexpected argument ${which}`, USAGE_HINT);
 }
 
 function optionsOf(declared: ArgsDef): ParseArgsOptionsConfig {

@@ -120,6 +120,13 @@ test("run hands a command its secrets, and ends as it does", async () => {
   expect((await me.attempt(["run", "--", "sh", "-c", "kill -TERM $$"])).status).toBe(143);
 });
 
+test("the vault's own key reaches no command, and a value typed as an argument is not repeated", async () => {
+  using me = machine({}, { CLAWDI_VAULT_KEY: "ab".repeat(32) });
+
+  expect(await me.clawdi("run", "--", "env")).not.toContain("CLAWDI_VAULT_KEY");
+  expect(await me.refusal("vault", "set", "A", "hunter2")).toMatch(/^error: unexpected argument after "A"\n[^2]*$/);
+});
+
 test("every key survives being written as a reference and read back", () => {
   const name = fc.oneof(fc.stringMatching(/^[\w.-]{1,12}$/), fc.constantFrom("field", "section", "vault"));
   const vault = fc.oneof(fc.stringMatching(/^[a-z0-9]{1,9}$/), fc.constant("project"));

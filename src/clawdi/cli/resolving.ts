@@ -1,8 +1,8 @@
 // The commands that turn references into values.
-import { constants } from "node:os";
 import { defineCommand, type ParsedArgs } from "citty";
 import { listFlag } from "#command-line/flag-values";
 import { printJson } from "#command-line/output";
+import { runProgram } from "#command-line/run-program";
 import { printAll } from "#command-line/stream-output";
 import { REFERENCE_SCHEME } from "#contracts/clawdi";
 import { UserError } from "#diagnostics/user-error";
@@ -86,19 +86,24 @@ export const run = defineCommand({
     const lookup = lookupOf(args);
     const files = await Promise.all(listFlag("env-file", rawArgs.slice(0, end)).map(readEnvFile));
     const variables = new Map([
-      ...(args["inherit-env"] ? Object.entries(process.env as Record<string, string>) : []),
+      ...(args["inherit-env"] ? inheritedVariables() : []),
       ...(args["all-vault-env"] ? await everyKey(lookup) : []),
       ...files.flatMap((file) => [...file]),
     ]);
     if (args["dry-run"]) return showSources(referencesIn([...variables.values()]), lookup);
     const fill = await filler([...variables.values()], lookup);
-    process.exitCode = await runChild(
-      program,
-      rest,
+    process.exitCode = await runProgram(
+      [program, ...rest],
       Object.fromEntries([...variables].map(([name, text]) => [name, fill(text)])),
     );
   },
 });
+
+/** The command is given the secrets that it names, and not the means to open all the others. */
+function inheritedVariables(): [string, string][] {
+  const { CLAWDI_VAULT_KEY, CLAWDI_AUTH_TOKEN, ...others } = process.env as Record<string, string>;
+  return Object.entries(others);
+}
 
 function lookupOf({ project, agent, ...flags }: ParsedArgs<typeof lookupFlags>): Lookup {
   const linked = flags["project-folder"] && !agent ? linkFor(".")?.project : undefined;
@@ -137,16 +142,4 @@ async function everyKey(lookup: Lookup): Promise<Map<string, string>> {
     }
   }
   return variables;
-}
-
-/** Ends as the child does. A terminal sends Ctrl-C to both, so that one is only waited out. */
-async function runChild(program: string, args: string[], env: Record<string, string>): Promise<number> {
-  const path = Bun.which(program, { PATH: env.PATH ?? process.env.PATH });
-  if (!path) throw new UserError(`there is no program "${program}"`, "check its name and the PATH");
-  const child = Bun.spawn([path, ...args], { env, stdio: ["inherit", "inherit", "inherit"] });
-  process.on("SIGINT", () => process.stdin.isTTY || child.kill("SIGINT"));
-  process.on("SIGTERM", () => child.kill("SIGTERM"));
-  process.on("SIGHUP", () => child.kill("SIGHUP"));
-  await child.exited;
-  return child.exitCode ?? 128 + constants.signals[child.signalCode as NodeJS.Signals];
 }

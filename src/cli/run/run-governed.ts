@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
+import { runProgram } from "#command-line/run-program";
 import type { AgentMetadata } from "#contracts/agent-files";
 import { POD_FOLDERS } from "#contracts/paths";
 import { signInLink } from "#dashboard/serve/passes";
@@ -11,7 +12,6 @@ import { AuditSummary } from "#history/audit-summary";
 import { startAdmin } from "#proxy/admin/admin";
 import { ADMIN } from "#proxy/admin/dashboard";
 import { type RunningProxy, startProxy } from "#proxy/start-proxy";
-import type { Environment } from "#serving/environment";
 import { messageOf } from "#text/errors";
 import { formatUsd } from "#text/money";
 import { programEnvironment, proxyEnvironment } from "./environments.ts";
@@ -84,18 +84,6 @@ function showDashboard({ state }: RunningProxy, cleanUp: DisposableStack): void 
   cleanUp.defer(() => server.stop(true));
   const link = signInLink(server.url.origin, { name: ADMIN, token: state.settings.adminToken });
   console.error(`[claw] dashboard: ${link}`);
-}
-
-async function runProgram(command: string[], env: Environment): Promise<number> {
-  const [program = ""] = command;
-  if (!Bun.which(program))
-    throw new UserError(`there is no program "${program}" to run`, "check its name, PATH and execute permission");
-  const child = Bun.spawn(command, { env, stdio: ["inherit", "inherit", "inherit"] });
-  // A terminal sends Ctrl-C to the program as well. We outlast it, to record what it spent.
-  process.on("SIGINT", () => process.stdin.isTTY || child.kill("SIGINT"));
-  process.on("SIGTERM", () => child.kill("SIGTERM"));
-  process.on("SIGHUP", () => child.kill("SIGHUP"));
-  return child.exited;
 }
 
 function spending(id: string, summary: AuditSummary): string {
