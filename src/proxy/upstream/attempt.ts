@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { type JsonObject, parseObject } from "#contracts/json";
 import { joinBatch } from "#serving/batch";
+import { discard } from "#serving/discard";
 import { cutToCharacters } from "#text/cut";
 import { messageOf } from "#text/errors";
 import { failureOf } from "../dialects/content.ts";
@@ -61,6 +62,8 @@ export class Attempt {
     try {
       const path = url.pathname.replace(/\/+$/, "") + (this.translation ?? turn.endpoint).providerPath + turn.query;
       response = await exchange.send(url, path, this.headers(), body);
+      // Only a refused request is sent again.
+      if (exchange.wasSent && response.statusCode === 200) discard(body);
       await joinBatch();
       return await this.read(response);
     } catch (error) {
