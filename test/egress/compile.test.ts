@@ -73,6 +73,7 @@ describe("a pod does not compile with", () => {
   const refusals = [
     ...notHosts.map((text) => [`the entry ${text}`, "bad-egress", listing(text)]),
     ["the proxy's own port", "bad-egress", listing("a.example.com:8080")],
+    ["the Docker host", "broken-seal", listing("host.docker.internal:2375")],
     ["a model provider", "provider-listed", listing("api.anthropic.com")],
     ["a provider's regional host", "provider-listed", listing("eu.api.openai.com")],
     ["a wildcard over a provider", "provider-listed", listing("*.googleapis.com")],

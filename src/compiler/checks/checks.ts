@@ -1,7 +1,12 @@
 import type { Diagnostic } from "#diagnostics/diagnostic";
 import type { Fleet } from "../fleet.ts";
 import { approvalsCannotBeBypassed } from "./approvals.ts";
-import { portsCanBeRelayed, providerFeaturesAreGranted, providersAreNotListed } from "./egress.ts";
+import {
+  dockerHostIsNotListed,
+  portsCanBeRelayed,
+  providerFeaturesAreGranted,
+  providersAreNotListed,
+} from "./egress.ts";
 import {
   budgetsAreSound,
   cappedModelsArePriced,
@@ -50,6 +55,7 @@ export const CHECKS: Check[] = [
   nothingGovernedIsInReach,
   sealsHold,
   providersAreNotListed,
+  dockerHostIsNotListed,
   portsCanBeRelayed,
   providerFeaturesAreGranted,
   approvalsCannotBeBypassed,

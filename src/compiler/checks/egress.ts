@@ -19,6 +19,21 @@ export function* providersAreNotListed(fleet: Fleet): Iterable<Diagnostic> {
   }
 }
 
+export function* dockerHostIsNotListed({ agents }: Fleet): Iterable<Diagnostic> {
+  for (const { name, seal } of agents) {
+    for (const { value, at } of seal?.destinations.filter(({ value }) => value.host.endsWith(".docker.internal")) ??
+      []) {
+      const message = `"${name}" is sealed, and ${value.host} is the Docker host`;
+      yield {
+        code: "broken-seal",
+        at,
+        message,
+        hint: "run that server as a service of the pod, and grant it with service://",
+      };
+    }
+  }
+}
+
 export function* portsCanBeRelayed({ agents }: Fleet): Iterable<Diagnostic> {
   for (const { seal } of agents) {
     for (const [port, entries] of Map.groupBy(seal?.destinations ?? [], ({ value }) => value.port)) {
