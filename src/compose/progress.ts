@@ -1,4 +1,6 @@
+import { log } from "#command-line/log";
+
 /** Says what a slow step is doing. It goes to standard error, which leaves standard output to results. */
 export function progress(message: string): void {
-  process.stderr.write(`[claw] ${message}\n`);
+  log.info(`[claw] ${message}`);
 }

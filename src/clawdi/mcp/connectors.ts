@@ -1,7 +1,9 @@
 // Composio's Tool Router, offered beside our own tools. Agents see neither its key nor its address.
+
 import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
 import { dig, type JsonObject, textOf } from "#contracts/json";
 import type { McpClient } from "#mcp/client";
+import { callJson } from "#serving/call-json";
 import { messageOf } from "#text/errors";
 import { Refusal } from "../refusal.ts";
 import type { Store } from "../store/store.ts";
@@ -57,15 +59,9 @@ function currentRouter(store: Store): Promise<Router | undefined> {
 async function openRouter(userId: string): Promise<Router> {
   const api = new URL(process.env.COMPOSIO_BASE_URL || DEFAULT_API);
   const headers = { "x-api-key": process.env.COMPOSIO_API_KEY ?? "" };
-  const response = await fetch(new URL("/api/v3.1/tool_router/session", api), {
-    method: "POST",
-    headers: { ...headers, "content-type": "application/json" },
-    body: JSON.stringify({ user_id: userId }),
-    redirect: "error",
-    signal: AbortSignal.timeout(OPEN_TIMEOUT_MS),
-  });
-  if (!response.ok) throw new Error(`it answered ${response.status} when asked for a session`);
-  const url = new URL(textOf(dig(await response.json(), "mcp", "url")));
+  const call = { headers, body: { user_id: userId }, timeoutMs: OPEN_TIMEOUT_MS };
+  const session = await callJson(new URL("/api/v3.1/tool_router/session", api).href, call);
+  const url = new URL(textOf(dig(session, "mcp", "url")));
   const { McpClient } = await import("#mcp/client");
   // The key goes to no origin but the one that the operator gave it for.
   const client = new McpClient(url.href, undefined, url.origin === api.origin ? headers : {});

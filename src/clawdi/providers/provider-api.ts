@@ -1,6 +1,8 @@
 // The few calls that clawdi itself makes to a provider. An agent's own calls never pass through it.
+
 import { dig, objectsIn, textOf } from "#contracts/json";
 import { UserError } from "#diagnostics/user-error";
+import { callJson } from "#serving/call-json";
 import { messageOf } from "#text/errors";
 import type { Call } from "../operation.ts";
 import { answerIn } from "../pod/exchange.ts";
@@ -92,20 +94,11 @@ export class ProviderApi {
     return objectsIn(dig(reply, "embeddings")).map((item) => numbersIn(item.values));
   }
 
-  /** A failure's body is never shown, since providers quote the key in it. */
   private async request(path: string, body?: object): Promise<unknown> {
     const key = await this.key();
     const url = (this.provider.base_url.replace(/\/+$/, "") + path).replace("/v1/v1/", "/v1/");
     try {
-      const response = await fetch(url, {
-        method: body ? "POST" : "GET",
-        headers: { "content-type": "application/json", ...(key && this.dialect.headers(key)) },
-        body: body && JSON.stringify(body),
-        redirect: "error",
-        signal: AbortSignal.timeout(this.timeoutMs),
-      });
-      if (!response.ok) throw new Error(`it answered ${response.status}`);
-      return await response.json();
+      return await callJson(url, { headers: key ? this.dialect.headers(key) : {}, body, timeoutMs: this.timeoutMs });
     } catch (error) {
       const cause = key ? messageOf(error).replaceAll(key, "[redacted]") : messageOf(error);
       throw new UserError(`${url} failed: ${cause}`, `check the address, key and model of "${this.provider.id}"`);

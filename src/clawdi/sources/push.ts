@@ -1,4 +1,5 @@
 import { basename, sep } from "node:path";
+import { log } from "#command-line/log";
 import { messageOf } from "#text/errors";
 import type { Call } from "../operation.ts";
 import type { AgentType } from "../projects/agents.ts";
@@ -101,7 +102,7 @@ export function readOrWarn({ name, read }: Source): Transcript[] | undefined {
   try {
     return read();
   } catch (error) {
-    console.error(`warning: skipped ${name}: ${messageOf(error)}`);
+    log.warn(`skipped ${name}: ${messageOf(error)}`);
     return undefined;
   }
 }

@@ -11,6 +11,7 @@ export const compose = passesThrough(
       ...fileFlag,
     },
     async run({ rawArgs }) {
+      const { log } = await import("#command-line/log");
       const { currentPod, generatedPod } = await import("../pod-location.ts");
       const { Compose } = await import("#compose/engine/compose-command");
       const { file, words } = withoutFileFlag(rawArgs);
@@ -19,7 +20,7 @@ export const compose = passesThrough(
       } catch (error) {
         // Building changes nothing that runs, and is often the step before the `up` that cures the staleness.
         if (words[0] !== "build" || !(error instanceof UserError)) throw error;
-        console.error(`warning: ${error.message}`);
+        log.warn(error.message);
       }
       process.exitCode = await new Compose(generatedPod(file).folder).passThrough(words);
     },

@@ -7,6 +7,7 @@ export const inspect = defineCommand({
   meta: { name: "inspect", description: "Show an image's claw.* labels, and the names of any keys baked into it" },
   args: { image: { type: "positional", required: true, description: "A local image" }, ...jsonFlag },
   async run({ args }) {
+    const { log } = await import("#command-line/log");
     const { inspectImages } = await import("#compose/images");
     const image = (await inspectImages([args.image])).get(args.image);
     if (!image) throw new UserError(`there is no local image ${args.image}`, "run `claw build` or `claw pull` first");
@@ -18,6 +19,6 @@ export const inspect = defineCommand({
       labels.map(([label, value]) => ({ label, value })),
       ["label", "value"],
     );
-    if (bakedKeys.length > 0) console.error(`warning: the image's ENV sets ${bakedKeys.join(", ")}`);
+    if (bakedKeys.length > 0) log.warn(`the image's ENV sets ${bakedKeys.join(", ")}`);
   },
 });

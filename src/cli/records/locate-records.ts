@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
+import { log } from "#command-line/log";
 import { generatedFile } from "#compose/generated";
 import { AGENT_ID } from "#contracts/agent-files";
 import { AUDIT_FILE } from "#contracts/audit";
@@ -39,5 +40,5 @@ export function agentRecords({ root }: Records, id: string): string {
 }
 
 export function warnOfDamage(file: string, offset: number): void {
-  console.error(`warning: skipped a damaged line at byte ${offset} of ${file}`);
+  log.warn(`skipped a damaged line at byte ${offset} of ${file}`);
 }

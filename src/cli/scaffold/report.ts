@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { log } from "#command-line/log";
 import { shown } from "#pod/source-files";
 import type { Change } from "#scaffold/changes";
 import type { Proposal } from "#scaffold/proposal";
@@ -9,7 +10,7 @@ export function listChanges(folder: string, { changes, warnings }: Proposal): vo
   for (const { path, before } of changes) {
     console.log(`${before === undefined ? "create" : "extend"}  ${shown(join(folder, path))}`);
   }
-  for (const warning of warnings) console.error(`warning: ${printable(warning)}`);
+  for (const warning of warnings) log.warn(printable(warning));
 }
 
 export function showAdditions({ changes }: Proposal): void {
