@@ -1,6 +1,6 @@
 import { join } from "node:path";
 
-const folder = join(import.meta.dir, "../src/clawdi/wallet/browser");
+const folder = join(import.meta.dir, "../../src/clawdi/wallet/browser");
 
 /** Bundles the wallet page's script into the text file that clawdi embeds. */
 export async function bundleWallet(): Promise<void> {

@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
 
-const root = join(import.meta.dir, "..");
+const root = join(import.meta.dir, "../..");
 
 /** Bundles the browser's code into one module of text, which the roles import as `#dashboard-bundle`. */
 export async function bundleDashboard(): Promise<void> {
