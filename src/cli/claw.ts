@@ -1,5 +1,4 @@
-import { defineCommand } from "citty";
-import { VERSION } from "#contracts/version";
+import { defineProgram } from "#command-line/program";
 import { agent } from "./commands/agent.ts";
 import { api } from "./commands/api.ts";
 import { approvals } from "./commands/approvals.ts";
@@ -27,33 +26,23 @@ import { run } from "./commands/run.ts";
 import { up } from "./commands/up.ts";
 
 // Commands import their heavy modules as they run, which keeps `claw --help` instant.
-export const claw = defineCommand({
-  meta: { name: "claw", version: VERSION, description: "Run AI agents that cannot be trusted" },
-  subCommands: {
-    doctor,
-    init,
-    agent,
-    check,
-    build,
-    inspect,
-    pull,
-    discover,
-    config,
-    plan,
-    up,
-    down,
-    ps,
-    health,
-    logs,
-    dashboard,
-    invoke,
-    api,
-    approvals,
-    release,
-    compose,
-    run,
-    audit,
-    history,
-    memory,
+export const claw = defineProgram({
+  name: "claw",
+  description: "Run AI agents that cannot be trusted",
+  examples: [
+    "claw init desk && cd desk  # write a pod with one governed agent",
+    "claw up --fix -d  # build it and start it",
+    'claw invoke assistant "Hello"  # talk to it',
+    "claw audit  # see what that cost",
+  ],
+  sections: {
+    "Write a pod": { init, agent, check, discover },
+    "Get its images": { pull, build, inspect },
+    "Start and stop it": { plan, up, down, config, compose },
+    "Watch it": { ps, health, logs, dashboard },
+    "Steer its agents": { invoke, approvals, api, release, memory },
+    "Read the records": { audit, history },
+    "Without a pod": { run },
+    "Set up this machine": { doctor },
   },
 });

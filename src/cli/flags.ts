@@ -4,10 +4,6 @@ export const fileFlag = {
   file: { type: "string", alias: "f", valueHint: "pod", description: "The pod file (default: ./claw-pod.yml)" },
 } as const;
 
-export const jsonFlag = {
-  json: { type: "boolean", description: "Print JSON" },
-} as const;
-
 /** For commands that also take the pod file as their argument. */
 export const podArgument = {
   pod: { type: "positional", required: false, description: "The pod file, in place of -f" },

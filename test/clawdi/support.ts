@@ -29,7 +29,8 @@ export function machine(files = {}, variables = {}) {
     /** Runs a command that has to fail, and returns its complaint. */
     async refusal(...args) {
       const { stdout, stderr, status } = await attempt(args);
-      if (status !== 1) throw new Error(`clawdi ${args.join(" ")} exited with ${status}\n${stdout}${stderr}`);
+      if (status !== 1 && status !== 2)
+        throw new Error(`clawdi ${args.join(" ")} exited with ${status}\n${stdout}${stderr}`);
       return stderr;
     },
     serve: (more) => serve({ ...env, ...more }),

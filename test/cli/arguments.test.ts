@@ -3,13 +3,33 @@ import { claw } from "../support/binaries.ts";
 import { folder } from "../support/folder.ts";
 
 test.each([
-  [["up", "--fxi"], "unknown flag --fxi"],
-  [["up", "-dx"], "unknown flag -x"],
-  [["--verbose", "ps"], "unknown flag --verbose"],
-  [["ps", "-f"], "-f needs a value"],
-  [["up", "-f", "-d"], "-f needs a value"],
-  [["down", "analyst"], 'unexpected argument "analyst"'],
-  [["constructor", "--json"], 'unknown command "constructor"'],
+  [["up", "--fxi"], "unknown flag --fxi", "did you mean `--fix`?"],
+  [["up", "--discover"], "unknown flag --discover", "did you mean `--discover-tools`?"],
+  [["up", "-dx"], "unknown flag -x", "`claw up --help`"],
+  [["--verbose", "ps"], "unknown flag --verbose", "`claw ps --help`"],
+  [["ps", "-f"], "-f needs a value", "--help"],
+  [["up", "-f", "-d"], "-f needs a value", "--help"],
+  [["down", "--volumes=no"], "--volumes takes no value", "leave it out"],
+  [["down", "analyst"], 'unexpected argument "analyst"', "`claw down`"],
+  [["invoke"], "AGENT is missing", "`claw invoke analyst"],
+  [["memory", "forget", "mem", "--agent", "a"], "--entry-id is missing", "`claw memory forget"],
+  [["run", "python"], "there is no command to run", "-- python agent.py"],
+  [["constructor", "--json"], 'unknown command "constructor"', "`claw --help`"],
+  [["helth"], 'unknown command "helth"', "did you mean `claw health`?"],
+  [["verify"], 'unknown command "verify"', "did you mean `claw audit verify`?"],
+  [["help", "api", "shedule"], 'unknown command "shedule"', "did you mean `claw api schedule`?"],
+  [["completion", "bsah"], 'no script for "bsah"', "did you mean `bash`?"],
+])("claw %p is a misuse: it exits 2, with the cause and a way out", async (args, cause, hint) => {
+  using here = folder();
+
+  const { status, stdout, stderr } = await claw(args, { cwd: here.root });
+
+  expect({ status, stdout }).toEqual({ status: 2, stdout: "" });
+  expect(stderr.split("\n  hint: ")).toEqual([expect.stringContaining(cause), expect.stringContaining(hint)]);
+});
+
+test.each([
+  [["-f", "gone/pod.yml", "audit", "verify"], "there is no folder"],
   [["up", "a.yml", "-f", "b.yml"], "given twice"],
   [["ps"], "no pod has been brought up"],
   [["down"], "no pod has been brought up"],

@@ -111,7 +111,6 @@ test("runs side by side keep separate records, and cannot share a cap", async ()
 });
 
 test.each([
-  [[], "there is no command"],
   [["--", "no-such-program"], 'no program "no-such-program"'],
   [["--model", "gpt-4o", "--", "true"], "names no provider"],
   [["--limit-usd", "1,50", "--", "true"], '--limit-usd is "1,50"'],

@@ -1,5 +1,6 @@
-import { defineCommand } from "citty";
 import Type, { type Static } from "typebox";
+import { jsonFlag } from "#command-line/arguments";
+import { defineCommand } from "#command-line/command";
 import { printJson } from "#command-line/output";
 import { checked } from "#contracts/check";
 import { parseObject } from "#contracts/json";
@@ -9,7 +10,7 @@ import { hermesProviders, openClawProviders } from "../providers/agent-providers
 import { Catalog, catalogFile, findProvider, putProvider } from "../providers/catalog.ts";
 import { decryptSecrets, EncryptedSecrets, encryptSecrets } from "../providers/secret-export.ts";
 import { requireValid } from "../providers/validate.ts";
-import { jsonFlag, readInput, refuseToReplace, writePrivately } from "./arguments.ts";
+import { readInput, refuseToReplace, writePrivately } from "./arguments.ts";
 
 const Export = Type.Object({ ...Catalog.properties, encrypted_secrets: Type.Optional(EncryptedSecrets) });
 type Export = Static<typeof Export>;
@@ -25,7 +26,8 @@ const passphraseFlags = {
 } as const;
 
 export const exportCatalog = defineCommand({
-  meta: { name: "export", description: "Write out the catalog" },
+  description: "Write out the catalog",
+  examples: ["clawdi ai-provider export --out providers.json"],
   args: {
     out: { type: "string", valueHint: "file", description: "Default: standard output" },
     "include-secrets": { type: "boolean", description: "Add the keys, encrypted; needs --secret-passphrase" },
@@ -44,7 +46,11 @@ export const exportCatalog = defineCommand({
 });
 
 export const importCatalog = defineCommand({
-  meta: { name: "import", description: "Add the providers of an export, or of an agent's config" },
+  description: "Add the providers of an export, or of an agent's config",
+  examples: [
+    "clawdi ai-provider import providers.json",
+    "clawdi ai-provider import --from-openclaw ~/.openclaw/openclaw.json",
+  ],
   args: {
     file: { type: "positional", default: "-", description: "An export" },
     "from-hermes": { type: "string", valueHint: "config.yaml", description: "Read Hermes' config instead" },

@@ -1,4 +1,6 @@
-import { defineCommand, type ParsedArgs } from "citty";
+import type { ParsedArgs } from "citty";
+import { jsonFlag, word } from "#command-line/arguments";
+import { defineCommand, defineGroup } from "#command-line/command";
 import { countFlag, listFlag } from "#command-line/flag-values";
 import { printJson, printRows } from "#command-line/output";
 import { UserError } from "#diagnostics/user-error";
@@ -17,7 +19,6 @@ import {
 import { ProviderApi } from "../providers/provider-api.ts";
 import { parseAuth, problemsOf, requireValid } from "../providers/validate.ts";
 import { exportCatalog, importCatalog } from "./ai-provider-transfer.ts";
-import { jsonFlag, word } from "./arguments.ts";
 
 const idArgument = { id: word("The provider's id") };
 const providerFlags = {
@@ -35,7 +36,8 @@ const providerFlags = {
 } as const;
 
 const list = defineCommand({
-  meta: { name: "list", description: "List the catalog" },
+  description: "List the catalog",
+  examples: ["clawdi ai-provider list"],
   args: jsonFlag,
   run({ args }) {
     const catalog = catalogFile.read();
@@ -51,7 +53,8 @@ const list = defineCommand({
 });
 
 const add = defineCommand({
-  meta: { name: "add", description: "Add a provider" },
+  description: "Add a provider",
+  examples: ["clawdi ai-provider add main --type openai --auth env:OPENAI_API_KEY --set-default"],
   args: { ...providerFlags, replace: { type: "boolean", description: "Overwrite one with this id" } },
   run({ args, rawArgs }) {
     const { id, type, auth } = args;
@@ -62,7 +65,8 @@ const add = defineCommand({
 });
 
 const edit = defineCommand({
-  meta: { name: "edit", description: "Change a provider" },
+  description: "Change a provider",
+  examples: ["clawdi ai-provider edit main --default-model gpt-4o"],
   args: providerFlags,
   run({ args, rawArgs }) {
     const provider = findProvider(catalogFile.read(), args.id);
@@ -71,7 +75,8 @@ const edit = defineCommand({
 });
 
 const remove = defineCommand({
-  meta: { name: "remove", description: "Remove a provider" },
+  description: "Remove a provider",
+  examples: ["clawdi ai-provider remove main --force"],
   args: { ...idArgument, force: { type: "boolean", description: "Even if it is a default" }, ...jsonFlag },
   run({ args: { id, force, json } }) {
     catalogFile.edit((catalog) => removeProvider(catalog, id, force));
@@ -81,7 +86,8 @@ const remove = defineCommand({
 });
 
 const validate = defineCommand({
-  meta: { name: "validate", description: "Check the catalog, or one provider" },
+  description: "Check the catalog, or one provider",
+  examples: ["clawdi ai-provider validate"],
   args: {
     id: { type: "positional", required: false, description: "Default: all" },
     "allow-no-auth-public": { type: "boolean", description: "Accept a public address with no auth" },
@@ -102,7 +108,8 @@ const validate = defineCommand({
 });
 
 const test = defineCommand({
-  meta: { name: "test", description: "Check that a provider is valid and that its key is at hand" },
+  description: "Check that a provider is valid and that its key is at hand",
+  examples: ["clawdi ai-provider test main --live"],
   args: {
     ...idArgument,
     live: { type: "boolean", description: "Also ask it for its models" },
@@ -126,9 +133,15 @@ const test = defineCommand({
   },
 });
 
-export const aiProvider = defineCommand({
-  meta: { name: "ai-provider", description: "A catalog of model providers, which holds no keys" },
-  subCommands: { list, add, edit, remove, validate, test, export: exportCatalog, import: importCatalog },
+export const aiProvider = defineGroup("A catalog of model providers, which holds no keys", {
+  list,
+  add,
+  edit,
+  remove,
+  validate,
+  test,
+  export: exportCatalog,
+  import: importCatalog,
 });
 
 /** The old type's own address must not stay, or the new provider's key would be sent to the old one. */

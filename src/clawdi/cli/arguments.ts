@@ -4,16 +4,11 @@ import { writeAtomically } from "#files/atomic";
 import { readText } from "#files/read";
 import { messageOf } from "#text/errors";
 
-export const jsonFlag = { json: { type: "boolean", description: "Print JSON" } } as const;
 export const yesFlag = { yes: { type: "boolean", alias: "y", description: "Do not ask first" } } as const;
 export const limitFlag = { limit: { type: "string", valueHint: "n", description: "At most this many" } } as const;
 export const projectFlag = {
   project: { type: "string", alias: "p", valueHint: "slug", description: "The project, by slug or id" },
 } as const;
-
-export function word(description: string): { type: "positional"; required: true; description: string } {
-  return { type: "positional", required: true, description };
-}
 
 /** A file that the user named; `-` is standard input. */
 export async function readInput(path: string): Promise<string> {

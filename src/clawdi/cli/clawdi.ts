@@ -1,5 +1,4 @@
-import { defineCommand } from "citty";
-import { VERSION } from "#contracts/version";
+import { defineProgram } from "#command-line/program";
 import { aiProvider } from "./ai-provider.ts";
 import { key } from "./key.ts";
 import { memory } from "./memory.ts";
@@ -11,23 +10,20 @@ import { setup } from "./setup.ts";
 import { vault } from "./vault.ts";
 import { wallet } from "./wallet.ts";
 
-export const clawdi = defineCommand({
-  meta: { name: "clawdi", version: VERSION, description: "Shared memory, searchable sessions and a vault for agents" },
-  subCommands: {
-    setup,
-    memory,
-    push,
-    session,
-    project,
-    agent,
-    vault,
-    read,
-    inject,
-    run,
-    "ai-provider": aiProvider,
-    wallet,
-    mcp,
-    serve,
-    key,
+export const clawdi = defineProgram({
+  name: "clawdi",
+  description: "Shared memory, searchable sessions and a vault for agents",
+  examples: [
+    "clawdi setup  # connect the agents on this machine",
+    'clawdi memory search "how do we deploy"  # what they remember',
+    "clawdi vault set STRIPE_KEY  # a secret that they know by reference",
+  ],
+  sections: {
+    "Memory and sessions": { memory, session, push },
+    Secrets: { vault, read, inject, run },
+    "Who sees what": { project, agent, key },
+    "Models and credit": { "ai-provider": aiProvider, wallet },
+    Servers: { mcp, serve },
+    "Set up this machine": { setup },
   },
 });

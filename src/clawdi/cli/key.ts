@@ -1,4 +1,5 @@
-import { defineCommand } from "citty";
+import { jsonFlag, word } from "#command-line/arguments";
+import { defineCommand, defineGroup } from "#command-line/command";
 import { listFlag } from "#command-line/flag-values";
 import { printJson, printRows } from "#command-line/output";
 import { parseDuration } from "#contracts/duration";
@@ -7,10 +8,10 @@ import { suggest } from "#text/nearest";
 import { SCOPES, type Scope } from "../access/caller.ts";
 import { createKey, listKeys, revokeKey } from "../access/keys.ts";
 import { connect } from "../connect.ts";
-import { jsonFlag, word } from "./arguments.ts";
 
 const create = defineCommand({
-  meta: { name: "create", description: "Make an API key, which is shown only this once" },
+  description: "Make an API key, which is shown only this once",
+  examples: ["clawdi key create laptop --expires 720h"],
   args: {
     name: word("Whom it is for"),
     scope: { type: "string", valueHint: "scope,...", description: `Only these, of ${SCOPES.join(", ")}` },
@@ -30,7 +31,8 @@ const create = defineCommand({
 });
 
 const list = defineCommand({
-  meta: { name: "list", description: "List API keys" },
+  description: "List API keys",
+  examples: ["clawdi key list"],
   args: jsonFlag,
   async run({ args }) {
     printRows(await connect()(listKeys, {}), ["id", "name", "agent", "expires_at", "revoked_at", "scopes"], args.json);
@@ -38,17 +40,15 @@ const list = defineCommand({
 });
 
 const revoke = defineCommand({
-  meta: { name: "revoke", description: "Stop a key from working, at once" },
+  description: "Stop a key from working, at once",
+  examples: ["clawdi key revoke laptop"],
   args: { key: word("Its id, or a name, for every key of that name") },
   async run({ args: { key } }) {
     console.log(`Revoked ${(await connect()(revokeKey, { key })).revoked}`);
   },
 });
 
-export const key = defineCommand({
-  meta: { name: "key", description: "API keys for `clawdi serve`" },
-  subCommands: { create, list, revoke },
-});
+export const key = defineGroup("API keys for `clawdi serve`", { create, list, revoke });
 
 function scopeNamed(name: string): Scope {
   const scope = SCOPES.find((known) => known === name);

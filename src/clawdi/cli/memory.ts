@@ -1,11 +1,12 @@
-import { defineCommand } from "citty";
+import { jsonFlag, word } from "#command-line/arguments";
+import { defineCommand, defineGroup } from "#command-line/command";
 import { countFlag } from "#command-line/flag-values";
 import { printJson, printRows } from "#command-line/output";
 import { MEMORY_CATEGORIES } from "#contracts/clawdi";
 import { connect } from "../connect.ts";
 import type { Category, Memory } from "../memory/memories.ts";
 import { addMemory, embedMemories, listMemories, removeMemory, searchMemories } from "../memory/operations.ts";
-import { jsonFlag, limitFlag, word } from "./arguments.ts";
+import { limitFlag } from "./arguments.ts";
 
 const categoryFlag = {
   category: { type: "enum" as const, options: [...MEMORY_CATEGORIES] as Category[], description: "Its kind" },
@@ -13,7 +14,8 @@ const categoryFlag = {
 const listing = { ...categoryFlag, ...limitFlag, ...jsonFlag };
 
 const add = defineCommand({
-  meta: { name: "add", description: "Store a memory for every agent to find" },
+  description: "Store a memory for every agent to find",
+  examples: ['clawdi memory add "The shop deploys from the release branch" --category decision'],
   args: { text: word("One sentence that stands alone"), ...categoryFlag },
   async run({ args: { text, category } }) {
     const { id, merged } = await connect()(addMemory, { content: text, category });
@@ -22,7 +24,8 @@ const add = defineCommand({
 });
 
 const search = defineCommand({
-  meta: { name: "search", description: "Find memories, best first" },
+  description: "Find memories, best first",
+  examples: ['clawdi memory search "how do we deploy" --limit 5'],
   args: { query: word("Words in any language"), ...listing },
   async run({ args: { query, category, limit, json } }) {
     print(await connect()(searchMemories, { query, category, limit: countFlag("limit", limit, 1) }), json);
@@ -30,7 +33,8 @@ const search = defineCommand({
 });
 
 const list = defineCommand({
-  meta: { name: "list", description: "List memories, newest first" },
+  description: "List memories, newest first",
+  examples: ["clawdi memory list --category decision"],
   args: listing,
   async run({ args: { category, limit, json } }) {
     print(await connect()(listMemories, { category, limit: countFlag("limit", limit, 1) }), json);
@@ -38,7 +42,8 @@ const list = defineCommand({
 });
 
 const rm = defineCommand({
-  meta: { name: "rm", description: "Erase a memory" },
+  description: "Erase a memory",
+  examples: ["clawdi memory rm 7c41e9a2"],
   args: { id: word("Its id, or the first 8 characters of it") },
   async run({ args }) {
     console.log(`Erased ${(await connect()(removeMemory, { id: args.id.toLowerCase() })).id}`);
@@ -46,7 +51,8 @@ const rm = defineCommand({
 });
 
 const embed = defineCommand({
-  meta: { name: "embed", description: "Embed the memories that were stored before an embedding provider was set" },
+  description: "Embed the memories that were stored before an embedding provider was set",
+  examples: ["clawdi memory embed"],
   async run() {
     const call = connect();
     let total = 0;
@@ -55,10 +61,7 @@ const embed = defineCommand({
   },
 });
 
-export const memory = defineCommand({
-  meta: { name: "memory", description: "What your agents remember in common" },
-  subCommands: { add, search, list, rm, embed },
-});
+export const memory = defineGroup("What your agents remember in common", { add, search, list, rm, embed });
 
 function print(memories: Memory[], asJson?: boolean): void {
   const shortened = memories.map((one) => ({ ...one, id: one.id.slice(0, 8) }));

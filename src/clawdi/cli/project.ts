@@ -1,16 +1,18 @@
-import { defineCommand } from "citty";
+import { jsonFlag, word } from "#command-line/arguments";
+import { defineCommand, defineGroup } from "#command-line/command";
 import { printJson, printRows } from "#command-line/output";
 import { UserError } from "#diagnostics/user-error";
 import { connect } from "../connect.ts";
 import { linkedFolders, linkFor, realFolder } from "../projects/linked-folders.ts";
 import { createProject, getProject, linkProject, listAgents, listProjects } from "../projects/operations.ts";
 import type { Project } from "../projects/projects.ts";
-import { jsonFlag, projectFlag, word } from "./arguments.ts";
+import { projectFlag } from "./arguments.ts";
 
 const pathArgument = { path: { type: "positional", default: ".", description: "The folder" } } as const;
 
 const create = defineCommand({
-  meta: { name: "create", description: "Make a project" },
+  description: "Make a project",
+  examples: ['clawdi project create "Web shop" --slug shop'],
   args: { name: word("Its name"), slug: { type: "string", description: "Default: made of the name" }, ...jsonFlag },
   async run({ args: { name, slug, json } }) {
     print(await connect()(createProject, { name, slug }), json);
@@ -18,7 +20,8 @@ const create = defineCommand({
 });
 
 const show = defineCommand({
-  meta: { name: "show", description: "Show a project" },
+  description: "Show a project",
+  examples: ["clawdi project show shop"],
   args: { project: { type: "positional", required: false, description: "Default: the current one" }, ...jsonFlag },
   async run({ args }) {
     print(await connect()(getProject, { project: args.project ?? linkFor(".")?.project }), args.json);
@@ -26,7 +29,8 @@ const show = defineCommand({
 });
 
 const list = defineCommand({
-  meta: { name: "list", description: "List projects, newest first" },
+  description: "List projects, newest first",
+  examples: ["clawdi project list --include-workspaces"],
   args: {
     "include-workspaces": { type: "boolean", description: "Also each agent's own project" },
     owned: { type: "boolean", description: "Only this account's: all of them, since a database has one account" },
@@ -42,7 +46,8 @@ const list = defineCommand({
 });
 
 const linkFolder = defineCommand({
-  meta: { name: "link", description: "Use a project for references in this folder and below it" },
+  description: "Use a project for references in this folder and below it",
+  examples: ["clawdi project folder link ~/code/shop --project shop"],
   args: { ...pathArgument, project: { ...projectFlag.project, required: true } },
   async run({ args: { path, project } }) {
     const { id, slug } = await connect()(getProject, { project });
@@ -52,7 +57,8 @@ const linkFolder = defineCommand({
 });
 
 const unlinkFolder = defineCommand({
-  meta: { name: "unlink", description: "Undo a folder's link" },
+  description: "Undo a folder's link",
+  examples: ["clawdi project folder unlink ~/code/shop"],
   args: pathArgument,
   run({ args: { path } }) {
     const folder = realFolder(path);
@@ -65,7 +71,8 @@ const unlinkFolder = defineCommand({
 });
 
 const folderStatus = defineCommand({
-  meta: { name: "status", description: "Show the project that a folder is linked to" },
+  description: "Show the project that a folder is linked to",
+  examples: ["clawdi project folder status"],
   args: pathArgument,
   async run({ args: { path } }) {
     const link = linkFor(path);
@@ -74,18 +81,17 @@ const folderStatus = defineCommand({
   },
 });
 
-const folder = defineCommand({
-  meta: { name: "folder", description: "Tie folders on this machine to projects" },
-  subCommands: { link: linkFolder, unlink: unlinkFolder, status: folderStatus },
+const folder = defineGroup("Tie folders on this machine to projects", {
+  link: linkFolder,
+  unlink: unlinkFolder,
+  status: folderStatus,
 });
 
-export const project = defineCommand({
-  meta: { name: "project", description: "Projects decide who sees which vaults" },
-  subCommands: { create, show, list, folder },
-});
+export const project = defineGroup("Projects decide who sees which vaults", { create, show, list, folder });
 
 const agents = defineCommand({
-  meta: { name: "list", description: "List the agents that are known" },
+  description: "List the agents that are known",
+  examples: ["clawdi agent list"],
   args: jsonFlag,
   async run({ args }) {
     printRows(await connect()(listAgents, {}), ["id", "name", "project", "active_at"], args.json);
@@ -93,7 +99,8 @@ const agents = defineCommand({
 });
 
 const link = defineCommand({
-  meta: { name: "link", description: "Have `--agent` look in another project after the agent's own" },
+  description: "Have `--agent` look in another project after the agent's own",
+  examples: ["clawdi agent link analyst --project shop"],
   args: {
     agent: word("Its name or id"),
     project: { ...projectFlag.project, required: true },
@@ -105,10 +112,7 @@ const link = defineCommand({
   },
 });
 
-export const agent = defineCommand({
-  meta: { name: "agent", description: "The agents that use clawdi" },
-  subCommands: { list: agents, link },
-});
+export const agent = defineGroup("The agents that use clawdi", { list: agents, link });
 
 function print(one: Project, asJson?: boolean): void {
   if (asJson) printJson(one);

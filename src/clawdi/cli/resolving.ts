@@ -1,5 +1,7 @@
 // The commands that turn references into values.
-import { defineCommand, type ParsedArgs } from "citty";
+import type { ParsedArgs } from "citty";
+import { jsonFlag, word } from "#command-line/arguments";
+import { defineCommand } from "#command-line/command";
 import { listFlag } from "#command-line/flag-values";
 import { printJson } from "#command-line/output";
 import { runProgram } from "#command-line/run-program";
@@ -10,7 +12,7 @@ import { connect } from "../connect.ts";
 import { linkFor } from "../projects/linked-folders.ts";
 import { type Lookup, listVaults, locateSecrets, resolveSecrets } from "../vault/reading.ts";
 import { formatKey, parseKey, REFERENCES_IN_TEXT } from "../vault/reference.ts";
-import { jsonFlag, projectFlag, readInput, refuseToReplace, word, writePrivately } from "./arguments.ts";
+import { projectFlag, readInput, refuseToReplace, writePrivately } from "./arguments.ts";
 import { readEnvFile } from "./env-file.ts";
 
 const lookupFlags = {
@@ -27,7 +29,8 @@ const lookupFlags = {
 } as const;
 
 export const read = defineCommand({
-  meta: { name: "read", description: "Print one secret" },
+  description: "Print one secret",
+  examples: ["clawdi read clawdi://default/STRIPE_KEY", "clawdi read payments/STRIPE_KEY --project shop --dry-run"],
   args: {
     reference: word("A clawdi:// reference, or a key such as vault/FIELD"),
     ...lookupFlags,
@@ -46,7 +49,8 @@ export const read = defineCommand({
 });
 
 export const inject = defineCommand({
-  meta: { name: "inject", description: "Copy a text, with secrets in place of its references" },
+  description: "Copy a text, with secrets in place of its references",
+  examples: ["clawdi inject --in config.template --out config.json"],
   args: {
     in: { type: "string", default: "-", valueHint: "file", description: "The template" },
     out: { type: "string", default: "-", valueHint: "file", description: "The result, which only you can read" },
@@ -64,10 +68,9 @@ export const inject = defineCommand({
 });
 
 export const run = defineCommand({
-  meta: {
-    name: "run",
-    description: "Run the command after --, with secrets in place of references in its environment",
-  },
+  description: "Run a program, with secrets in place of references in its environment",
+  examples: ["clawdi run --env-file .env.clawdi -- npm start"],
+  passesOn: "program",
   args: {
     "env-file": { type: "string", valueHint: "file", description: "More variables; can be repeated" },
     "inherit-env": {
@@ -79,12 +82,9 @@ export const run = defineCommand({
     "all-vault-env": { type: "boolean", description: "Also set a variable for every key of the project" },
     ...lookupFlags,
   },
-  async run({ args, rawArgs }) {
-    const end = rawArgs.includes("--") ? rawArgs.indexOf("--") : rawArgs.length;
-    const [program, ...rest] = rawArgs.slice(end + 1);
-    if (!program) throw new UserError("no command is given", "write it after --, as in `clawdi run -- npm start`");
+  async run({ args, rawArgs, program }) {
     const lookup = lookupOf(args);
-    const files = await Promise.all(listFlag("env-file", rawArgs.slice(0, end)).map(readEnvFile));
+    const files = await Promise.all(listFlag("env-file", rawArgs).map(readEnvFile));
     const variables = new Map([
       ...(args["inherit-env"] ? inheritedVariables() : []),
       ...(args["all-vault-env"] ? await everyKey(lookup) : []),
@@ -93,7 +93,7 @@ export const run = defineCommand({
     if (args["dry-run"]) return showSources(referencesIn([...variables.values()]), lookup);
     const fill = await filler([...variables.values()], lookup);
     process.exitCode = await runProgram(
-      [program, ...rest],
+      program,
       Object.fromEntries([...variables].map(([name, text]) => [name, fill(text)])),
     );
   },

@@ -1,4 +1,4 @@
-import { defineCommand } from "citty";
+import { defineCommand } from "#command-line/command";
 import { countFlag } from "#command-line/flag-values";
 import { VERSION } from "#contracts/version";
 import { UserError } from "#diagnostics/user-error";
@@ -11,7 +11,8 @@ import { readInput } from "./arguments.ts";
 const SYNC_EVERY_MS = 10 * 60_000;
 
 export const serve = defineCommand({
-  meta: { name: "serve", description: "Offer the database over HTTP, to a team or a pod" },
+  description: "Offer the database over HTTP, to a team or a pod",
+  examples: ["clawdi serve", "clawdi serve --host 0.0.0.0 --port 8420  # for other machines, which need a key"],
   args: {
     port: { type: "string", valueHint: "n", description: "Default: 8420" },
     host: { type: "string", valueHint: "address", description: "Default: 127.0.0.1; 0.0.0.0 is every interface" },
@@ -33,7 +34,8 @@ export const serve = defineCommand({
 });
 
 export const mcp = defineCommand({
-  meta: { name: "mcp", description: "Serve the tools to an agent, over standard input and output" },
+  description: "Serve the tools to an agent, over standard input and output",
+  examples: ["clawdi mcp --sync codex  # as `clawdi setup` has an agent start it"],
   args: {
     "api-url": { type: "string", valueHint: "url", description: "Use this server, in place of CLAWDI_API_URL" },
     "auth-token-file": { type: "string", valueHint: "file", description: "Holds a key, in place of CLAWDI_AUTH_TOKEN" },

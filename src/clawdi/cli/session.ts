@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
-import { defineCommand } from "citty";
+import { jsonFlag, word } from "#command-line/arguments";
+import { defineCommand, defineGroup } from "#command-line/command";
 import { countFlag, listFlag, timeFlag } from "#command-line/flag-values";
 import { printJson, printRows } from "#command-line/output";
 import { printAll } from "#command-line/stream-output";
@@ -14,7 +15,7 @@ import { withoutSecrets } from "../sessions/storing.ts";
 import { localAgents } from "../sources/agent-homes.ts";
 import { isSelected, localArchive, podArchives, push as pushArchive, readOrWarn } from "../sources/push.ts";
 import { isoTime } from "../sources/source.ts";
-import { jsonFlag, limitFlag, word } from "./arguments.ts";
+import { limitFlag } from "./arguments.ts";
 
 const agentFlag = { agent: { type: "string", description: "Only claude_code, codex, openclaw or hermes" } } as const;
 const sinceFlag = { since: { type: "string", valueHint: "time", description: "Such as 48h or 2027-01-31" } } as const;
@@ -24,7 +25,8 @@ const folderFlags = {
 } as const;
 
 export const push = defineCommand({
-  meta: { name: "push", description: "Import the sessions that are new or have changed" },
+  description: "Import the sessions that are new or have changed",
+  examples: ["clawdi push --all", "clawdi push --pod ~/pods/desk --dry-run"],
   args: {
     ...agentFlag,
     ...folderFlags,
@@ -54,7 +56,8 @@ export const push = defineCommand({
 });
 
 const list = defineCommand({
-  meta: { name: "list", description: "List the sessions in this machine's files, imported or not" },
+  description: "List the sessions in this machine's files, imported or not",
+  examples: ["clawdi session list --all --since 48h"],
   args: {
     ...agentFlag,
     "all-agents": { type: "boolean", description: "Every agent, which is the default" },
@@ -80,7 +83,8 @@ const list = defineCommand({
 });
 
 const search = defineCommand({
-  meta: { name: "search", description: "Find imported sessions by their titles and messages" },
+  description: "Find imported sessions by their titles and messages",
+  examples: ['clawdi session search "login redirect" --agent codex'],
   args: { query: word("Words; typos are tolerated"), ...agentFlag, ...sinceFlag, ...limitFlag, ...jsonFlag },
   async run({ args: { query, agent, since, limit, json } }) {
     const found = await connect()(searchSessions, {
@@ -95,7 +99,8 @@ const search = defineCommand({
 });
 
 const read = defineCommand({
-  meta: { name: "read", description: "Print a session as Markdown" },
+  description: "Print a session as Markdown",
+  examples: ['clawdi session read "$ID" | less'],
   args: { id: word("Its id or its link"), ...jsonFlag },
   async run({ args }) {
     const whole = await connect()(readSession, { reference: args.id });
@@ -105,7 +110,8 @@ const read = defineCommand({
 });
 
 const extract = defineCommand({
-  meta: { name: "extract", description: "Have your default chat model store up to five memories from a session" },
+  description: "Have your default chat model store up to five memories from a session",
+  examples: ['clawdi session extract "$ID"'],
   args: { id: word("Its id"), ...jsonFlag },
   async run({ args }) {
     const call = connect();
@@ -118,7 +124,8 @@ const extract = defineCommand({
 });
 
 const share = defineCommand({
-  meta: { name: "share", description: "Let anyone with the link read a session" },
+  description: "Let anyone with the link read a session",
+  examples: ['clawdi session share "$ID"', 'clawdi session share "$ID" --revoke'],
   args: { id: word("Its id"), revoke: { type: "boolean", description: "Make it private again" }, ...jsonFlag },
   async run({ args: { id, revoke, json } }) {
     const link = await connect()(shareSession, { id, shared: !revoke });
@@ -127,10 +134,7 @@ const share = defineCommand({
   },
 });
 
-export const session = defineCommand({
-  meta: { name: "session", description: "Your agents' past conversations" },
-  subCommands: { list, search, read, extract, share },
-});
+export const session = defineGroup("Your agents' past conversations", { list, search, read, extract, share });
 
 function folderOf({ all, project }: { all?: boolean; project?: string }): string | undefined {
   if (all && project) throw new UserError("both --all and --project are given", "give only one");

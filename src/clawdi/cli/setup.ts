@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { defineCommand } from "citty";
+import { defineCommand } from "#command-line/command";
 import { UserError } from "#diagnostics/user-error";
 import { messageOf } from "#text/errors";
 import { connect } from "../connect.ts";
@@ -11,7 +11,8 @@ import { HOME_VARIABLES, type LocalAgent, localAgents, nameOf } from "../sources
 import { confirm, writePrivately, yesFlag } from "./arguments.ts";
 
 export const setup = defineCommand({
-  meta: { name: "setup", description: "Add the MCP server and a skill to Claude Code, Codex, OpenClaw and Hermes" },
+  description: "Add the MCP server and a skill to Claude Code, Codex, OpenClaw and Hermes",
+  examples: ["clawdi setup", "clawdi setup --agent codex --no-daemon -y"],
   args: {
     agent: { type: "string", description: "Only this one: claude_code, codex, openclaw or hermes" },
     daemon: {

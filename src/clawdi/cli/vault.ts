@@ -1,4 +1,5 @@
-import { defineCommand } from "citty";
+import { jsonFlag, word } from "#command-line/arguments";
+import { defineCommand, defineGroup } from "#command-line/command";
 import { countFlag } from "#command-line/flag-values";
 import { printJson, printRows } from "#command-line/output";
 import { UserError } from "#diagnostics/user-error";
@@ -7,7 +8,7 @@ import { linkFor } from "../projects/linked-folders.ts";
 import { listVaultReads, listVaults } from "../vault/reading.ts";
 import { formatKey, parseKey } from "../vault/reference.ts";
 import { attachVault, removeSecret, setSecrets } from "../vault/writing.ts";
-import { confirm, jsonFlag, limitFlag, projectFlag, word, yesFlag } from "./arguments.ts";
+import { confirm, limitFlag, projectFlag, yesFlag } from "./arguments.ts";
 import { readEnvFile } from "./env-file.ts";
 import { read } from "./resolving.ts";
 
@@ -15,7 +16,11 @@ const keyArgument = { key: word("FIELD, vault/FIELD or vault/section/FIELD") };
 const attachment = { vault: word("Its slug"), project: { ...projectFlag.project, required: true } } as const;
 
 const set = defineCommand({
-  meta: { name: "set", description: "Store one secret" },
+  description: "Store one secret",
+  examples: [
+    "clawdi vault set STRIPE_KEY  # asks for the value",
+    "clawdi vault set payments/STRIPE_KEY --stdin < key.txt",
+  ],
   args: {
     ...keyArgument,
     ...projectFlag,
@@ -34,10 +39,8 @@ const set = defineCommand({
 });
 
 const importFile = defineCommand({
-  meta: {
-    name: "import",
-    description: "Store every value of an env file, and print it with references in their place",
-  },
+  description: "Store every value of an env file, and print it with references in their place",
+  examples: ["clawdi vault import .env -y > .env.clawdi"],
   args: {
     file: word("An env file"),
     vault: { type: "string", default: "default", description: "The vault to put them in" },
@@ -56,7 +59,8 @@ const importFile = defineCommand({
 });
 
 const list = defineCommand({
-  meta: { name: "list", description: "List keys and their references, without values" },
+  description: "List keys and their references, without values",
+  examples: ["clawdi vault list --project shop"],
   args: { ...projectFlag, ...jsonFlag },
   async run({ args }) {
     const attachments = await connect()(listVaults, { project: args.project });
@@ -69,7 +73,8 @@ const list = defineCommand({
 });
 
 const attach = defineCommand({
-  meta: { name: "attach", description: "Let a project use a vault" },
+  description: "Let a project use a vault",
+  examples: ["clawdi vault attach payments --project shop"],
   args: attachment,
   async run({ args: { vault, project } }) {
     await connect()(attachVault, { vault, project, attached: true });
@@ -78,7 +83,8 @@ const attach = defineCommand({
 });
 
 const detach = defineCommand({
-  meta: { name: "detach", description: "Take a vault from a project; its keys are kept" },
+  description: "Take a vault from a project; its keys are kept",
+  examples: ["clawdi vault detach payments --project shop"],
   args: attachment,
   async run({ args: { vault, project } }) {
     const { changed } = await connect()(attachVault, { vault, project, attached: false });
@@ -87,7 +93,8 @@ const detach = defineCommand({
 });
 
 const rm = defineCommand({
-  meta: { name: "rm", description: "Erase a secret" },
+  description: "Erase a secret",
+  examples: ["clawdi vault rm payments/STRIPE_KEY"],
   args: {
     ...keyArgument,
     ...projectFlag,
@@ -103,7 +110,8 @@ const rm = defineCommand({
 });
 
 const log = defineCommand({
-  meta: { name: "log", description: "Show who resolved which secret, newest first" },
+  description: "Show who resolved which secret, newest first",
+  examples: ["clawdi vault log --limit 20"],
   args: { ...limitFlag, ...jsonFlag },
   async run({ args }) {
     const reads = await connect()(listVaultReads, { limit: countFlag("limit", args.limit, 1) });
@@ -111,9 +119,16 @@ const log = defineCommand({
   },
 });
 
-export const vault = defineCommand({
-  meta: { name: "vault", description: "Secrets, which agents know by reference" },
-  subCommands: { set, import: importFile, list, attach, detach, rm, resolve: read, read, log },
+export const vault = defineGroup("Secrets, which agents know by reference", {
+  set,
+  import: importFile,
+  list,
+  attach,
+  detach,
+  rm,
+  resolve: read,
+  read,
+  log,
 });
 
 function projectOf({ project }: { project?: string }): string | undefined {

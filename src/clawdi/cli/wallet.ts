@@ -1,4 +1,5 @@
-import { defineCommand } from "citty";
+import { jsonFlag, word } from "#command-line/arguments";
+import { defineCommand, defineGroup } from "#command-line/command";
 import { printJson } from "#command-line/output";
 import { UserError } from "#diagnostics/user-error";
 import { messageOf } from "#text/errors";
@@ -6,10 +7,10 @@ import { connect } from "../connect.ts";
 import { Refusal } from "../refusal.ts";
 import { reviewPayment, walletPage, walletStatus } from "../wallet/operations.ts";
 import { obstacleIn, type WalletStatus } from "../wallet/status.ts";
-import { jsonFlag, word } from "./arguments.ts";
 
 const status = defineCommand({
-  meta: { name: "status", description: "Show the balance, the bound address and whether a top-up can be made" },
+  description: "Show the balance, the bound address and whether a top-up can be made",
+  examples: ["clawdi wallet status"],
   args: jsonFlag,
   async run({ args }) {
     if (!args.json) return console.log(describe(await connect()(walletStatus, {})));
@@ -24,14 +25,16 @@ const status = defineCommand({
 });
 
 const open = defineCommand({
-  meta: { name: "open", description: "Print a link, good for 30 minutes, to the page that binds and tops up" },
+  description: "Print a link, good for 30 minutes, to the page that binds and tops up",
+  examples: ["clawdi wallet open"],
   async run() {
     console.log((await connect()(walletPage, {})).url);
   },
 });
 
 const review = defineCommand({
-  meta: { name: "review", description: "Decide a payment whose outcome the facilitator never told" },
+  description: "Decide a payment whose outcome the facilitator never told",
+  examples: ['clawdi wallet review "$ATTEMPT" --outcome paid'],
   args: {
     attempt: word("Its id"),
     outcome: { type: "enum", options: ["paid", "unpaid"], description: "What the chain shows" },
@@ -43,10 +46,7 @@ const review = defineCommand({
   },
 });
 
-export const wallet = defineCommand({
-  meta: { name: "wallet", description: "Account credit, topped up in USDC" },
-  subCommands: { status, open, review },
-});
+export const wallet = defineGroup("Account credit, topped up in USDC", { status, open, review });
 
 function describe(wallet: WalletStatus): string {
   const attempt = wallet.x402_payment_attempt;

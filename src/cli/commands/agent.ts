@@ -1,8 +1,12 @@
-import { defineCommand } from "citty";
+import { defineCommand, defineGroup } from "#command-line/command";
 import { fileFlag, newAgentFlags } from "../flags.ts";
 
 const add = defineCommand({
-  meta: { name: "add", description: "Add an agent to a pod, keeping the file's comments and layout" },
+  description: "Add an agent to a pod, keeping the file's comments and layout",
+  examples: [
+    "claw agent add analyst --model openai/gpt-4o --platform none -y",
+    "claw agent add reviewer --type hermes --dry-run  # only show what would be written",
+  ],
   args: {
     name: { type: "positional", required: false, description: "Its name, in place of --agent" },
     ...fileFlag,
@@ -32,7 +36,4 @@ const add = defineCommand({
   },
 });
 
-export const agent = defineCommand({
-  meta: { name: "agent", description: "Add an agent to a pod" },
-  subCommands: { add },
-});
+export const agent = defineGroup("Add an agent to a pod", { add });

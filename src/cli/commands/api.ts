@@ -1,4 +1,4 @@
-import { type ArgsDef, defineCommand } from "citty";
+import { type Command, defineCommand, defineGroup } from "#command-line/command";
 import { fileFlag } from "../flags.ts";
 
 const common = {
@@ -7,25 +7,28 @@ const common = {
   table: { type: "boolean", description: "Print for people, as is the default on a terminal" },
   principal: { type: "string", default: "claw-scheduler", valueHint: "name", description: "Whom to call as" },
   "exec-timeout": { type: "string", default: "15s", valueHint: "duration", description: "How long to wait" },
-} as const satisfies ArgsDef;
+} as const;
 const oneEntry = { id: { type: "positional", required: true, description: "From `list`" }, ...common } as const;
 
-const schedule = (): Promise<typeof import("../schedule.ts")> => import("../schedule.ts");
+const schedule = (): Promise<typeof import("../fleet/schedule.ts")> => import("../fleet/schedule.ts");
 
 const list = defineCommand({
-  meta: { name: "list", description: "List the scheduled turns" },
+  description: "List the scheduled turns",
+  examples: ["claw api schedule list"],
   args: common,
   run: async ({ args }) => (await schedule()).listEntries(args),
 });
 
 const get = defineCommand({
-  meta: { name: "get", description: "Show one, with its state" },
+  description: "Show one, with its state",
+  examples: ["claw api schedule get 3f9c2a71b0de"],
   args: oneEntry,
   run: async ({ args }) => (await schedule()).showEntry(args.id, args),
 });
 
 const pause = defineCommand({
-  meta: { name: "pause", description: "Skip its slots until it is resumed" },
+  description: "Skip its slots until it is resumed",
+  examples: ['claw api schedule pause 3f9c2a71b0de --until 2h --reason "markets are closed"'],
   args: {
     ...oneEntry,
     until: { type: "string", valueHint: "time", description: "Resume at this RFC 3339 time, or after this duration" },
@@ -35,7 +38,8 @@ const pause = defineCommand({
 });
 
 const fire = defineCommand({
-  meta: { name: "fire", description: "Wake its agent now; exits 1 if that was skipped or failed" },
+  description: "Wake its agent now; exits 1 if that was skipped or failed",
+  examples: ["claw api schedule fire 3f9c2a71b0de --bypass-pause"],
   args: {
     ...oneEntry,
     "bypass-when": { type: "boolean", description: "Even if its market is closed" },
@@ -47,27 +51,22 @@ const fire = defineCommand({
   },
 });
 
-const plainAction = (name: string, description: string): typeof get =>
+const plainAction = (name: string, description: string): Command =>
   defineCommand({
-    meta: { name, description },
+    description,
+    examples: [`claw api schedule ${name} 3f9c2a71b0de`],
     args: oneEntry,
     run: async ({ args }) => (await schedule()).changeEntry(args.id, name, {}, args),
   });
 
-export const api = defineCommand({
-  meta: { name: "api", description: "Call the pod's claw-api" },
-  subCommands: {
-    schedule: defineCommand({
-      meta: { name: "schedule", description: "Inspect and control scheduled turns" },
-      subCommands: {
-        list,
-        get,
-        pause,
-        resume: plainAction("resume", "End its pause"),
-        "skip-next": plainAction("skip-next", "Pass over its next slot"),
-        "clear-skip-next": plainAction("clear-skip-next", "Undo skip-next"),
-        fire,
-      },
-    }),
-  },
+export const api = defineGroup("Inspect and control scheduled turns, through the pod's claw-api", {
+  schedule: defineGroup("Inspect and control scheduled turns", {
+    list,
+    get,
+    pause,
+    resume: plainAction("resume", "End its pause"),
+    "skip-next": plainAction("skip-next", "Pass over its next slot"),
+    "clear-skip-next": plainAction("clear-skip-next", "Undo skip-next"),
+    fire,
+  }),
 });

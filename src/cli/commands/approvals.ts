@@ -1,12 +1,14 @@
-import { type ArgsDef, type CommandDef, defineCommand } from "citty";
+import { jsonFlag } from "#command-line/arguments";
+import { type Command, defineCommand, defineGroup } from "#command-line/command";
 import type { Decision } from "#contracts/approvals";
-import { fileFlag, jsonFlag } from "../flags.ts";
+import { fileFlag } from "../flags.ts";
 
 const list = defineCommand({
-  meta: { name: "list", description: "Show the calls that are waiting, with their arguments" },
+  description: "Show the calls that are waiting, with their arguments",
+  examples: ["claw approvals list"],
   args: { ...fileFlag, ...jsonFlag },
   async run({ args }) {
-    const { listApprovals } = await import("../approvals.ts");
+    const { listApprovals } = await import("../fleet/approvals.ts");
     await listApprovals(args);
   },
 });
@@ -16,28 +18,22 @@ const decisionArguments = {
   reason: { type: "string", valueHint: "text", description: "Recorded; the model is told that of a denial" },
   ...fileFlag,
   ...jsonFlag,
-} as const satisfies ArgsDef;
+} as const;
 
-function deciding(
-  name: string,
-  verdict: Decision["verdict"],
-  description: string,
-): CommandDef<typeof decisionArguments> {
+function deciding(name: string, verdict: Decision["verdict"], description: string): Command {
   return defineCommand({
-    meta: { name, description },
+    description,
+    examples: [`claw approvals ${name} "$ID" --reason "checked with the desk"`],
     args: decisionArguments,
     async run({ args }) {
-      const { decideApproval } = await import("../approvals.ts");
+      const { decideApproval } = await import("../fleet/approvals.ts");
       await decideApproval(args.id, verdict, args);
     },
   });
 }
 
-export const approvals = defineCommand({
-  meta: { name: "approvals", description: "Decide the tool calls that wait for a person" },
-  subCommands: {
-    list,
-    approve: deciding("approve", "approved", "Let a call run, once"),
-    deny: deciding("deny", "denied", "Refuse a call"),
-  },
+export const approvals = defineGroup("Decide the tool calls that wait for a person", {
+  list,
+  approve: deciding("approve", "approved", "Let a call run, once"),
+  deny: deciding("deny", "denied", "Refuse a call"),
 });

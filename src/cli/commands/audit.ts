@@ -1,9 +1,14 @@
-import { defineCommand } from "citty";
+import { jsonFlag } from "#command-line/arguments";
+import { defineCommand } from "#command-line/command";
 import { UserError } from "#diagnostics/user-error";
-import { fileFlag, jsonFlag } from "../flags.ts";
+import { fileFlag } from "../flags.ts";
 
 const verify = defineCommand({
-  meta: { name: "verify", description: "Check that no recorded line was changed, removed or reordered" },
+  description: "Check that no recorded line was changed, removed or reordered",
+  examples: [
+    "claw audit verify > head.txt  # keep this file on another machine",
+    "claw audit verify --head head.txt  # later: is all of that still there?",
+  ],
   args: {
     ...fileFlag,
     head: {
@@ -20,7 +25,12 @@ const verify = defineCommand({
 });
 
 export const audit = defineCommand({
-  meta: { name: "audit", description: "Sum up what each agent did and spent" },
+  description: "Sum up what each agent did and spent",
+  examples: [
+    "claw audit --since 24h",
+    "claw audit --claw analyst --type error,intervention  # why it was refused",
+    "claw audit --type egress  # what sealed agents tried to reach",
+  ],
   args: {
     ...fileFlag,
     since: { type: "string", valueHint: "1h", description: "Only events since this long ago, or since this time" },
@@ -31,12 +41,10 @@ export const audit = defineCommand({
   },
   subCommands: { verify },
   async run({ args }) {
-    // citty runs a command after its subcommand too.
-    if (args._.length > 0) return;
     const { generatedFile } = await import("#compose/generated");
     const { readAudit } = await import("#history/audit-reader");
     const { timeFlag } = await import("#command-line/flag-values");
-    const { currentPod, locatePod } = await import("../pod-location.ts");
+    const { currentPod, locatePod } = await import("../pod/locate.ts");
     const { auditJson, auditText } = await import("../records/audit-report.ts");
     const { egressText } = await import("../records/egress-report.ts");
     const { agentRecords, locateRecords, warnOfDamage } = await import("../records/locate-records.ts");

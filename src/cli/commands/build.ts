@@ -1,9 +1,10 @@
-import { defineCommand } from "citty";
+import { defineCommand } from "#command-line/command";
 import { UserError } from "#diagnostics/user-error";
 import { fileFlag } from "../flags.ts";
 
 export const build = defineCommand({
-  meta: { name: "build", description: "Build one Clawfile, or every service of the pod that has `build:`" },
+  description: "Build one Clawfile, or every service of the pod that has `build:`",
+  examples: ["claw build  # every service of the pod", "claw build -t analyst:latest agents/analyst  # one Clawfile"],
   args: {
     path: { type: "positional", required: false, description: "A Clawfile, or its folder" },
     ...fileFlag,
@@ -12,8 +13,8 @@ export const build = defineCommand({
   },
   async run({ args: { path, file, tag, context } }) {
     const { buildFile, buildServices } = await import("#compose/build");
-    const { locatePod } = await import("../pod-location.ts");
-    const { podFrom } = await import("../compiling.ts");
+    const { locatePod } = await import("../pod/locate.ts");
+    const { podFrom } = await import("../pod/load.ts");
     const isSingle = Boolean(path || tag || context);
     if (isSingle && file)
       throw new UserError("-f builds a whole pod", "give -f alone, or a path with -t and --context");

@@ -1,31 +1,30 @@
-import { defineCommand } from "citty";
-import { passesThrough } from "#command-line/run-cli";
+import { defineCommand } from "#command-line/command";
 import { UserError } from "#diagnostics/user-error";
 import { fileFlag } from "../flags.ts";
 
-export const compose = passesThrough(
-  defineCommand({
-    meta: { name: "compose", description: "Run any `docker compose` command on the generated file" },
-    args: {
-      command: { type: "positional", valueHint: "words...", description: "Passed on as they are; -f goes before them" },
-      ...fileFlag,
-    },
-    async run({ rawArgs }) {
-      const { log } = await import("#command-line/log");
-      const { currentPod, generatedPod } = await import("../pod-location.ts");
-      const { Compose } = await import("#compose/engine/compose-command");
-      const { file, words } = withoutFileFlag(rawArgs);
-      try {
-        currentPod(file);
-      } catch (error) {
-        // Building changes nothing that runs, and is often the step before the `up` that cures the staleness.
-        if (words[0] !== "build" || !(error instanceof UserError)) throw error;
-        log.warn(error.message);
-      }
-      process.exitCode = await new Compose(generatedPod(file).folder).passThrough(words);
-    },
-  }),
-);
+export const compose = defineCommand({
+  description: "Run any `docker compose` command on the generated file",
+  examples: ["claw compose restart analyst", "claw compose -f staging/claw-pod.yml exec analyst sh"],
+  passesOn: "everything",
+  args: {
+    command: { type: "positional", valueHint: "words...", description: "Passed on as they are; -f goes before them" },
+    ...fileFlag,
+  },
+  async run({ rawArgs }) {
+    const { log } = await import("#command-line/log");
+    const { currentPod, generatedPod } = await import("../pod/locate.ts");
+    const { Compose } = await import("#compose/engine/compose-command");
+    const { file, words } = withoutFileFlag(rawArgs);
+    try {
+      currentPod(file);
+    } catch (error) {
+      // Building changes nothing that runs, and is often the step before the `up` that cures the staleness.
+      if (words[0] !== "build" || !(error instanceof UserError)) throw error;
+      log.warn(error.message);
+    }
+    process.exitCode = await new Compose(generatedPod(file).folder).passThrough(words);
+  },
+});
 
 /** Only a leading -f is ours: in `claw compose logs -f` it is Compose's. */
 function withoutFileFlag(rawArgs: string[]): { file?: string; words: string[] } {

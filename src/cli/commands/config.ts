@@ -1,11 +1,12 @@
-import { defineCommand } from "citty";
+import { defineCommand } from "#command-line/command";
 import { fileFlag } from "../flags.ts";
 
 export const config = defineCommand({
-  meta: { name: "config", description: "Print the compose file that `up` would write" },
+  description: "Print the compose file that `up` would write",
+  examples: ["claw config | less"],
   args: fileFlag,
   async run({ args }) {
-    const { composeFileOf } = await import("../preview.ts");
+    const { composeFileOf } = await import("../deploy/preview.ts");
     await Bun.write(Bun.stdout, await composeFileOf(args.file));
   },
 });

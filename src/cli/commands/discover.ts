@@ -1,9 +1,10 @@
-import { defineCommand } from "citty";
+import { defineCommand } from "#command-line/command";
 import { UserError } from "#diagnostics/user-error";
 import { fileFlag } from "../flags.ts";
 
 export const discover = defineCommand({
-  meta: { name: "discover", description: "Ask the pod's stdio MCP servers for their tools" },
+  description: "Ask the pod's stdio MCP servers for their tools",
+  examples: ["claw discover", "claw discover search --timeout 2m"],
   args: {
     service: { type: "positional", required: false, valueHint: "name...", description: "Only these services" },
     ...fileFlag,
@@ -12,9 +13,9 @@ export const discover = defineCommand({
   async run({ args }) {
     const { parseDuration } = await import("#contracts/duration");
     const { lockPod } = await import("#compose/host/lock");
-    const { podFrom } = await import("../compiling.ts");
-    const { DISCOVERY_TIMEOUT_MS, discoverTools, stdioServices } = await import("../discover-tools.ts");
-    const { locatePod } = await import("../pod-location.ts");
+    const { podFrom } = await import("../pod/load.ts");
+    const { DISCOVERY_TIMEOUT_MS, discoverTools, stdioServices } = await import("../deploy/discover-tools.ts");
+    const { locatePod } = await import("../pod/locate.ts");
     const timeoutMs = args.timeout === undefined ? DISCOVERY_TIMEOUT_MS : parseDuration(args.timeout);
     if (!timeoutMs) throw new UserError(`--timeout is "${args.timeout}"`, "write a duration such as 90s or 2m");
 

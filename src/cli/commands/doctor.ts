@@ -1,6 +1,6 @@
-import { defineCommand } from "citty";
+import { jsonFlag } from "#command-line/arguments";
+import { defineCommand } from "#command-line/command";
 import { printRows } from "#command-line/output";
-import { jsonFlag } from "../flags.ts";
 
 const CHECKS = [
   {
@@ -13,7 +13,8 @@ const CHECKS = [
 ];
 
 export const doctor = defineCommand({
-  meta: { name: "doctor", description: "Check that Docker, buildx and Compose work" },
+  description: "Check that Docker, buildx and Compose work",
+  examples: ["claw doctor"],
   args: jsonFlag,
   async run({ args }) {
     const { hasDocker, tryDocker } = await import("#compose/engine/docker");

@@ -1,14 +1,15 @@
-import { defineCommand } from "citty";
+import { defineCommand } from "#command-line/command";
 import { fileFlag } from "../flags.ts";
 
 export const down = defineCommand({
-  meta: { name: "down", description: "Remove the pod's containers and networks; history and memory stay" },
+  description: "Remove the pod's containers and networks; history and memory stay",
+  examples: ["claw down"],
   args: {
     ...fileFlag,
     volumes: { type: "boolean", alias: "v", description: "Also delete the pod's named volumes" },
   },
   async run({ args }) {
-    const { locatePod } = await import("../pod-location.ts");
+    const { locatePod } = await import("../pod/locate.ts");
     const { takeDown } = await import("#compose/take-down");
     await takeDown(locatePod(args.file).folder, { volumes: args.volumes === true });
     console.log("[claw] pod is down");

@@ -1,12 +1,14 @@
-import { defineCommand } from "citty";
+import { jsonFlag } from "#command-line/arguments";
+import { defineCommand } from "#command-line/command";
 import { printRows } from "#command-line/output";
-import { fileFlag, jsonFlag } from "../flags.ts";
+import { fileFlag } from "../flags.ts";
 
 export const health = defineCommand({
-  meta: { name: "health", description: "Show each service's health; exits 1 if any is unwell" },
+  description: "Show each service's health; exits 1 if any is unwell",
+  examples: ["claw health"],
   args: { ...fileFlag, ...jsonFlag },
   async run({ args }) {
-    const { currentPod } = await import("../pod-location.ts");
+    const { currentPod } = await import("../pod/locate.ts");
     const { podHealth } = await import("#compose/health");
     const { folder, project } = currentPod(args.file);
     const rows = await podHealth(folder, project);

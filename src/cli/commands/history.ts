@@ -1,8 +1,12 @@
-import { defineCommand } from "citty";
+import { defineCommand, defineGroup } from "#command-line/command";
 import { fileFlag } from "../flags.ts";
 
 const exportHistory = defineCommand({
-  meta: { name: "export", description: "Print an agent's turns, oldest first, one JSON entry to a line" },
+  description: "Print an agent's turns, oldest first, one JSON entry to a line",
+  examples: [
+    "claw history export analyst --after 1h",
+    "claw history export analyst --limit 0 > analyst.jsonl  # all of it",
+  ],
   args: {
     agent: { type: "positional", required: true, valueHint: "id", description: "The agent" },
     ...fileFlag,
@@ -33,7 +37,4 @@ const exportHistory = defineCommand({
   },
 });
 
-export const history = defineCommand({
-  meta: { name: "history", description: "Read the record of agents' turns" },
-  subCommands: { export: exportHistory },
-});
+export const history = defineGroup("Read the record of agents' turns", { export: exportHistory });

@@ -1,8 +1,13 @@
-import { defineCommand } from "citty";
+import { defineCommand } from "#command-line/command";
 import { newAgentFlags } from "../flags.ts";
 
 export const init = defineCommand({
-  meta: { name: "init", description: "Start a pod with one governed agent" },
+  description: "Start a pod with one governed agent",
+  examples: [
+    "claw init desk  # asks about the agent",
+    "claw init desk --agent analyst --model openai/gpt-4o --platform none -y",
+    "claw init desk --from ~/.openclaw  # from an OpenClaw that you already run",
+  ],
   args: {
     dir: { type: "positional", required: false, description: "Where to write it (default: here)" },
     project: { type: "string", valueHint: "name", description: "The pod's name (default: the folder's)" },

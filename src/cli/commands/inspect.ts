@@ -1,10 +1,11 @@
-import { defineCommand } from "citty";
+import { jsonFlag } from "#command-line/arguments";
+import { defineCommand } from "#command-line/command";
 import { printJson, printRows } from "#command-line/output";
 import { UserError } from "#diagnostics/user-error";
-import { jsonFlag } from "../flags.ts";
 
 export const inspect = defineCommand({
-  meta: { name: "inspect", description: "Show an image's claw.* labels, and the names of any keys baked into it" },
+  description: "Show an image's claw.* labels, and the names of any keys baked into it",
+  examples: ["claw inspect desk-analyst:latest"],
   args: { image: { type: "positional", required: true, description: "A local image" }, ...jsonFlag },
   async run({ args }) {
     const { log } = await import("#command-line/log");

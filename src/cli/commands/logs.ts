@@ -1,8 +1,9 @@
-import { defineCommand } from "citty";
+import { defineCommand } from "#command-line/command";
 import { fileFlag } from "../flags.ts";
 
 export const logs = defineCommand({
-  meta: { name: "logs", description: "Print the output of the pod's containers" },
+  description: "Print the output of the pod's containers",
+  examples: ["claw logs analyst --follow --tail 50"],
   args: {
     service: { type: "positional", required: false, valueHint: "name...", description: "Only these services" },
     ...fileFlag,
@@ -10,7 +11,7 @@ export const logs = defineCommand({
     tail: { type: "string", valueHint: "lines", description: "Start this many lines from the end" },
   },
   async run({ args }) {
-    const { currentPod } = await import("../pod-location.ts");
+    const { currentPod } = await import("../pod/locate.ts");
     const { Compose } = await import("#compose/engine/compose-command");
     const { podContainers } = await import("#compose/engine/containers");
     const { folder, project } = currentPod(args.file);

@@ -1,4 +1,4 @@
-import { defineCommand } from "citty";
+import { defineCommand, defineGroup } from "#command-line/command";
 import { fileFlag } from "../flags.ts";
 
 const serviceArguments = {
@@ -9,7 +9,8 @@ const serviceArguments = {
 } as const;
 
 const backfill = defineCommand({
-  meta: { name: "backfill", description: "Replay recorded turns to a memory service" },
+  description: "Replay recorded turns to a memory service",
+  examples: ["claw memory backfill team-memory --after 48h"],
   args: {
     ...serviceArguments,
     agent: { type: "string", valueHint: "id,...", description: "Only these agents (default: all that use it)" },
@@ -27,7 +28,8 @@ const backfill = defineCommand({
 });
 
 const forget = defineCommand({
-  meta: { name: "forget", description: "Make a memory service forget recorded turns, and keep them out of backfills" },
+  description: "Make a memory service forget recorded turns, and keep them out of backfills",
+  examples: ['claw memory forget team-memory --agent analyst --entry-id "$ID" --reason "asked by its subject"'],
   args: {
     ...serviceArguments,
     agent: { type: "string", required: true, valueHint: "id,...", description: "Whose turns they are" },
@@ -43,7 +45,4 @@ const forget = defineCommand({
   },
 });
 
-export const memory = defineCommand({
-  meta: { name: "memory", description: "Fill a memory service from history, or make it forget" },
-  subCommands: { backfill, forget },
-});
+export const memory = defineGroup("Fill a memory service from history, or make it forget", { backfill, forget });

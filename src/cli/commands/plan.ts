@@ -1,12 +1,14 @@
-import { defineCommand } from "citty";
+import { jsonFlag } from "#command-line/arguments";
+import { defineCommand } from "#command-line/command";
 import { printJson } from "#command-line/output";
-import { fileFlag, jsonFlag } from "../flags.ts";
+import { fileFlag } from "../flags.ts";
 
 export const plan = defineCommand({
-  meta: { name: "plan", description: "Show what each agent would gain or lose, and what `up` would restart" },
+  description: "Show what each agent would gain or lose, and what `up` would restart",
+  examples: ["claw plan"],
   args: { ...fileFlag, ...jsonFlag },
   async run({ args }) {
-    const { forecastOf, formatForecast } = await import("../preview.ts");
+    const { forecastOf, formatForecast } = await import("../deploy/preview.ts");
     const forecast = await forecastOf(args.file);
     if (args.json) printJson(forecast);
     else console.log(formatForecast(forecast));

@@ -1,12 +1,14 @@
-import { defineCommand } from "citty";
+import { jsonFlag } from "#command-line/arguments";
+import { defineCommand } from "#command-line/command";
 import { printRows } from "#command-line/output";
-import { fileFlag, jsonFlag } from "../flags.ts";
+import { fileFlag } from "../flags.ts";
 
 export const ps = defineCommand({
-  meta: { name: "ps", description: "List the pod's containers" },
+  description: "List the pod's containers",
+  examples: ["claw ps", "claw ps --json | jq -r '.[].service'"],
   args: { ...fileFlag, ...jsonFlag },
   async run({ args }) {
-    const { currentPod } = await import("../pod-location.ts");
+    const { currentPod } = await import("../pod/locate.ts");
     const { podContainers } = await import("#compose/engine/containers");
     const { folder, project } = currentPod(args.file);
     const rows = (await podContainers(folder, project)).map(({ id, service, labels, state, health, image, ports }) => ({

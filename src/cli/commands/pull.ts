@@ -1,11 +1,9 @@
-import { defineCommand } from "citty";
+import { defineCommand } from "#command-line/command";
 import { fileFlag, podArgument, podFileOf } from "../flags.ts";
 
 export const pull = defineCommand({
-  meta: {
-    name: "pull",
-    description: "Get the infra images, the pod's registry images, its runner bases and its personas",
-  },
+  description: "Get the infra images, the pod's registry images, its runner bases and its personas",
+  examples: ["claw pull", "claw pull --no-runners  # quicker: leaves runner bases as they are"],
   args: {
     ...podArgument,
     ...fileFlag,
@@ -20,9 +18,9 @@ export const pull = defineCommand({
     const { existsSync } = await import("node:fs");
     const { provideRoleImages, pullRunnerBases, pullServices, runnerBases } = await import("#compose/pull");
     const { installedRoles } = await import("#compose/engine/role-images");
-    const { locatePod } = await import("../pod-location.ts");
-    const { podFrom } = await import("../compiling.ts");
-    const { pullPersonas } = await import("../pull-personas.ts");
+    const { locatePod } = await import("../pod/locate.ts");
+    const { podFrom } = await import("../pod/load.ts");
+    const { pullPersonas } = await import("../deploy/pull-personas.ts");
     const named = podFileOf(args);
     const { file } = locatePod(named);
     const pod = named || existsSync(file) ? podFrom(file) : undefined;

@@ -1,15 +1,19 @@
-import { defineCommand } from "citty";
+import { defineCommand } from "#command-line/command";
 import { fileFlag } from "../flags.ts";
 
 export const release = defineCommand({
-  meta: { name: "release", description: "Lift a quarantine, or the limits that were set through claw-api" },
+  description: "Lift a quarantine, or the limits that were set through claw-api",
+  examples: [
+    "claw release analyst  # lift its quarantine",
+    "claw release analyst --limits  # back to the pod's own budget and models",
+  ],
   args: {
     service: { type: "positional", required: true, description: "A service, or one replica of it" },
     ...fileFlag,
     limits: { type: "boolean", description: "Lift its budget override and model restriction instead" },
   },
   async run({ args }) {
-    const { releaseService } = await import("../release.ts");
+    const { releaseService } = await import("../fleet/release.ts");
     releaseService(args.service, args.limits ? "limits" : "quarantine", args.file);
   },
 });

@@ -1,7 +1,12 @@
-import { defineCommand } from "citty";
+import { defineCommand } from "#command-line/command";
 
 export const run = defineCommand({
-  meta: { name: "run", description: "Meter one local program, with no Docker: claw run [options] -- COMMAND" },
+  description: "Meter and cap one local program, with no Docker",
+  examples: [
+    "claw run --limit-usd 2 -- python agent.py",
+    "claw run --model openai/gpt-4o --max-requests 50 --dashboard -- node bot.js",
+  ],
+  passesOn: "program",
   args: {
     model: {
       type: "string",
@@ -19,10 +24,9 @@ export const run = defineCommand({
     name: { type: "string", valueHint: "id", description: "Its name in the records (default: run)" },
     dashboard: { type: "boolean", description: "Show its costs and turns in a browser while it runs" },
   },
-  async run({ args, rawArgs }) {
+  async run({ args, program }) {
     const { runOptions } = await import("../run/run-options.ts");
     const { runGoverned } = await import("../run/run-governed.ts");
-    const command = rawArgs.includes("--") ? rawArgs.slice(rawArgs.indexOf("--") + 1) : [];
-    process.exit(await runGoverned(runOptions(args, command), process.cwd()));
+    process.exit(await runGoverned(runOptions(args, program), process.cwd()));
   },
 });

@@ -1,8 +1,9 @@
-import { defineCommand } from "citty";
+import { defineCommand } from "#command-line/command";
 import { fileFlag, podArgument, podFileOf } from "../flags.ts";
 
 export const up = defineCommand({
-  meta: { name: "up", description: "Start the pod, or restart only what has changed in it" },
+  description: "Start the pod, or restart only what has changed in it",
+  examples: ["claw up --fix -d  # the first time: pulls and builds what is missing", "claw up -d  # after a change"],
   args: {
     ...podArgument,
     ...fileFlag,
@@ -14,8 +15,8 @@ export const up = defineCommand({
     },
   },
   async run({ args }) {
-    const { locatePod } = await import("../pod-location.ts");
-    const { launch } = await import("../launch.ts");
+    const { locatePod } = await import("../pod/locate.ts");
+    const { launch } = await import("../deploy/launch.ts");
     await launch(locatePod(podFileOf(args)).file, {
       detach: args.detach === true,
       fix: args.fix === true,

@@ -1,6 +1,6 @@
 import { UserError } from "#diagnostics/user-error";
 import { deliver, type RelayOutcome, type RelayTarget } from "#proxy/memory/relay";
-import { runningProxy } from "../running-proxy.ts";
+import { runningProxy } from "../pod/running-proxy.ts";
 import type { MemoryService } from "./memory-service.ts";
 
 /** Takes one call at a time to a memory service. */

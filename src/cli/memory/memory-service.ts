@@ -6,7 +6,7 @@ import { UserError } from "#diagnostics/user-error";
 import { readJson } from "#files/read";
 import { urlOf } from "#proxy/memory/memory-op";
 import type { RelayTarget } from "#proxy/memory/relay";
-import { locatePod } from "../pod-location.ts";
+import { locatePod } from "../pod/locate.ts";
 
 export interface Choice {
   file?: string;

@@ -7,7 +7,7 @@ import { AUDIT_FILE } from "#contracts/audit";
 import { HISTORY_FILE } from "#contracts/history";
 import { POD_FOLDERS } from "#contracts/paths";
 import { UserError } from "#diagnostics/user-error";
-import { locatePod } from "../pod-location.ts";
+import { locatePod } from "../pod/locate.ts";
 
 export interface Records {
   pod: string;

@@ -24,8 +24,6 @@ export function runOptions(flags: Flags, command: string[]): RunOptions {
   const { name = "run" } = flags;
   const models = commaList(flags.model);
   const unprefixed = models.find((ref) => !splitRef(ref));
-  if (command.length === 0)
-    throw new UserError("there is no command to run", "put it after `--`: claw run -- python agent.py");
   if (!AGENT_ID.test(name)) throw new UserError(`--name is "${name}"`, "use letters, digits, `-`, `_` and `.`");
   if (unprefixed)
     throw new UserError(

@@ -15,7 +15,7 @@ import {
 import { applyChanges, refuseConflicts } from "#scaffold/changes";
 import { parseChoice, parseName } from "#scaffold/choices";
 import { LAYOUTS } from "#scaffold/layout";
-import { locatePod } from "../pod-location.ts";
+import { locatePod } from "../pod/locate.ts";
 import { Interview } from "./interview.ts";
 import { type AgentFlags, askAboutAgent } from "./questions.ts";
 import { listChanges, showAdditions, showNextSteps } from "./report.ts";

@@ -4,7 +4,7 @@ import { parseDuration } from "#contracts/duration";
 import { API_SERVICE } from "#contracts/fleet";
 import { UserError } from "#diagnostics/user-error";
 import { printable } from "#text/printable";
-import { currentPod } from "./pod-location.ts";
+import { currentPod } from "../pod/locate.ts";
 
 export interface ApiFlags {
   file?: string;

@@ -9,7 +9,7 @@ import { UserError } from "#diagnostics/user-error";
 import { writeAtomically } from "#files/atomic";
 import { readJson, requireJson } from "#files/read";
 import { suggest } from "#text/nearest";
-import { generatedPod } from "./pod-location.ts";
+import { generatedPod } from "../pod/locate.ts";
 
 const HOW_TO_DECLARE = "add `dashboard: true` to the pod's x-claw";
 

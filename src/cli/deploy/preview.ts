@@ -10,10 +10,10 @@ import { DockerImages, imagesIfEngine } from "#compose/images";
 import { type PowerChange, powerChanges, powersOf } from "#compose/rollout/powers";
 import { type ContainerChange, containerChanges, survey } from "#compose/rollout/survey";
 import { formatTable } from "#text/table";
-import { planFrom, podFrom } from "./compiling.ts";
+import { planFrom, podFrom } from "../pod/load.ts";
+import { locatePod } from "../pod/locate.ts";
 import { describeOpenAgents, openAgentsIn } from "./open-agents.ts";
 import { operatorVault } from "./operator-vault.ts";
-import { locatePod } from "./pod-location.ts";
 
 export interface Forecast {
   powers: PowerChange[];

@@ -3,7 +3,7 @@ import { overridesOf } from "#compose/quarantine";
 import { UserError } from "#diagnostics/user-error";
 import type { OverrideKind } from "#files/overrides";
 import { suggest } from "#text/nearest";
-import { generatedPod } from "./pod-location.ts";
+import { generatedPod } from "../pod/locate.ts";
 
 const LIFTS: Record<"quarantine" | "limits", { kinds: OverrideKind[]; lacks: string; done: string }> = {
   quarantine: { kinds: ["quarantine"], lacks: "is not quarantined", done: "is released; `claw up -d` starts it" },

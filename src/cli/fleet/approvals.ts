@@ -12,7 +12,7 @@ import {
 import { UserError } from "#diagnostics/user-error";
 import type { AdminReply } from "#proxy/admin/ask-admin";
 import { printable } from "#text/printable";
-import { runningProxy } from "./running-proxy.ts";
+import { runningProxy } from "../pod/running-proxy.ts";
 
 interface Flags {
   file?: string;

@@ -5,7 +5,7 @@ import { imagesIfEngine } from "#compose/images";
 import { type Diagnostic, inOrder, isError } from "#diagnostics/diagnostic";
 import { diagnosticsAsJson, renderDiagnostics } from "#diagnostics/render";
 import { loadPod } from "#pod/load";
-import { locatePod } from "./pod-location.ts";
+import { locatePod } from "../pod/locate.ts";
 
 /** Prints a pod's problems, and says whether it is free of errors. Nothing is written. */
 export async function checkPod(flag: string | undefined, asJson: boolean): Promise<boolean> {

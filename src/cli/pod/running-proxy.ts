@@ -1,6 +1,6 @@
 import { podContainers } from "#compose/engine/containers";
 import { PROXY_SERVICE } from "#contracts/paths";
-import { generatedPod } from "./pod-location.ts";
+import { generatedPod } from "./locate.ts";
 
 /** The id of the container of the pod's proxy, if it is running. An edited pod file does not hide it. */
 export async function runningProxy(file: string | undefined): Promise<string | undefined> {

@@ -7,7 +7,7 @@ import { UserError } from "#diagnostics/user-error";
 import { DRIVERS } from "#drivers/drivers";
 import { suggest } from "#text/nearest";
 import { printableLines } from "#text/printable";
-import { currentPod } from "./pod-location.ts";
+import { currentPod } from "../pod/locate.ts";
 
 const SESSION_NAME = /^\w[\w.-]{0,63}$/;
 const MOST_OUTPUT_BYTES = 16 * 1024 * 1024;
