@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import * as fc from "fast-check";
 import { binary, run } from "../support/binaries.ts";
 import { startBridge } from "../support/bridge.ts";
 import { eventually } from "../support/eventually.ts";
@@ -14,6 +15,16 @@ test("noise on standard output is logged, and the reply behind it arrives whole"
   await eventually(() => expect(bridge.log).toContain("server: Listening..."));
   // The question that it asked in between was turned down, not left open.
   expect(JSON.parse(await bridge.ask("heard"))).toContain(-32601);
+});
+
+test("noise with no line break costs no reply, whatever either of them holds", async () => {
+  await using bridge = await startBridge();
+  const pieces = fc.constantFrom("{", "}", '"', "\\", "\r", " ", "42%", "né🙂", '{"jsonrpc":"2.0","id":', '{"a":1}');
+  const words = fc.array(pieces, { minLength: 1 }).map((parts) => parts.join(""));
+
+  for (const [noise, text] of await fc.sample(fc.tuple(words, words), { seed: 7, numRuns: 200 })) {
+    expect(await bridge.ask("unfinished", { noise, text })).toBe(text);
+  }
 });
 
 test("a server that logs its arguments does not let one client answer another's call", async () => {

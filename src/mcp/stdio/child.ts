@@ -6,6 +6,7 @@ import type { Environment } from "#serving/environment";
 import { messageOf } from "#text/errors";
 import { type Call, ERROR_CODES, failure, metaOf, type Outcome, reply } from "./json-rpc.ts";
 import { readLines } from "./lines.ts";
+import { startOfTrailingObject } from "./trailing-object.ts";
 
 const MAX_LINE_BYTES = 64 * 1024 * 1024;
 const MAX_WAITING_CALLS = 1024;
@@ -124,13 +125,23 @@ export class Child {
 
   private receive(line: string): void {
     const { jsonrpc, id, method, params, result, error } = parseExactObject(line) ?? {};
-    if (jsonrpc !== "2.0") this.options.onNoise(line);
+    if (jsonrpc !== "2.0") this.receiveNoise(line);
     else if (isObject(result)) this.waiting.get(id)?.settle({ result });
     else if (isObject(error)) this.waiting.get(id)?.settle({ error });
     else if (method !== undefined && id !== undefined) this.send(reply(id, answerTo(method)));
     else if (method === "notifications/progress" && isObject(params)) {
       this.waiting.get(params.progressToken)?.onProgress?.(params);
     } else this.options.onNoise(line);
+  }
+
+  /** Noise with no line break, such as a progress bar, has the next reply on its own line. */
+  private receiveNoise(line: string): void {
+    const start = startOfTrailingObject(line) ?? line.length;
+    const { jsonrpc, id, method } = parseExactObject(line.slice(start)) ?? {};
+    // A request here is likelier to be ours, logged by the server, than a question of its own.
+    const isReply = jsonrpc === "2.0" && method === undefined && this.waiting.has(id);
+    this.options.onNoise(isReply ? line.slice(0, start) : line);
+    if (isReply) this.receive(line.slice(start));
   }
 
   /** Not counted up: a server that prints its arguments would let a caller write the reply to another's call. */
