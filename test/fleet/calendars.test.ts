@@ -54,6 +54,12 @@ test.each([
   ["us-futures", "regular", "2025-12-24T17:00-06:00", "holiday"],
   ["us-futures", "regular", "2025-12-25T17:00-06:00", undefined],
   ["us-futures", "regular", "2026-06-07T17:00-05:00", undefined],
+  ["us-futures", "regular", "2026-11-26T11:59-06:00", undefined],
+  ["us-futures", "regular", "2026-11-26T12:00-06:00", "session-closed"],
+  ["us-futures", "regular", "2026-11-26T17:00-06:00", undefined],
+  ["us-futures", "regular", "2026-11-27T12:14-06:00", undefined],
+  ["us-futures", "regular", "2026-12-24T12:15-06:00", "session-closed"],
+  ["us-futures", "regular", "2026-07-03T12:00-05:00", "session-closed"],
   ["crypto-24-7", "any-open", "2026-12-25T23:59Z", undefined],
 ])("%s, %s at %s: %p", (calendar, session, time, closure) => {
   expect(closureAt({ calendar, session }, Date.parse(time))).toBe(closure);

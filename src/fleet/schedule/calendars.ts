@@ -59,7 +59,7 @@ const BY_NAME: Record<(typeof CALENDARS)[number], Calendar> = {
     weekend: [SATURDAY, SUNDAY],
     nextDayFrom: "17:00",
     holidays: futuresHolidays,
-    hours: () => [regular("17:00", "24:00"), regular("00:00", "16:00")],
+    hours: (day) => [regular("17:00", "24:00"), regular("00:00", futuresClose(day))],
   },
   "crypto-24-7": { zone: "UTC", weekend: [], holidays: () => [], hours: () => [regular("00:00", "24:00")] },
 };
@@ -81,6 +81,12 @@ export function closureAt(when: NonNullable<ScheduleEntry["when"]>, time: number
 /** The zone in which an entry's schedule is read. */
 export function zoneOf({ when, timezone }: ScheduleEntry): string {
   return when ? BY_NAME[when.calendar].zone : timezone;
+}
+
+/** Each kind of contract has its own early closes. These are the ones of equity index futures. */
+function futuresClose(day: Day): string {
+  if (isAmong(day, nyseHolidays)) return "12:00";
+  return isAmong(day, nyseHalfDays) ? "12:15" : "16:00";
 }
 
 function isAmong(day: Day, daysOf: (year: number) => Day[]): boolean {
