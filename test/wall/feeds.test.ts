@@ -172,3 +172,16 @@ test("embeds and attachments show, and a display name does not", async () => {
   await using wall = await startWall(discord);
   await wall.shows("channels=1", "] eve: (embed: Alert; CPU: 99%) (attachment: chart.png)\n");
 });
+
+test.each(["a", "語"])("a feed of long messages in %s fits the 32 KiB that the proxy takes", async (letter) => {
+  using discord = await mockDiscord({ channels: { 1: ["t"] } });
+  for (let index = 0; index < 60; index++) discord.post("1", `${letter.repeat(964)} #${index}`);
+  await using wall = await startWall(discord);
+  await wall.shows("channels=1", "available=60 ");
+
+  for (const feed of [await wall.context("channels=1"), await wall.awareness("channels=1")]) {
+    expect(Buffer.byteLength(feed)).toBeWithin(26_000, 32 * 1024 + 1);
+    expect(feed).toContain("cap=max_chars");
+    expect(feed).toEndWith(" #59\n");
+  }
+});

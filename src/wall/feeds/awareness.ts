@@ -14,6 +14,7 @@ import {
   readWindow,
   tailOf,
   type Window,
+  withinFeedSize,
 } from "./window.ts";
 
 /** The most raw messages that are shown beside a digest. */
@@ -24,6 +25,10 @@ export async function awarenessFeed(wall: Wall, caller: Caller, args: Arguments)
   const window = readWindow(wall, caller, args, WALL_DEFAULTS.awarenessLimit);
   const kind = args.choice("context_kind", ["raw_window", "raw_window+digest"]) ?? "raw_window";
   const digest = kind === "raw_window" ? undefined : await fetchDigest(wall, window);
+  return withinFeedSize(window, (fitted) => awarenessText(fitted, kind, digest));
+}
+
+function awarenessText(window: Window, kind: string, digest: Digest | undefined): string {
   const tail = tailOf(digest?.blocks.length ? { ...window, limit: Math.min(window.limit, RAW_RECENT) } : window);
   const blocks = lastThatFit(digest?.blocks.map(blockLine) ?? [], window.maxChars - tail.lines.join("\n").length);
 

@@ -5,7 +5,16 @@ import { badValue } from "../requests/refusal.ts";
 import type { Wall } from "../wall.ts";
 import { words } from "./text.ts";
 import { unreadLines } from "./unread.ts";
-import { countFields, coverageFields, feedText, omissionNote, readWindow, tailOf } from "./window.ts";
+import {
+  countFields,
+  coverageFields,
+  feedText,
+  omissionNote,
+  readWindow,
+  tailOf,
+  type Window,
+  withinFeedSize,
+} from "./window.ts";
 
 const OPENINGS = {
   tail: "[channel-context] kind=tail",
@@ -22,6 +31,10 @@ export function contextFeed(wall: Wall, caller: Caller, args: Arguments): string
   }
   const kind = args.choice("context_kind", ["tail", "delta_tail", "bootstrap_tail"]);
   const opening = OPENINGS[kind ?? (window.after.size > 0 ? "delta_tail" : "tail")];
+  return withinFeedSize(window, (fitted) => tailText(fitted, opening));
+}
+
+function tailText(window: Window, opening: string): string {
   const tail = tailOf(window);
   const header = words({
     mode: "tail",

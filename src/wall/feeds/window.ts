@@ -7,6 +7,9 @@ import { badValue } from "../requests/refusal.ts";
 import type { Wall } from "../wall.ts";
 import { durationText, type Fields, messageLine, rangeText } from "./text.ts";
 
+/** What the proxy takes of one feed, unless it is set to take more. */
+const FEED_BYTES = 32 * 1024;
+
 /** Which messages a feed is asked for. */
 export interface Window {
   channels: Channel[];
@@ -94,6 +97,20 @@ export function coverageFields({ channels, sinceMs }: Window, { messages }: Tail
 
 export function omissionNote({ omitted, cap }: Tail): string[] {
   return cap ? [`[omitted ${omitted} older retained messages due to ${cap}; newest retained messages follow]`] : [];
+}
+
+/**
+ * The feed that `write` makes of as much of a window as fits. The proxy takes so many bytes, header and all, and what
+ * it would cut off is the newest messages, which the cursor then counts as read.
+ */
+export function withinFeedSize(window: Window, write: (window: Window) => string): string {
+  const mostBytes = Math.max(window.maxChars, FEED_BYTES);
+  for (let { maxChars } = window; ; ) {
+    const text = write({ ...window, maxChars });
+    const bytes = Buffer.byteLength(text);
+    if (bytes <= mostBytes || maxChars === 0) return text;
+    maxChars = Math.floor(Math.min(maxChars, text.length) * Math.min(0.95, mostBytes / bytes));
+  }
 }
 
 /** A header, then the body after a blank line. */
