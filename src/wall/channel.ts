@@ -1,4 +1,5 @@
 import { compareIds, type Message } from "./message.ts";
+import { MessageList } from "./retained/message-list.ts";
 
 export type BackfillStatus = "complete" | "in_progress" | "partial" | "rate_limited" | "unavailable";
 
@@ -10,8 +11,7 @@ export interface Change {
 /** What is retained of one Discord channel: an unbroken run of its latest messages. */
 export class Channel {
   readonly id: string;
-  /** Oldest first. */
-  messages: Message[] = [];
+  readonly messages = new MessageList();
   /** Every message from this time on is here. */
   wholeSince = Number.POSITIVE_INFINITY;
   isBackfilling = true;
@@ -32,59 +32,47 @@ export class Channel {
   }
 
   find(id: string): Message | undefined {
-    const message = this.messages[this.indexAfter(id) - 1];
+    const index = this.indexFrom(id);
+    const [message] = this.messages.slice(index, index + 1);
     return message?.id === id ? message : undefined;
   }
 
   indexAfter(id: string): number {
-    return this.firstIndex((message) => compareIds(message.id, id) > 0);
+    return this.messages.firstIndex((message) => compareIds(message.id, id) > 0);
   }
 
   indexFrom(id: string): number {
-    return this.firstIndex((message) => compareIds(message.id, id) >= 0);
+    return this.messages.firstIndex((message) => compareIds(message.id, id) >= 0);
   }
 
   indexSince(time: number): number {
-    return this.firstIndex((message) => message.time >= time);
+    return this.messages.firstIndex((message) => message.time >= time);
   }
 
   /** Takes `latest` as all that there now is from the id `floor` on, and returns how that differs from what was. */
   replaceFrom(floor: string, latest: Message[]): Change[] {
-    const replaced = this.messages.splice(this.indexFrom(floor));
-    const unseen = new Map(replaced.map((message) => [message.id, message]));
+    const start = this.indexFrom(floor);
+    const unseen = new Map(this.messages.slice(start).map((message) => [message.id, message]));
     const changes: Change[] = [];
-    for (const message of latest) {
+    const kept = latest.map((message) => {
       const known = unseen.get(message.id);
       unseen.delete(message.id);
       const isSame = known?.content === message.content;
-      // Keeping the old object lets the new one die young, which is what keeps polling cheap.
-      this.messages.push(isSame ? known : message);
       if (!isSame) changes.push({ message, isDeleted: false });
-    }
+      // Keeping the old object lets the new one die young, which is what keeps polling cheap.
+      return isSame ? known : message;
+    });
+    this.messages.replaceFrom(start, kept);
     for (const message of unseen.values()) changes.push({ message, isDeleted: true });
     return changes;
-  }
-
-  prepend(older: Message[]): void {
-    this.messages = older.concat(this.messages);
   }
 
   /** Drops what is older than `horizon`, and then the oldest that exceed `capacity`. */
   trim(horizon: number, capacity: number): void {
     const excess = Math.max(this.indexSince(horizon), this.messages.length - capacity);
-    const newestDropped = this.messages.splice(0, excess).at(-1);
+    const [newestDropped] = this.messages.slice(excess - 1, excess);
+    this.messages.dropOldest(excess);
     if (newestDropped) this.wholeSince = Math.max(this.wholeSince, newestDropped.time + 1);
-  }
-
-  private firstIndex(isPast: (message: Message) => boolean): number {
-    let [low, high] = [0, this.messages.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      const message = this.messages[middle];
-      if (message && isPast(message)) high = middle;
-      else low = middle + 1;
-    }
-    return low;
   }
 }
 
@@ -97,7 +85,7 @@ export function backfillStatus(channels: Channel[], since: number): string {
 
 /** The times of the oldest and the newest message in these channels; undefined if they hold none. */
 export function retainedSpan(channels: Channel[]): [number, number] | undefined {
-  const times = channels.flatMap(({ messages }) => [messages[0]?.time ?? [], messages.at(-1)?.time ?? []].flat());
+  const times = channels.flatMap(({ messages }) => [messages.oldest?.time ?? [], messages.newest?.time ?? []].flat());
   return times.length > 0 ? [Math.min(...times), Math.max(...times)] : undefined;
 }
 

@@ -37,11 +37,11 @@ export class Follower {
   private async backfill(): Promise<void> {
     const { channel, settings } = this;
     while (channel.isBackfilling) {
-      const page = await this.bot.page(channel, channel.messages[0]?.id);
+      const page = await this.bot.page(channel, channel.messages.oldest?.id);
       const horizon = this.horizon();
       const kept = page.filter(({ time }) => time >= horizon);
       this.newestId ??= page.at(-1)?.id;
-      channel.prepend(kept);
+      channel.messages.prepend(kept);
       channel.wholeSince = wholeSince(page, kept);
       const hasRoom = channel.messages.length < settings.capacity;
       channel.isBackfilling = kept.length === PAGE_SIZE && hasRoom && ++this.pagesBackfilled < settings.backfillPages;

@@ -16,7 +16,7 @@ export function unreadLines({ cursors }: Wall, caller: Caller, channels: Channel
   const unread = firstUnread.sort(oldestFirst).slice(0, PAGE);
   for (const { channel, id } of unread) cursors.set(`${caller.id}/${channel}`, id);
 
-  const latest = channels.flatMap(({ messages }) => messages.slice(-REMINDER)).sort(oldestFirst);
+  const latest = channels.flatMap(({ messages }) => messages.latest(REMINDER)).sort(oldestFirst);
   const shown = unread.length > 0 ? unread : latest.slice(-REMINDER);
   return shown.map((message) => `${messageLine(message)}\n`).join("");
 }

@@ -68,7 +68,9 @@ function byRange(channels: Channel[], args: Arguments): Findings {
     end:
       typeof before === "string" ? channel.indexFrom(before) : channel.indexSince(before ?? Number.POSITIVE_INFINITY),
   }));
-  const retained = scan(stretches, after === undefined ? "newest" : "oldest", limitOf(args), authorFilter(args));
+  const retained = scan(stretches, after === undefined ? "newest" : "oldest", limitOf(args), {
+    matches: authorFilter(args),
+  });
   const endsTooEarly = before !== undefined && stretches.some(({ channel, end }) => end === 0 && hasOlder(channel));
   return { channels, retained, absence: endsTooEarly ? "not_in_buffer" : "empty" };
 }

@@ -13,7 +13,7 @@ export async function replay({ memory }: Wall, caller: Caller, args: Arguments):
   if (!memory.can("ingest"))
     throw new Refusal(409, "no_channel_memory", "set x-claw.channel-memory.service in the pod");
   const messages = channels
-    .flatMap((channel) => channel.messages.slice(-limit))
+    .flatMap((channel) => channel.messages.latest(limit))
     .sort(oldestFirst)
     .slice(-limit);
 

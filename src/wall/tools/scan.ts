@@ -8,21 +8,24 @@ export interface Stretch {
   end: number;
 }
 
+export interface Filter {
+  matches(message: Message): boolean;
+  /** Rules out whole packs of messages. */
+  sieve?: RegExp;
+}
+
+type End = "oldest" | "newest";
+
 /** The `limit` oldest or newest messages that match, oldest first. Each channel is read only until it has enough. */
-export function scan(
-  stretches: Stretch[],
-  from: "oldest" | "newest",
-  limit: number,
-  matches: (message: Message) => boolean,
-): Message[] {
-  const found = stretches.flatMap(({ channel: { messages }, start, end }) => {
-    const hits: Message[] = [];
-    for (let step = 0; step < end - start && hits.length < limit; step++) {
-      const message = messages[from === "oldest" ? start + step : end - 1 - step];
-      if (message && matches(message)) hits.push(message);
-    }
-    return hits;
-  });
+export function scan(stretches: Stretch[], from: End, limit: number, filter: Filter): Message[] {
+  const found = stretches.flatMap((stretch) => matchesIn(stretch, from, filter).take(limit).toArray());
   found.sort(oldestFirst);
   return from === "oldest" ? found.slice(0, limit) : found.slice(-limit);
+}
+
+function* matchesIn({ channel, start, end }: Stretch, from: End, { matches, sieve }: Filter): Generator<Message> {
+  const inOrder = <Item>(items: Item[]): Item[] => (from === "oldest" ? items : items.reverse());
+  for (const read of inOrder(channel.messages.runs(start, end))) {
+    for (const message of inOrder(read(sieve))) if (matches(message)) yield message;
+  }
 }

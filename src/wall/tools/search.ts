@@ -3,6 +3,7 @@ import { durationText } from "../feeds/text.ts";
 import type { Arguments } from "../requests/arguments.ts";
 import type { Caller } from "../requests/caller.ts";
 import { badValue } from "../requests/refusal.ts";
+import { sieveFor } from "../retained/pack.ts";
 import type { Wall } from "../wall.ts";
 import { authorFilter, type Findings, limitOf, replyWith } from "./findings.ts";
 import { scan } from "./scan.ts";
@@ -20,7 +21,10 @@ export async function search(wall: Wall, caller: Caller, args: Arguments): Promi
     start: channel.indexSince(since ?? 0),
     end: channel.messages.length,
   }));
-  const retained = scan(stretches, "newest", limit, (message) => pattern.test(message.content) && isByAuthor(message));
+  const retained = scan(stretches, "newest", limit, {
+    matches: (message) => pattern.test(message.content) && isByAuthor(message),
+    sieve: sieveFor(query),
+  });
   const reachesPast = since !== undefined && channels.some(({ wholeSince }) => since < wholeSince);
   const findings: Findings = { channels, retained, absence: reachesPast ? "not_in_buffer" : "empty" };
   if (retained.length >= limit || !wall.memory.can("search")) return replyWith(wall, findings);

@@ -1,0 +1,47 @@
+import type { Message } from "../message.ts";
+
+/** Where a message stands among the others. */
+export type Position = Pick<Message, "id" | "time">;
+
+type Row = [id: string, time: number, authorId: string, author: string, content: string, editedAt: string | null];
+
+/** A run of one channel's messages, compressed. As objects, those of a few dozen channels would be most of our memory. */
+export class Pack {
+  readonly length: number;
+  readonly first: Position;
+  readonly last: Position;
+  private readonly channel: string;
+  private readonly bytes: Uint8Array;
+
+  /** `messages` must not be empty. */
+  constructor(messages: Message[]) {
+    const [first, last] = [messages[0], messages.at(-1)] as [Message, Message];
+    this.length = messages.length;
+    this.first = { id: first.id, time: first.time };
+    this.last = { id: last.id, time: last.time };
+    this.channel = first.channel;
+    const rows = messages.map((one) => [one.id, one.time, one.authorId, one.author, one.content, one.editedAt]);
+    // Copied, since the compressor's own buffer has room for the worst case.
+    this.bytes = new Uint8Array(Bun.zstdCompressSync(JSON.stringify(rows)));
+  }
+
+  /** With `sieve`, which is from `sieveFor`, it gives nothing where no message can match, and that is much quicker. */
+  open(sieve?: RegExp): Message[] {
+    const json = Bun.zstdDecompressSync(this.bytes).toString();
+    if (sieve && !sieve.test(json)) return [];
+    return (JSON.parse(json) as Row[]).map(([id, time, authorId, author, content, editedAt]) => ({
+      id,
+      channel: this.channel,
+      time,
+      authorId,
+      author,
+      content,
+      editedAt: editedAt ?? undefined,
+    }));
+  }
+}
+
+/** Lets through every pack in which a message holds `text`, in any letter case. */
+export function sieveFor(text: string): RegExp {
+  return new RegExp(RegExp.escape(JSON.stringify(text).slice(1, -1)), "iu");
+}
