@@ -14,6 +14,8 @@ export interface Output {
   target?: Bun.Build.CompileTarget;
   /** That platform's Bun, which is otherwise downloaded. */
   executablePath?: string;
+  /** False keeps the JavaScript and its engine: larger, but quick to compile and possible for any platform. */
+  aot?: boolean;
 }
 
 /** Compiles one role to a single executable. `prepareBundles` must have run. */

@@ -24,6 +24,7 @@ import { pull } from "./commands/pull.ts";
 import { release } from "./commands/release.ts";
 import { run } from "./commands/run.ts";
 import { up } from "./commands/up.ts";
+import { update } from "./commands/update.ts";
 
 // Commands import their heavy modules as they run, which keeps `claw --help` instant.
 export const claw = defineProgram({
@@ -43,6 +44,6 @@ export const claw = defineProgram({
     "Steer its agents": { invoke, approvals, api, release, memory },
     "Read the records": { audit, history },
     "Without a pod": { run },
-    "Set up this machine": { doctor },
+    "Set up this machine": { doctor, update },
   },
 });

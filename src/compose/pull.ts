@@ -1,10 +1,10 @@
-import type { InfraRole } from "#compiler/plan";
 import { UserError } from "#diagnostics/user-error";
 import { DRIVERS } from "#drivers/drivers";
 import { readText } from "#files/read";
 import type { Pod, Service } from "#pod/pod";
 import { buildServices, imageCompose } from "./build.ts";
 import { showDocker } from "./engine/docker.ts";
+import type { Role } from "./engine/role-context.ts";
 import { buildRoleImage, roleImage } from "./engine/role-images.ts";
 import { inspectImages } from "./images.ts";
 import { progress } from "./progress.ts";
@@ -46,7 +46,7 @@ export async function pullServices(pod: Pod, services: Service[]): Promise<void>
   await imageCompose(pod).run(["pull", ...pulled.map(({ name }) => name)]);
 }
 
-export async function provideRoleImages(roles: InfraRole[]): Promise<void> {
+export async function provideRoleImages(roles: Role[]): Promise<void> {
   const present = await inspectImages(roles.map(roleImage));
   for (const role of new Set(roles)) if (!present.has(roleImage(role))) await buildRoleImage(role);
 }

@@ -5,12 +5,15 @@ export const repository = join(import.meta.dir, "../..");
 /** A role as shipped. `npm test` builds them first. */
 export const binary = (role) => join(repository, "dist", role);
 
+/** No test may fall back on the public release. */
+const CLAW_RELEASE_URL = "/no-release";
+
 /** Runs a program to its end. It sees only PATH, HOME, Docker's variables and `env`. */
 export async function run(command, { cwd, env, stdin } = {}) {
   const { PATH, HOME, DOCKER_HOST, DOCKER_CONFIG, DOCKER_CONTEXT } = process.env;
   const child = Bun.spawn(command, {
     cwd,
-    env: { PATH, HOME, DOCKER_HOST, DOCKER_CONFIG, DOCKER_CONTEXT, NO_COLOR: "1", ...env },
+    env: { PATH, HOME, DOCKER_HOST, DOCKER_CONFIG, DOCKER_CONTEXT, NO_COLOR: "1", CLAW_RELEASE_URL, ...env },
     stdin: stdin === undefined ? "ignore" : Buffer.from(stdin),
     stdout: "pipe",
     stderr: "pipe",

@@ -17,7 +17,7 @@ export const pull = defineCommand({
   async run({ args }) {
     const { existsSync } = await import("node:fs");
     const { provideRoleImages, pullRunnerBases, pullServices, runnerBases } = await import("#compose/pull");
-    const { installedRoles } = await import("#compose/engine/role-images");
+    const { commonRoles } = await import("#compose/engine/role-images");
     const { locatePod } = await import("../pod/locate.ts");
     const { podFrom } = await import("../pod/load.ts");
     const { pullPersonas } = await import("../deploy/pull-personas.ts");
@@ -25,7 +25,7 @@ export const pull = defineCommand({
     const { file } = locatePod(named);
     const pod = named || existsSync(file) ? podFrom(file) : undefined;
 
-    await provideRoleImages(installedRoles());
+    await provideRoleImages(commonRoles());
     if (pod) {
       const services = pod.services.filter((service) => service.active);
       await pullServices(pod, services);

@@ -4,7 +4,7 @@ import { UserError } from "#diagnostics/user-error";
 
 export interface DockerOptions {
   /** Written to standard input, which is how anything secret travels. */
-  input?: string;
+  input?: string | Uint8Array;
   environment?: Record<string, string>;
   signal?: AbortSignal;
   /** The command is ended, and fails, once it has printed more bytes than this. */

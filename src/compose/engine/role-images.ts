@@ -1,36 +1,35 @@
-// Infra images are made here, from the binaries beside `claw`: they need no registry and cannot be another version.
+// Infra images come from no registry, so they cannot be of another version. A checkout makes them from the binaries
+// beside `claw`, and an installed `claw` from the archives of its own release.
 
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import type { InfraRole } from "#compiler/plan";
+import { join } from "node:path";
 import { BRIDGE_ROLE } from "#contracts/bridge";
 import { VERSION } from "#contracts/version";
 import { UserError } from "#diagnostics/user-error";
+import { downloadVerified } from "#release/download";
+import { origin, PROGRAM_FOLDER } from "#release/installation";
+import { imageArchive } from "#release/names";
 import { progress } from "../progress.ts";
 import { docker } from "./docker.ts";
-import { stageAlone, stageProgram } from "./stage-program.ts";
-
-export type Role = InfraRole | "claw-reown";
-
-/** Whom infra runs as when the operator is root. */
-const UNPRIVILEGED = { uid: 65_532, gid: 65_532 };
-
-const NODE_IMAGE = "node:24-bookworm-slim";
+import { IMAGE_ROLES, type Role, stageRoleImage, UNPRIVILEGED } from "./role-context.ts";
+import { stageProgram } from "./stage-program.ts";
 
 const tags = new Map<Role, string>();
 
-/** The tag names the binary's content, so a rebuilt binary gets a new image and a new container. */
+/** In a checkout the tag names the binary's content, so a rebuilt binary gets a new image and a new container. */
 export function roleImage(role: Role): string {
-  const tag = tags.get(role) ?? `clawdapus/${role}:${VERSION}-${Bun.hash(readFileSync(binaryOf(role))).toString(16)}`;
+  const released = `clawdapus/${role}:${VERSION}`;
+  if (!usesOwnBinaries()) return released;
+  const tag = tags.get(role) ?? `${released}-${Bun.hash(readFileSync(binaryOf(role))).toString(16)}`;
   tags.set(role, tag);
   return tag;
 }
 
-/** The infra roles whose binaries are beside this one. The bridge is not among them: its image needs a download. */
-export function installedRoles(): InfraRole[] {
-  const roles: InfraRole[] = ["cllama", "claw-api", "claw-wall", "clawdi"];
-  return roles.filter((role) => existsSync(join(dirname(process.execPath), role)));
+/** The roles whose images any pod may need. The bridge is not among them: its image needs a registry. */
+export function commonRoles(): Role[] {
+  const roles = IMAGE_ROLES.filter((role) => role !== BRIDGE_ROLE);
+  return usesOwnBinaries() ? roles.filter((role) => existsSync(join(PROGRAM_FOLDER, role))) : roles;
 }
 
 /** Infra runs as the operator, who can then read what it writes, but never as root. */
@@ -39,45 +38,42 @@ export function infraUser(): { uid: number; gid: number } {
   return uid ? { uid, gid: process.getgid?.() ?? uid } : UNPRIVILEGED;
 }
 
-export async function buildRoleImage(role: Role): Promise<void> {
+export function buildRoleImage(role: Role): Promise<void> {
+  return usesOwnBinaries() ? buildFromBinary(role) : buildFromRelease(role);
+}
+
+/** What macOS compiles cannot run in a container. */
+function usesOwnBinaries(): boolean {
+  return process.platform === "linux" && origin() !== "release";
+}
+
+async function buildFromBinary(role: Role): Promise<void> {
   progress(`building ${roleImage(role)}`);
   const context = mkdtempSync(join(tmpdir(), "claw-image-"));
   try {
-    const stage = role === BRIDGE_ROLE ? stageAlone : stageProgram;
-    await stage(binaryOf(role), join(context, "root"));
-    writeFileSync(join(context, "Dockerfile"), dockerfileOf(role));
+    await stageRoleImage(role, binaryOf(role), context, stageProgram);
     await docker(["build", "--quiet", "--tag", roleImage(role), context]);
   } finally {
     rmSync(context, { recursive: true, force: true });
   }
 }
 
-function dockerfileOf(role: Role): string {
-  const label = `LABEL org.opencontainers.image.title="${role}" org.opencontainers.image.version="${VERSION}"`;
-  if (role === BRIDGE_ROLE) return bridgeDockerfile(label);
-  return `FROM scratch
-COPY root /
-${label}
-USER ${UNPRIVILEGED.uid}:${UNPRIVILEGED.gid}
-ENTRYPOINT ["/${role}"]
-`;
+async function buildFromRelease(role: Role): Promise<void> {
+  const archive = imageArchive(role, VERSION, `linux_${await containerArchitecture()}`);
+  progress(`downloading ${archive}`);
+  await docker(["build", "--quiet", "--tag", roleImage(role), "-"], {
+    input: await downloadVerified(VERSION, archive),
+  });
 }
 
-/**
- * People expect `node` and `npx` beside the bridge. A shell stays as the first process, to reap what a killed server
- * leaves behind: the bridge cannot, and not every engine has an init to offer.
- */
-function bridgeDockerfile(label: string): string {
-  const script = `trap 'kill $!; wait $!; exit $?' TERM INT; "$0" "$@" & wait $!`;
-  return `FROM ${NODE_IMAGE}
-COPY root /
-${label}
-ENTRYPOINT ${JSON.stringify(["sh", "-c", script, `/${BRIDGE_ROLE}`])}
-`;
+/** The engine may be on another machine, or have been told to run another architecture's images. */
+async function containerArchitecture(): Promise<string> {
+  const chosen = process.env.DOCKER_DEFAULT_PLATFORM?.split("/")[1];
+  return chosen ?? (await docker(["version", "--format", "{{.Server.Arch}}"])).trim();
 }
 
 function binaryOf(role: Role): string {
-  const path = join(dirname(process.execPath), role);
+  const path = join(PROGRAM_FOLDER, role);
   if (existsSync(path)) return path;
   throw new UserError(
     `there is no ${path}`,

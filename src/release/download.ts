@@ -1,0 +1,71 @@
+// The one way in which anything is taken from a release.
+import { UserError } from "#diagnostics/user-error";
+import { messageOf } from "#text/errors";
+import { releaseFolder } from "./address.ts";
+import { CHECKSUMS, HOST_TARGET, versionIn } from "./names.ts";
+
+const MAX_BYTES = 256 * 1024 * 1024;
+const IDLE_MS = 60_000;
+
+/** A file of a version's release, once it is known to match that release's checksums. */
+export async function downloadVerified(version: string, name: string): Promise<Uint8Array> {
+  const folder = releaseFolder(version);
+  const checksum = (await checksumsIn(folder)).get(name);
+  if (!checksum) {
+    throw new UserError(
+      `${CHECKSUMS} does not list ${name}`,
+      "check the version, and that CLAW_RELEASE_URL holds that whole release",
+    );
+  }
+  const bytes = await download(new URL(name, folder));
+  if (Bun.SHA256.hash(bytes, "hex") === checksum) return bytes;
+  throw new UserError(
+    `${name} does not match its checksum`,
+    "try again; if it stays so, the mirror or the release is damaged",
+  );
+}
+
+/** It is read off the files' names, so a mirror needs no API and GitHub's rate limit does not apply. */
+export async function latestVersion(): Promise<string> {
+  const names = [...(await checksumsIn(releaseFolder())).keys()];
+  const versions = names.flatMap((name) => versionIn(name, HOST_TARGET) ?? []);
+  const latest = versions.sort(Bun.semver.order).at(-1);
+  if (latest) return latest;
+  throw new UserError(
+    `${CHECKSUMS} lists no claw for ${HOST_TARGET}`,
+    "check that CLAW_RELEASE_URL holds a whole release",
+  );
+}
+
+async function checksumsIn(folder: URL): Promise<Map<string, string>> {
+  const text = new TextDecoder().decode(await download(new URL(CHECKSUMS, folder)));
+  const lines = text.matchAll(/^([\da-f]{64})[ \t]+\*?(?:\.\/)?(\S+)/gim);
+  return new Map(Array.from(lines, ([, checksum = "", name = ""]) => [name, checksum.toLowerCase()]));
+}
+
+async function download(url: URL): Promise<Uint8Array> {
+  try {
+    const response = await fetch(url, { timeout: IDLE_MS });
+    if (!response.ok) throw new Error(`the server answered ${response.status}`);
+    if (url.protocol === "https:" && !response.url.startsWith("https:")) throw new Error("it was redirected to http");
+    return await bodyOf(response);
+  } catch (error) {
+    // A mirror's address may hold a password.
+    const reason = `${url.href}: ${messageOf(error)}`.replaceAll(/\/\/[^/\s]*@/g, "//");
+    throw new UserError(
+      `could not download ${reason}`,
+      "check the connection and the version, and try again; CLAW_RELEASE_URL names a mirror or a local folder",
+    );
+  }
+}
+
+async function bodyOf(response: Response): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of response.body ?? []) {
+    size += chunk.length;
+    if (size > MAX_BYTES) throw new Error("it is larger than 256 MiB");
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
