@@ -14,7 +14,7 @@ export const jsonLines = (text) => text.split("\n").flatMap((line) => (line ? [J
  * Runs dist/cllama with `provider` as both OpenAI and Anthropic. `agents` maps ids to metadata fields, plus `files`
  * for the rest of the agent's context folder. `files` go under the proxy's folder: auth/, governance/, history/.
  */
-export async function startProxy({ provider, agents = { bot: {} }, env = {}, files = {} } = {}) {
+export async function startProxy({ provider, agents = { bot: {} }, env = {}, files = {}, command } = {}) {
   const home = folder(files);
   const tokenOf = (id = "bot") => `${id}:${SECRET}`;
   const setAgent = (id, { files = {}, ...metadata }) => {
@@ -54,7 +54,7 @@ export async function startProxy({ provider, agents = { bot: {} }, env = {}, fil
       Object.assign(environment, changes);
       const listening = Promise.withResolvers();
       proxy.stderr = "";
-      proxy.child = Bun.spawn([binary("cllama")], { env: environment, stdout: "pipe", stderr: "pipe" });
+      proxy.child = Bun.spawn(command ?? [binary("cllama")], { env: environment, stdout: "pipe", stderr: "pipe" });
       proxy.child.exited.then(() => listening.reject(new Error(`cllama exited: ${proxy.stderr}`)));
       const outputs = ["stdout", "stderr"].map(async (name) => {
         for await (const text of proxy.child[name].pipeThrough(new TextDecoderStream())) {
