@@ -10,6 +10,11 @@ const [CHAT, MESSAGES, RESPONSES] = ["/v1/chat/completions", "/v1/messages", "/v
 const SONNET = "anthropic/claude-sonnet-4-5";
 const prices = { "openai/own": { input: 3, output: 15, cache_read: 0.3 } };
 
+const HOSTED_CALLS = [
+  ...["search", "search", "open_page"].map((type) => ({ type: "web_search_call", action: { type } })),
+  { type: "file_search_call" },
+];
+
 async function charged(path, model, reply, fields) {
   await using provider = fakeProvider(
     typeof reply === "function" ? reply : () => Response.json({ ...modelReply(path, "Hi").json, ...reply }),
@@ -65,6 +70,20 @@ test.each([
     SONNET,
     { usage: { input_tokens: 0, output_tokens: 0, server_tool_use: { web_search_requests: 2 } } },
     0.02,
+  ],
+  [
+    "so are OpenAI's, which it leaves out of its usage",
+    RESPONSES,
+    "openai/gpt-4o",
+    { usage: { input_tokens: 0, output_tokens: 0 }, output: HOSTED_CALLS },
+    0.0225,
+  ],
+  [
+    "a declared price covers tokens only",
+    RESPONSES,
+    "openai/own",
+    { usage: { input_tokens: 1000, output_tokens: 0 }, output: HOSTED_CALLS },
+    0.003,
   ],
   [
     "fast mode and US-only inference cost more",

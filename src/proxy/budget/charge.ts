@@ -45,16 +45,17 @@ export function chargeFor({ dialect, endpoint }: Turn, call: Call, reply: JsonOb
   if (endpoint.kind === "count") return { ...priced(call, {}, false, termsServed(reply)), nanos: 0 };
   const isEmbedding = endpoint.kind === "embeddings";
   const usage = usageIn(reply, dialect, isEmbedding ? "embeddings" : dialect.replies.usageFlavor);
+  const fees = dialect.replies.feesIn?.(reply);
   if (!usage) {
     const written = isEmbedding ? 0 : JSON.stringify(dialect.replies.messagesOf(reply)).length;
     return priced(
       call,
-      { input_tokens: likelyInput(call), output_tokens: Math.ceil(written / BYTES_PER_TOKEN) },
+      { input_tokens: likelyInput(call), output_tokens: Math.ceil(written / BYTES_PER_TOKEN), ...fees },
       true,
       termsAskedFor(call.request),
     );
   }
-  const charge = priced(call, usage, false, termsServed(reply));
+  const charge = priced(call, fees ? { ...usage, ...fees } : usage, false, termsServed(reply));
   const billed = call.candidate.provider.name === "openrouter" ? billedByOpenRouter(objectOf(reply.usage)) : undefined;
   return billed === undefined ? charge : { ...charge, nanos: toNanos(billed) };
 }
@@ -63,14 +64,15 @@ export function chargeFor({ dialect, endpoint }: Turn, call: Call, reply: JsonOb
 export function chargeForUnfinished(turn: Turn, call: Call, partial: Assembler | undefined): Charge {
   const { dialect, endpoint } = turn;
   if (endpoint.kind === "count") return chargeFor(turn, call, {});
-  const known = partial && usageIn(partial.reply(), dialect, dialect.replies.usageFlavor);
+  const soFar = partial?.reply() ?? {};
+  const known = { ...usageIn(soFar, dialect, dialect.replies.usageFlavor), ...dialect.replies.feesIn?.(soFar) };
   const seconds = (performance.now() - call.startedAt) / 1000;
   const written = partial?.characters ?? 0;
   const likely = Math.ceil(Math.max(written / BYTES_PER_TOKEN, seconds * UNSEEN_TOKENS_PER_SECOND));
   // An agent can put its limit in a field that the provider ignores.
   const limit = outputLimit(turn, call);
   const bounded = written > limit * MOST_BYTES_PER_TOKEN ? likely : Math.min(likely, limit);
-  const output_tokens = Math.max(known?.output_tokens ?? 0, bounded);
+  const output_tokens = Math.max(known.output_tokens ?? 0, bounded);
   // A few bytes can load a whole stored conversation, which hanging up must not make free.
   const isUnknowable = turn.cap?.limit_usd !== undefined && readsMoreThanSent(call.request, turn.dialect);
   const input_tokens = isUnknowable ? (call.candidate.price?.contextWindow ?? LARGEST_INPUT) : likelyInput(call);

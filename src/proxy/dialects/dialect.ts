@@ -47,6 +47,8 @@ export interface RequestFormat extends ListFormat {
 export interface ReplyFormat {
   /** The name by which the price library knows this usage format. */
   usageFlavor: string;
+  /** What is billed by the piece and left out of `usage`, under the price library's names. */
+  feesIn?(reply: JsonObject): Record<string, number>;
   /** What went wrong, if a reply or a stream event behind status 200 is really a failure. */
   failureIn(data: JsonObject): Failure | undefined;
   /** Where the text is, in an event that adds text and would add nothing else if it came again. */

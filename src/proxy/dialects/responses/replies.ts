@@ -9,6 +9,14 @@ const outputOf = (reply: JsonObject): JsonObject[] => objectsIn(reply.output);
 export const replies: ReplyFormat = {
   usageFlavor: "responses",
 
+  feesIn(reply) {
+    const items = outputOf(reply);
+    return {
+      web_searches: items.filter(isWebSearch).length,
+      storage_searches: items.filter(({ type }) => type === "file_search_call").length,
+    };
+  },
+
   failureIn(data) {
     if (data.type === "error") return failureOf(data.error ?? { code: data.code, message: data.message });
     const { status, error } = data.response ? objectOf(data.response) : data;
@@ -51,6 +59,11 @@ export const replies: ReplyFormat = {
   silence: (reply) => ({ ...reply, status: "completed", output: [], usage: {} }),
   unjoin: (items, hiddenItems) => withoutLeading(items, hiddenItems, markOf),
 };
+
+/** Opening a page, or finding words in one, is the same kind of item and has no fee. */
+function isWebSearch({ type, action }: JsonObject): boolean {
+  return type === "web_search_call" && (objectOf(action).type ?? "search") === "search";
+}
 
 /** Runners drop the ids of items that the provider did not store. */
 function markOf(item: JsonObject): string {
