@@ -14,12 +14,13 @@ type Point = Amount & { at: number };
 const ORIGIN: Point = { at: 0, nanos: 0, requests: 0, unpriced: 0 };
 /** Charges are merged with those within a thousandth of their age, so any window is exact to a thousandth. */
 const RESOLUTION = 1 / 1000;
-const COMPACT_AFTER = 32_768;
+const FEWEST_TO_COMPACT = 256;
 
 /** Charges over time. The sum over any recent window takes one binary search, however many there have been. */
 export class Timeline {
   /** Running totals. */
   private points: Point[] = [];
+  private compactAt = FEWEST_TO_COMPACT;
 
   add(at: number, { nanos, requests, unpriced }: Amount): void {
     const last = this.points.at(-1) ?? ORIGIN;
@@ -29,7 +30,7 @@ export class Timeline {
       requests: last.requests + requests,
       unpriced: last.unpriced + unpriced,
     });
-    if (this.points.length > COMPACT_AFTER) this.compact(at);
+    if (this.points.length > this.compactAt) this.compact(at);
   }
 
   /** The sum of the charges made after `time`. */
@@ -53,6 +54,7 @@ export class Timeline {
       groupStart = undefined;
       return true;
     });
+    this.compactAt = Math.max(FEWEST_TO_COMPACT, this.points.length * 2);
     return this.points.map((point, index, all) => ({ at: point.at, ...difference(point, all[index - 1] ?? ORIGIN) }));
   }
 
