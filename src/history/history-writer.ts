@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { HISTORY_FILE, HISTORY_ID_PREFIX, type TurnFacts } from "#contracts/history";
 import { ByteWriter } from "#json/byte-writer";
 import type { Piece, PieceDocument } from "#json/piece";
+import { Allowance } from "./allowance.ts";
 import { ChainedLog, type Retention } from "./chained-log.ts";
 import { nextTimestamp } from "./clock.ts";
 
@@ -15,9 +16,7 @@ export interface FinishedTurn {
 
 /** A field shorter than this is written out each time: a reference would save little, and hide it from `jq`. */
 const SHORT_FIELD_BYTES = 96;
-/** Each agent remembers the first many places, and an equal share of the second. */
-const PLACES_PER_AGENT = 32;
-const PLACES_SHARED = 32_768;
+const PLACES = new Allowance({ own: 32, pool: 32_768 });
 
 const line = new ByteWriter();
 
@@ -26,7 +25,6 @@ const line = new ByteWriter();
  * its file does not have yet, and gives byte ranges for the rest. docs/records.md describes the format.
  */
 export class HistoryWriter {
-  private static count = 0;
   /** Whether the last write failed. */
   isFailing = false;
   private readonly log: ChainedLog;
@@ -35,7 +33,7 @@ export class HistoryWriter {
   private olderPlaces = new Map<string, number>();
 
   constructor(agentFolder: string, retention: Retention) {
-    HistoryWriter.count++;
+    PLACES.join();
     this.log = new ChainedLog(join(agentFolder, HISTORY_FILE), HISTORY_ID_PREFIX, retention);
   }
 
@@ -73,7 +71,7 @@ export class HistoryWriter {
   }
 
   private forgetUnused(conversationLength: number): void {
-    if (this.places.size <= PLACES_PER_AGENT + PLACES_SHARED / HistoryWriter.count + conversationLength * 2) return;
+    if (this.places.size <= PLACES.each + conversationLength * 2) return;
     this.olderPlaces = this.places;
     this.places = new Map();
   }

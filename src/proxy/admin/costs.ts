@@ -2,11 +2,12 @@ import { join } from "node:path";
 import Type, { type Static } from "typebox";
 import { checked } from "#contracts/check";
 import { Journal } from "#files/journal";
-import { messageOf } from "#text/errors";
+import { tryToKeep } from "../agents/try-to-keep.ts";
 import type { Charge } from "../budget/charge.ts";
 import type { Candidate } from "../routing/candidates.ts";
 
 const COSTS_FILE = "costs.jsonl";
+const KEPT = "cost totals";
 const FLUSH_MS = 1000;
 /** An agent with no model policy can make up names without end. */
 const MAX_MODELS = 256;
@@ -24,10 +25,7 @@ const ModelCosts = Type.Object({
 });
 export type ModelCosts = Static<typeof ModelCosts>;
 
-/**
- * One agent's totals by model, since its first call. They are for display and decide nothing, so they are stored only
- * once a second, and trouble with the disk fails no turn.
- */
+/** One agent's totals by model, since its first call. They decide nothing, so they are stored only once a second. */
 export class Costs {
   private readonly byModel = new Map<string, ModelCosts>();
   private readonly changed = new Set<ModelCosts>();
@@ -36,7 +34,7 @@ export class Costs {
   constructor(folder: string | undefined) {
     const snapshot = (): string[] => this.rows().map((row) => JSON.stringify(row));
     this.journal = folder ? new Journal(join(folder, COSTS_FILE), 1, snapshot) : undefined;
-    this.persist(() => {
+    tryToKeep(KEPT, () => {
       for (const record of this.journal?.read() ?? []) this.put(checked(ModelCosts, record, COSTS_FILE));
     });
   }
@@ -58,7 +56,7 @@ export class Costs {
   }
 
   flush(): void {
-    for (const row of this.changed) this.persist(() => this.journal?.append(JSON.stringify(row)));
+    for (const row of this.changed) tryToKeep(KEPT, () => this.journal?.append(JSON.stringify(row)));
     this.changed.clear();
   }
 
@@ -72,13 +70,5 @@ export class Costs {
   private put(row: ModelCosts): ModelCosts {
     this.byModel.set(`${row.provider}/${row.model}`, row);
     return row;
-  }
-
-  private persist(act: () => void): void {
-    try {
-      act();
-    } catch (error) {
-      console.error(`cost totals are not being kept: ${messageOf(error)}`);
-    }
   }
 }

@@ -1,5 +1,5 @@
 import type { Dialect } from "../dialects/dialect.ts";
-import { identityOf } from "../request/message.ts";
+import { identityOf, identityOfReply } from "../request/message.ts";
 import { resumed } from "../tools/checkpoints.ts";
 import type { Answer, Stage, Turn } from "../turn/turn.ts";
 import { contextMessage } from "./context-message.ts";
@@ -58,6 +58,5 @@ function newsIn(current: Section[], turn: Turn, { key, told }: Past): Addition {
 }
 
 function identityOfAnswer({ json }: Answer, { replies, requests }: Dialect): number {
-  const identities = replies.messagesOf(json).map((message) => identityOf("assistant", requests.gistOf(message)));
-  return identities.find((identity) => identity !== 0) ?? 0;
+  return identityOfReply(replies.messagesOf(json).map((message) => identityOf("assistant", requests.gistOf(message))));
 }

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { type JsonObject, objectsIn, textOf } from "#contracts/json";
 import { Journal } from "#files/journal";
-import { messageOf } from "#text/errors";
+import { Allowance } from "#history/allowance";
+import { tryToKeep } from "../agents/try-to-keep.ts";
 import { objectOf } from "../dialects/content.ts";
 import { Message, type Role } from "../request/message.ts";
 import type { MadeCall } from "../tools/duplicates.ts";
@@ -24,18 +25,17 @@ export interface Addition {
   storedAs?: string;
 }
 
-/** Each agent has `own` for itself, and an equal part of `shared`. */
-const KEYS = { own: 96, shared: 8192 };
-const BYTES = { own: 1024 * 1024, shared: 16 * 1024 * 1024 };
+const KEYS = new Allowance({ own: 96, pool: 8192 });
+const BYTES = new Allowance({ own: 1024 * 1024, pool: 16 * 1024 * 1024 });
+const KEPT = "added context";
 /** Conversations that begin alike are told apart by the reply. */
 const MAX_VARIANTS = 8;
 
 /**
- * One agent's additions, kept across restarts so that they can be replayed byte for byte. Losing one costs a cache miss
- * or a forgotten tool result, so trouble with the disk is logged and fails no turn.
+ * One agent's additions, kept across restarts so that they can be replayed byte for byte. Losing one costs only a cache
+ * miss or a forgotten tool result.
  */
 export class Overlay {
-  private static count = 0;
   /** Names the latest `claw memory forget` that has been honoured. */
   lastForget: string | undefined;
   /** Least recently used first. */
@@ -44,10 +44,11 @@ export class Overlay {
   private bytes = 0;
 
   constructor(folder: string | undefined) {
-    Overlay.count++;
+    KEYS.join();
+    BYTES.join();
     const snapshot = (): string[] => [JSON.stringify({ lastForget: this.lastForget }), ...this.all().map(serialize)];
     this.journal = folder ? new Journal(join(folder, "overlay.jsonl"), 1, snapshot) : undefined;
-    this.persist(() => this.restore(this.journal?.read() ?? []));
+    tryToKeep(KEPT, () => this.restore(this.journal?.read() ?? []));
   }
 
   /** Oldest first. */
@@ -66,14 +67,14 @@ export class Overlay {
   /** Replaces the addition with the same key and reply, and any unfinished one at that key. */
   save(addition: Addition): void {
     this.remember(addition);
-    this.persist(() => this.journal?.append(serialize(addition)));
+    tryToKeep(KEPT, () => this.journal?.append(serialize(addition)));
   }
 
   /** Drops the context of these additions. Their hidden rounds stay. */
   dropContext(additions: Addition[]): void {
     for (const addition of additions.filter(({ context }) => context)) {
       this.strip(addition);
-      this.persist(() => this.journal?.append(serialize(addition)));
+      tryToKeep(KEPT, () => this.journal?.append(serialize(addition)));
     }
   }
 
@@ -82,16 +83,12 @@ export class Overlay {
     if (latest === undefined || latest === this.lastForget) return;
     this.lastForget = latest;
     for (const addition of this.all()) this.strip(addition);
-    this.persist(() => this.journal?.rewrite());
+    tryToKeep(KEPT, () => this.journal?.rewrite());
   }
 
   /** The part of its allowance that is in use. */
   private get fullness(): number {
-    const agents = Overlay.count;
-    return Math.max(
-      this.byKey.size / (KEYS.own + KEYS.shared / agents),
-      this.bytes / (BYTES.own + BYTES.shared / agents),
-    );
+    return Math.max(this.byKey.size / KEYS.each, this.bytes / BYTES.each);
   }
 
   private all(): Addition[] {
@@ -134,14 +131,6 @@ export class Overlay {
     this.byKey.delete(key);
     this.bytes -= sizeOf(variants);
     return variants;
-  }
-
-  private persist(act: () => void): void {
-    try {
-      act();
-    } catch (error) {
-      console.error(`added context will not outlast this process: ${messageOf(error)}`);
-    }
   }
 }
 

@@ -2,7 +2,7 @@ import type { JsonObject } from "#contracts/json";
 import { parseExact } from "#json/exact";
 import { type Dialect, toMessage } from "../dialects/dialect.ts";
 import { ConversationKey, latestPrompt } from "../request/conversation.ts";
-import type { Message } from "../request/message.ts";
+import { identityOfReply, type Message } from "../request/message.ts";
 import type { Addition, Overlay } from "./overlay.ts";
 
 export interface Replay {
@@ -50,10 +50,6 @@ export function insertContext(messages: Message[], context: Message, { requests 
   else messages.splice(requests.contextLeads && messages[latest]?.role === "user" ? latest : latest + 1, 0, context);
 }
 
-function identityOfReply(reply: readonly Message[]): number {
-  return reply.find(({ identity }) => identity !== 0)?.identity ?? 0;
-}
-
 /** The model's messages from `start` on: several in the Responses dialect, and none if the user spoke again. */
 function replyAt(conversation: readonly Message[], start: number): Message[] {
   let end = start;
@@ -63,7 +59,7 @@ function replyAt(conversation: readonly Message[], start: number): Message[] {
 
 /** A runner may edit a reply before it sends it back, so the latest variant stands in when none matches. */
 function variantFor(reply: Message[], variants: Addition[]): Addition | undefined {
-  const identity = identityOfReply(reply);
+  const identity = identityOfReply(reply.map((message) => message.identity));
   const exact = variants.findLast((variant) => variant.reply === identity);
   if (reply.length === 0) return exact?.hidden.length ? exact : undefined;
   return exact ?? variants.at(-1);

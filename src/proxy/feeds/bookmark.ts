@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import Type, { type Static } from "typebox";
 import { writeAtomically } from "#files/atomic";
 import { readJson } from "#files/read";
-import { messageOf } from "#text/errors";
+import { tryToKeep } from "../agents/try-to-keep.ts";
 import { advanced, type Cursors, formatCursors, parseCursors } from "./cursors.ts";
 
 const CursorFile = Type.Object({
@@ -57,10 +57,7 @@ export class Bookmark {
   }
 
   private withFile(act: (path: string) => void): void {
-    try {
-      if (this.path) act(this.path);
-    } catch (error) {
-      console.error(`channel cursors are not being kept: ${messageOf(error)}`);
-    }
+    const { path } = this;
+    if (path) tryToKeep("channel cursors", () => act(path));
   }
 }

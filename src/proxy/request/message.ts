@@ -41,3 +41,8 @@ export function identityOf(role: Role, { text, callIds = [] }: Gist): number {
   if (essence === "" && role === "assistant") return 0;
   return Number(Bun.hash.xxHash3(essence, role === "user" ? 1n : 2n) >> 12n) || 1;
 }
+
+/** A reply can be several messages, and is known by the first that says something. */
+export function identityOfReply(identities: number[]): number {
+  return identities.find((identity) => identity !== 0) ?? 0;
+}

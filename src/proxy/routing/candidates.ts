@@ -1,3 +1,4 @@
+import type { ModelPrice } from "#contracts/agent-files";
 import { splitRef } from "#contracts/providers";
 import { catalogPrice, declaredPrice, FREE, type Price } from "#prices/catalog";
 import type { AgentConfig } from "../agents/agent-config.ts";
@@ -41,11 +42,16 @@ export function candidateFor(
   const { provider, model } = target;
   const reached = `${provider.name}/${model}`;
   const declared = config.metadata.prices?.[ref] ?? config.metadata.prices?.[reached];
-  const price = declared ? declaredPrice(declared) : provider.auth === "none" ? FREE : listPrice(reached);
+  const price = declared
+    ? declaredPrices.getOrInsertComputed(declared, declaredPrice)
+    : provider.auth === "none"
+      ? FREE
+      : listPrice(reached);
   return { ref, provider, model, modelField: Field.of(model), price };
 }
 
 const REMEMBERED_PRICES = 1000;
+const declaredPrices = new WeakMap<ModelPrice, Price>();
 const listPrices = new Map<string, Price | undefined>();
 
 function listPrice(ref: string): Price | undefined {
