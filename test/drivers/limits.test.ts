@@ -3,9 +3,10 @@ import { expect, test } from "bun:test";
 import { chmodSync } from "node:fs";
 import { DRIVERS } from "#drivers/drivers";
 import { folder } from "../support/folder.ts";
-import { compileOn, IDS, on, TOKENS } from "./support.ts";
+import { compileOn, IDS, on, RUNNERS, TOKENS } from "./support.ts";
 
 const users = (...ids) => ({ guilds: { [IDS.guild]: { users: ids } } });
+const allowlist = { guilds: { [IDS.guild]: { policy: "allowlist", users: ["7"] } } };
 const twoGuilds = { guilds: { [IDS.guild]: { users: ["7"] }, 2: {} } };
 const inGuilds = (...guilds) => ({ handles: { discord: { id: "900", guilds } } });
 const others = { peer: { build: ".", "x-claw": { cllama: "passthrough", handles: { discord: "901" } } } };
@@ -20,6 +21,8 @@ test.each([
   ["hermes", 'the provider "acme" is not known', { cllama: [], models: { primary: "acme/big" } }],
   ["picoclaw", "would answer anyone in direct messages", on("telegram")],
   ["nanobot", "would answer anyone in channels", on("slack", users("7"))],
+  ...["picoclaw", "nullclaw"].map((type) => [type, "also answers in channels that", on("discord", allowlist)]),
+  ["hermes", "also answers in guilds that", { ...on("discord", allowlist), ...inGuilds({ id: IDS.guild }) }],
   ["nullclaw", "cannot wait to be mentioned", on("telegram")],
   [
     "nullclaw",
@@ -31,6 +34,7 @@ test.each([
   ["microclaw", "to three", ...direct({ fallback: ["anthropic/two", "anthropic/three"] })],
   ["nanoclaw", "speaks only Anthropic's format", { models: { primary: "openai/gpt-4o" } }],
   ["nanoclaw", "needs the Docker socket", {}, { lines: ["PRIVILEGE docker-socket false"] }],
+  ["openclaw", "one of allowlist, open", on("discord", { guilds: { 1: { policy: "denylist", users: ["7"] } } })],
   ["openclaw", "cannot serve webhook://second", { surfaces: ["webhook://first", "webhook://second"] }],
 ])("%s is refused with: %s", async (type, message, block, options = {}) => {
   const { errors } = await compileOn(type, block, options);
@@ -43,6 +47,13 @@ test.each([
   ["hermes", "also answers unlisted bots", on("discord", users("7"))],
   ["microclaw", "does not hear the pod's other agents", on("discord")],
   ["nanoclaw", "and so the host", {}],
+  ["openclaw", "will answer in no discord channel", inGuilds()],
+  ["openclaw", "will answer in no telegram channel", { handles: { telegram: "900" } }],
+  ...RUNNERS.filter((type) => type !== "openclaw").map((type) => [
+    type,
+    "makes no embeddings",
+    { models: { embedding: "openai/text-embedding-3-small" } },
+  ]),
   ...["hermes", "picoclaw", "nullclaw"].map((type) => [type, "takes direct messages from anyone", on("discord")]),
   ...["picoclaw", "nullclaw"].map((type) => [type, "also answers in channels that", on("discord")]),
   ...["nanobot", "microclaw"].flatMap((type) => [
@@ -60,13 +71,15 @@ test.each([
 
 test.each([
   ["openclaw", on("discord"), TOKENS],
+  ["openclaw", { ...on("discord", { dm: { allow_from: ["7"] } }), ...inGuilds() }, TOKENS],
+  ["nanobot", on("discord", allowlist), TOKENS],
   ["nanobot", on("discord"), TOKENS],
   ["hermes", on("discord", { dm: { policy: "open" } }), TOKENS],
   ["hermes", on("discord"), { ...TOKENS, DISCORD_ALLOWED_USERS: "7" }],
 ])("%s has nothing to warn of where it does as it is told", async (type, block, environment) => {
   const { warnings } = await compileOn(type, block, { environment });
 
-  expect(warnings.filter(({ code }) => code === "unsupported-by-runner")).toEqual([]);
+  expect(warnings.filter(({ code }) => ["unsupported-by-runner", "no-guilds"].includes(code))).toEqual([]);
 });
 
 test.each(["nanobot", "picoclaw", "nullclaw"])(
@@ -164,8 +177,8 @@ test("a change of CLAW_TYPE alone is told that FROM still names the old runner",
   expect(await mismatches()).toEqual([]);
 });
 
-test("OpenClaw answers in all of a Slack workspace for which its handle lists no channel", async () => {
-  const { configs } = await compileOn("openclaw", { handles: { slack: { id: "U1", guilds: [{ id: "T1" }] } } });
+test.each([{ guilds: [{ id: "T1" }] }, {}])("OpenClaw answers in all of a Slack workspace with %j", async (where) => {
+  const { configs } = await compileOn("openclaw", { handles: { slack: { id: "U1", ...where } } });
 
   expect(JSON.parse(configs["/etc/openclaw/openclaw.json"]).channels.slack.channels).toEqual({
     "*": { enabled: true, requireMention: true },

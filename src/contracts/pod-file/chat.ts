@@ -33,7 +33,10 @@ export const RoutingKeys = Options({
   guilds: Type.Record(
     Type.String(),
     Options({
-      policy: Text("The runner's policy for this guild, such as `allowlist`."),
+      policy: Type.Enum(["allowlist", "open"], {
+        description:
+          "`allowlist` answers only `users` and the pod's agents, and only where the handle lists; `open`, anyone.",
+      }),
       require_mention: Type.Boolean({ description: "Answer only when mentioned.", spellings: ["require-mention"] }),
       users: Type.Array(Id(), { description: "The only users that it answers." }),
     }),

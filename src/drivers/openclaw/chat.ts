@@ -1,6 +1,6 @@
 import type { JsonObject } from "#contracts/json";
-import type { RunnerAgent } from "../driver.ts";
-import { allowList, type Chat, CREDENTIALS, chatsOf, type GroupRules } from "../shared/chat.ts";
+import type { RunnerAgent, RunnerProblem } from "../driver.ts";
+import { allowList, type Chat, CREDENTIALS, chatsOf, type GroupRules, takesDirectMessages } from "../shared/chat.ts";
 import { type ChatSupport, type Connection, chatConfigs } from "../shared/chat-support.ts";
 
 export const CHAT: ChatSupport = { discord, slack, telegram };
@@ -16,6 +16,19 @@ export function chatConfig(agent: RunnerAgent): JsonObject {
   };
 }
 
+/** OpenClaw answers only in the groups that it is given. An agent that takes direct messages may want no other. */
+export function guildProblems(agent: RunnerAgent): RunnerProblem[] {
+  return chatsOf(agent)
+    .filter((chat) => chat.groups.length === 0 && !takesDirectMessages(chat) && (chat.name !== "slack" || chat.direct))
+    .map(({ name }) => ({
+      severity: "warning",
+      code: "no-guilds",
+      about: "handles",
+      message: `"${agent.service}" will answer in no ${name} channel, since its handle lists no guild`,
+      hint: `add \`guilds: [{id: ...}]\` to \`handles.${name}\`, or a \`dm\` rule to \`channel://${name}\``,
+    }));
+}
+
 function discord(chat: Chat): Connection {
   const guilds = chat.groups.map((group) => {
     const channels = Object.fromEntries(group.channelIds.map((id) => [id, { enabled: true }]));
@@ -27,7 +40,9 @@ function discord(chat: Chat): Connection {
 
 function slack(chat: Chat): Connection {
   const { bot, app } = CREDENTIALS.slack;
-  const channels = chat.groups.flatMap((group) =>
+  // A Slack token is good for one workspace, which therefore need not be named.
+  const groups = chat.groups.length > 0 || chat.direct ? chat.groups : [{ ...chat, id: "" }];
+  const channels = groups.flatMap((group) =>
     (group.channelIds.length > 0 ? group.channelIds : ["*"]).map((id) => [id, { enabled: true, ...audienceOf(group) }]),
   );
   const { config, effect } = connection(chat, {

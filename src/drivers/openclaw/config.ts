@@ -2,7 +2,7 @@ import type { JsonObject } from "#contracts/json";
 import { splitRef } from "#contracts/providers";
 import type { RunnerAgent } from "../driver.ts";
 import { chatsOf } from "../shared/chat.ts";
-import { chainOf } from "../shared/models.ts";
+import { chainOf, embeddingModelOf } from "../shared/models.ts";
 import { webhookVariable } from "../shared/webhooks.ts";
 import { instructions, PERSONA_FILES, WORKSPACE } from "../shared/workspace.ts";
 import { chatConfig } from "./chat.ts";
@@ -51,10 +51,10 @@ function agentDefaults(agent: RunnerAgent): JsonObject {
 }
 
 /** Left alone, it would send the agent's notes to OpenAI for their embeddings. */
-function memorySearch({ models, proxy }: RunnerAgent): JsonObject {
-  const ref = models.find(({ slot }) => /^embeddings?$/.test(slot))?.ref;
+function memorySearch(agent: RunnerAgent): JsonObject {
+  const ref = embeddingModelOf(agent);
   if (!ref) return { provider: "none" };
-  return proxy ? { provider: PROVIDER, model: ref } : { ...splitRef(ref) };
+  return agent.proxy ? { provider: PROVIDER, model: ref } : { ...splitRef(ref) };
 }
 
 function hooks({ webhooks: [webhook] }: RunnerAgent): JsonObject {

@@ -5,7 +5,7 @@ import { primaryModelProblems } from "../shared/models.ts";
 import { withSettings } from "../shared/settings.ts";
 import { webhookProblems, webhookSecrets } from "../shared/webhooks.ts";
 import { jsonFile, PERSONA_FILES, promptFiles, WORKSPACE_PATHS } from "../shared/workspace.ts";
-import { CHAT } from "./chat.ts";
+import { CHAT, guildProblems } from "./chat.ts";
 import { configOf } from "./config.ts";
 import { isDetour } from "./detours.ts";
 import { PROBE } from "./probe.ts";
@@ -46,6 +46,7 @@ export const openclaw: Driver = {
     ...detourProblems(agent, configOf(agent), isDetour),
     ...lostContractProblems(agent, configOf(agent), /^agents\.defaults\.workspace$/),
     ...chatProblems(agent, CHAT),
+    ...guildProblems(agent),
     // It has one token for all its hooks.
     ...webhookProblems(agent, 1),
   ],

@@ -101,21 +101,28 @@ function* shortfallsOf(chat: Chat, effect: Effect): Iterable<Shortfall> {
   yield* botShortfalls(chat, effect);
 }
 
-/** Only warnings, since the platform's own permissions can keep a bot out, and a handle's channels have other uses. */
-function* placeShortfalls({ name, groups, channelIds }: Chat, { keptTo }: Effect): Iterable<Shortfall> {
+/** A handle's guilds and channels have other uses, and a platform can keep a bot out, so by themselves they only warn. */
+function* placeShortfalls({ name, groups, channelIds, isConfined }: Chat, { keptTo }: Effect): Iterable<Shortfall> {
   if (!keptTo) return;
   const whole = groups.filter((group) => group.channelIds.length === 0).map(({ id }) => id);
-  const severity = "warning";
+  const beyond = (what: string, hint: string): Shortfall =>
+    isConfined
+      ? { what, hint: `${hint}; \`users\` without \`policy: allowlist\` limits only whom it answers` }
+      : { severity: "warning", what, hint };
   if (channelIds.length === 0) {
     // A Slack token is good for one workspace.
     if (whole.length === 0 || name === "slack") return;
     const hint = keptTo === "channels" ? "list its channels" : "let nobody else invite the bot";
-    yield { severity, what: "also answers in guilds that its handle does not list", hint };
+    yield beyond("also answers in guilds that its handle does not list", hint);
   } else if (keptTo === "nothing") {
     const hint = `deny the bot the other channels in ${name}'s own settings`;
-    yield { severity, what: "also answers in channels that its handle does not list", hint };
+    yield beyond("also answers in channels that its handle does not list", hint);
   } else if (whole.length > 0) {
-    yield { severity, what: `does not answer in ${whole.join(", ")}`, hint: "list the channels of every guild" };
+    yield {
+      severity: "warning",
+      what: `does not answer in ${whole.join(", ")}`,
+      hint: "list the channels of every guild",
+    };
   }
 }
 

@@ -33,6 +33,8 @@ export interface Chat extends GroupRules {
   tokens: { bot: string; app?: string };
   groups: Group[];
   channelIds: string[];
+  /** Whether the groups and channels are a rule, as `policy: allowlist` makes them, and not just where it is present. */
+  isConfined: boolean;
   /** The ids of the pod's other agents. */
   peers: string[];
   /** Who may send it direct messages. Absent where the pod leaves that to the runner. */
@@ -88,6 +90,7 @@ function chatOf(name: PlatformName, platform: ChatPlatform, { environment }: Run
     requireMention,
     members,
     channelIds: groups.flatMap(({ channelIds }) => channelIds),
+    isConfined: Object.values(platform.routing.guilds).some(({ policy }) => policy === "allowlist"),
     peers: platform.peers.map(({ handle }) => handle.id),
     direct: dm ? directSenders(dm) : unstated,
     pairs: dm?.enabled !== false && (dm?.policy ?? (dm?.allowFrom.length ? "allowlist" : "pairing")) === "pairing",

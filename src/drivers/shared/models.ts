@@ -45,10 +45,27 @@ export function primaryModelProblems({ service, models }: RunnerAgent): RunnerPr
   return [{ code: "model-missing", about: "models", message, hint }];
 }
 
-/** What would keep `routesOf` from giving routes that work. */
+/** For a runner that is set up from `routesOf`: what would keep those from working, and what they leave out. */
 export function routeProblems(agent: RunnerAgent): RunnerProblem[] {
   const providers = new Set(agent.proxy ? [] : chainOf(agent).map((ref) => splitRef(ref)?.provider ?? ref));
-  return [...primaryModelProblems(agent), ...[...providers].flatMap((name) => directCallProblems(name, agent))];
+  return [
+    ...primaryModelProblems(agent),
+    ...[...providers].flatMap((name) => directCallProblems(name, agent)),
+    ...embeddingProblems(agent),
+  ];
+}
+
+export function embeddingModelOf({ models }: RunnerAgent): string | undefined {
+  return models.find(({ slot }) => /^embeddings?$/.test(slot))?.ref;
+}
+
+/** Behind the proxy the slot is not idle: it lets the agent's own programs call that model. */
+function embeddingProblems(agent: RunnerAgent): RunnerProblem[] {
+  const ref = embeddingModelOf(agent);
+  if (!ref) return [];
+  const message = `the runner of "${agent.service}" makes no embeddings, so it will not use ${ref}`;
+  const hint = "remove the slot unless a program of the agent's own calls that model, or use CLAW_TYPE openclaw";
+  return [{ severity: "warning", code: "unsupported-by-runner", about: "models", message, hint }];
 }
 
 function directCallProblems(provider: string, { service, environment }: RunnerAgent): RunnerProblem[] {
