@@ -1,4 +1,4 @@
-import { Env, From, type Instruction, JSONInstruction, Label } from "dockerfile-ast";
+import { Env, type Flag, From, type Instruction, JSONInstruction, Label } from "dockerfile-ast";
 import type { Placed } from "#diagnostics/diagnostic";
 import { type Clawfile, placeOf } from "./parse.ts";
 
@@ -8,16 +8,19 @@ export interface PredictedImage {
   base?: Placed<string>;
   labels: Map<string, Placed<string>>;
   environment: Map<string, Placed<string>>;
-  /** What it copies from the build context, as written. */
+  /** What any of its stages copies or mounts from the build context, as written. */
   copied: Placed<string>[];
 }
 
 export function predictImage(clawfile: Clawfile, file: string): PredictedImage {
-  const image: PredictedImage = { labels: new Map(), environment: new Map(), copied: [] };
-  for (const instruction of lastStage(clawfile.syntax.getInstructions())) {
+  const instructions = clawfile.syntax.getInstructions();
+  const copied = instructions.flatMap((instruction) =>
+    sourcesOf(instruction).map((value) => ({ value, at: placeOf(instruction, file) })),
+  );
+  const image: PredictedImage = { labels: new Map(), environment: new Map(), copied };
+  for (const instruction of lastStage(instructions)) {
     const at = placeOf(instruction, file);
     if (instruction instanceof From) image.base = { value: instruction.getImage() ?? "", at };
-    image.copied.push(...sourcesOf(instruction).map((value) => ({ value, at })));
     if (!(instruction instanceof Label || instruction instanceof Env)) continue;
     const values = instruction instanceof Label ? image.labels : image.environment;
     for (const property of instruction.getProperties()) {
@@ -42,8 +45,17 @@ function lastStage(instructions: Instruction[]): Instruction[] {
 }
 
 function sourcesOf(instruction: Instruction): string[] {
-  if (!(instruction instanceof JSONInstruction) || !["COPY", "ADD"].includes(instruction.getKeyword())) return [];
+  if (!(instruction instanceof JSONInstruction)) return [];
+  if (instruction.getKeyword() === "RUN") return instruction.getFlags().flatMap(mountedSource);
+  if (!["COPY", "ADD"].includes(instruction.getKeyword())) return [];
   if (instruction.getFlags().some((flag) => flag.getName() === "from")) return [];
   const quoted = instruction.getJSONStrings().map((word) => word.getValue().slice(1, -1));
   return (quoted.length > 0 ? quoted : instruction.getArguments().map((word) => word.getValue())).slice(0, -1);
+}
+
+/** A `RUN --mount` binds the whole context unless it says otherwise. */
+function mountedSource(flag: Flag): string[] {
+  const options = Object.fromEntries((flag.getValue() ?? "").split(",").map((option) => option.split("=")));
+  const { type = "bind", from, src = ".", source = src } = options;
+  return flag.getName() === "mount" && type === "bind" && !from ? [source] : [];
 }

@@ -1,14 +1,16 @@
-import { existsSync, statSync } from "node:fs";
-import { dirname, relative, resolve } from "node:path";
+import { existsSync, rmSync, statSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
 import { findBuildFile } from "#clawfile/build-file";
 import { dockerfileOf, transpile } from "#clawfile/transpile";
 import { isObject, type JsonObject } from "#contracts/json";
+import { POD_FILE, POD_FOLDERS } from "#contracts/paths";
 import { isError } from "#diagnostics/diagnostic";
 import { renderDiagnostics } from "#diagnostics/render";
 import { UserError } from "#diagnostics/user-error";
 import { writeAtomically } from "#files/atomic";
 import { readText } from "#files/read";
 import type { Pod, Service } from "#pod/pod";
+import { secretsInside } from "#pod/secrets";
 import { Compose, literal } from "./engine/compose-command.ts";
 import { showDocker } from "./engine/docker.ts";
 import { progress } from "./progress.ts";
@@ -18,7 +20,9 @@ export async function buildServices(pod: Pod, services: Service[]): Promise<void
   // Several services may share one image, and two builds of one tag would race.
   const distinct = [...new Map(services.map((service) => [service.image, service])).values()];
   if (distinct.length === 0) return;
-  for (const { build } of distinct) if (build?.isClawfile) writeDockerfile(build.file);
+  for (const { build } of distinct) {
+    if (build?.isClawfile) writeDockerfile(build.file, build.context, secretsInside(build.context, pod));
+  }
   progress(`building ${distinct.map(({ image }) => image).join(", ")}`);
   await imageCompose(pod).run(["build", ...distinct.map(({ name }) => name)]);
 }
@@ -29,9 +33,11 @@ export async function buildFile(path: string, options: { tag?: string; context?:
   const { file, isClawfile } = isFolder ? findBuildFile(path) : findBuildFile(".", path);
   if (!existsSync(file))
     throw new UserError(`there is no Clawfile at ${path}`, "check the path, or start one with `claw init`");
-  const dockerfile = isClawfile ? writeDockerfile(file) : file;
+  const context = resolve(options.context ?? dirname(file));
+  const secrets = existsSync(join(context, POD_FILE)) ? [".env", ...Object.values(POD_FOLDERS)] : [];
+  const dockerfile = isClawfile ? writeDockerfile(file, context, secrets) : file;
   const tag = options.tag ? ["--tag", options.tag] : [];
-  if ((await showDocker(["build", "--file", dockerfile, ...tag, resolve(options.context ?? dirname(file))])) !== 0) {
+  if ((await showDocker(["build", "--file", dockerfile, ...tag, context])) !== 0) {
     throw new UserError(`could not build ${file}`, "Docker gives its reason above, by the same line numbers");
   }
 }
@@ -58,7 +64,7 @@ export function buildKey(written: unknown, { build }: Service): unknown {
 }
 
 /** Transpiles a Clawfile to a Dockerfile beside it, and returns that file's path. */
-function writeDockerfile(clawfile: string): string {
+function writeDockerfile(clawfile: string, context: string, secrets: string[]): string {
   const text = readText(clawfile);
   if (text === undefined)
     throw new UserError(`there is no ${clawfile}`, "check the path, or start one with `claw init`");
@@ -66,5 +72,20 @@ function writeDockerfile(clawfile: string): string {
   if (diagnostics.length > 0) console.error(`${renderDiagnostics(diagnostics)}\n`);
   if (diagnostics.some(isError)) throw new UserError(`${clawfile} has errors`, "correct them as listed above");
   writeAtomically(dockerfileOf(clawfile), dockerfile, 0o644);
+  writeIgnoreFile(clawfile, context, secrets);
   return dockerfileOf(clawfile);
+}
+
+/** A base image's `ONBUILD COPY` is in no file that we check, so `secrets` are kept out of the context altogether. */
+function writeIgnoreFile(clawfile: string, context: string, secrets: string[]): void {
+  // BuildKit reads this one in place of the context's own.
+  const path = `${dockerfileOf(clawfile)}.dockerignore`;
+  const own = readText(`${clawfile}.dockerignore`);
+  if (own === undefined && secrets.length === 0) {
+    rmSync(path, { force: true });
+    return;
+  }
+  const ignored = own ?? readText(join(context, ".dockerignore")) ?? "";
+  const patterns = secrets.map((secret) => `/${secret.replace(/[*?[\\]/g, "\\$&")}`);
+  writeAtomically(path, [ignored, ...patterns, ""].join("\n"), 0o644);
 }

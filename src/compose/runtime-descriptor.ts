@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { readLabels } from "#clawfile/labels";
 import { type JsonObject, parseObject } from "#contracts/json";
-import { POD_FOLDERS } from "#contracts/paths";
+import { AGENT_NETWORK, POD_FOLDERS } from "#contracts/paths";
 import { UserError } from "#diagnostics/user-error";
 import type { Pod, Service } from "#pod/pod";
 import { buildServices } from "./build.ts";
@@ -11,7 +11,6 @@ import { docker, tryDocker } from "./engine/docker.ts";
 import { appliedFile } from "./host/applied.ts";
 import { writeHostFile } from "./host/host-files.ts";
 import { inspectImages, readFromContainer } from "./images.ts";
-import { AGENT_NETWORK } from "./networks/networks.ts";
 import { progress } from "./progress.ts";
 import { catchInterruption } from "./rollout/interruption.ts";
 

@@ -3,6 +3,7 @@
 import { BRIDGE_CONFINEMENT } from "#compiler/emit/bridge";
 import { BRIDGE_ROLE } from "#contracts/bridge";
 import { isObject, type JsonObject } from "#contracts/json";
+import { AGENT_NETWORK } from "#contracts/paths";
 import type { Pod, Service } from "#pod/pod";
 import { confinementKeys } from "./document/confinement.ts";
 import { longForm } from "./document/merging.ts";
@@ -10,7 +11,6 @@ import { Compose, literal } from "./engine/compose-command.ts";
 import { tryDocker } from "./engine/docker.ts";
 import { roleImage } from "./engine/role-images.ts";
 import { appliedFile } from "./host/applied.ts";
-import { AGENT_NETWORK } from "./networks/networks.ts";
 
 /** Keys that would tie the spare container to other services, or take something from the one that is serving. */
 const LEFT_OUT = ["x-claw", "build", "container_name", "depends_on", "links", "ports", "profiles", "restart", "scale"];

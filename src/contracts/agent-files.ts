@@ -1,8 +1,7 @@
 // The files that `claw up` writes to `<context root>/<agent id>/` and the proxy reads.
 // Unknown fields are allowed, so that folders written by other tools for cllama still load.
 import Type, { type Static } from "typebox";
-import { LONGEST_APPROVAL_TIMEOUT_MS } from "./approvals.ts";
-import { Duration } from "./duration.ts";
+import { Duration, LONGEST_WAIT_MS } from "./duration.ts";
 import { SealTerms } from "./egress.ts";
 
 /** An id is a folder name on the host, so it has one path segment and no leading dot. */
@@ -64,7 +63,7 @@ export const ManagedTool = Type.Object({
   annotations: Type.Optional(Type.Record(Type.String(), Type.Unknown())),
   approval: Type.Optional(
     Type.Object(
-      { timeout_ms: Type.Optional(Type.Number({ exclusiveMinimum: 0, maximum: LONGEST_APPROVAL_TIMEOUT_MS })) },
+      { timeout_ms: Type.Optional(Type.Number({ exclusiveMinimum: 0, maximum: LONGEST_WAIT_MS })) },
       { description: "With this, each call waits for a person's consent." },
     ),
   ),

@@ -4,7 +4,6 @@ import Type, { type Static } from "typebox";
 export const APPROVALS_PATH = "/approvals";
 export const APPROVAL_ID = /^[0-9a-f]{12}$/;
 export const DEFAULT_APPROVAL_TIMEOUT_MS = 600_000;
-export const LONGEST_APPROVAL_TIMEOUT_MS = 86_400_000;
 
 export const PendingApproval = Type.Object({
   id: Type.String({ pattern: APPROVAL_ID.source }),

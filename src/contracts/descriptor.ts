@@ -1,6 +1,6 @@
 // .claw-describe.json: what a service says about itself. Unknown fields are ignored.
 import Type, { type Static } from "typebox";
-import { Duration } from "./duration.ts";
+import { LONGEST_DURATION_MS, Span } from "./duration.ts";
 
 const Prose = (description: string): Type.TOptional<Type.TString> => Type.Optional(Type.String({ description }));
 const Path = (description: string): Type.TString =>
@@ -11,9 +11,19 @@ const Operation = (description: string): Type.TOptional<Type.TObject<{ path: Typ
 const DescribedFeed = Type.Object({
   name: Type.String({ minLength: 1, expected: "a name", description: "Unique in the pod." }),
   path: Path("May hold a query, and `{claw_id}`."),
-  ttl: Type.Union([Type.Integer({ minimum: 1, expected: "seconds above 0, or a duration such as 5m" }), Duration()], {
-    description: "How long a reply is reused: seconds, or a duration.",
-  }),
+  ttl: Type.Union(
+    [
+      Type.Integer({
+        minimum: 1,
+        maximum: LONGEST_DURATION_MS / 1000,
+        expected: "seconds from 1 to 290 years, or a duration such as 5m",
+      }),
+      Span(),
+    ],
+    {
+      description: "How long a reply is reused: seconds, or a duration.",
+    },
+  ),
   description: Prose("For the agent to read."),
 });
 

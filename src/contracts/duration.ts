@@ -4,8 +4,19 @@ const UNIT_MS: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, 
 const PART = /(\d+(?:\.\d+)?)(ns|us|µs|ms|s|m|h)/g;
 const WHOLE = /^(?:\d+(?:\.\d+)?(?:ns|us|µs|ms|s|m|h))+$/;
 
+/** About 290 years: what fits 64 bits of nanoseconds, and still gives a date when taken from today's. */
+export const LONGEST_DURATION_MS = 2_562_047 * 3_600_000;
+/** The most that anything is waited for. A timer set for more than 24 days would fire at once. */
+export const LONGEST_WAIT_MS = 24 * 3_600_000;
+
 export function Duration(options: TStringOptions = {}): TString {
   return Type.String({ pattern: WHOLE.source, expected: "a duration such as 90s, 15m or 24h", ...options });
+}
+
+/** A duration as an operator may set it. Under a second it is a slip, such as `15ms` for `15m`, and would hold nothing. */
+export function Span(options: TStringOptions = {}): TString {
+  const expected = "a duration from 1s to 290 years, such as 90s, 15m or 24h";
+  return Type.Refine(Duration({ expected, ...options }), (text) => (parseDuration(text) ?? 0) >= 1000);
 }
 
 /** Milliseconds in a duration such as `90s` or `1h30m`. There is no unit for days. */
@@ -13,7 +24,13 @@ export function parseDuration(text: string): number | undefined {
   if (!WHOLE.test(text)) return undefined;
   let total = 0;
   for (const [, amount, unit = ""] of text.matchAll(PART)) total += Number(amount) * (UNIT_MS[unit] ?? 0);
-  return total;
+  return total <= LONGEST_DURATION_MS ? total : undefined;
+}
+
+/** The same, for a duration that a timer is set to: above 0, and a day at most. */
+export function parseWait(text: string): number | undefined {
+  const duration = parseDuration(text);
+  return duration && duration <= LONGEST_WAIT_MS ? duration : undefined;
 }
 
 const RFC_3339 = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;

@@ -1,53 +1,84 @@
+// What of the host Compose hands to a service, under every key that can do so.
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import type { Placed } from "#diagnostics/diagnostic";
 import type { HostPath } from "./pod.ts";
-import type { Project } from "./project.ts";
+import { REMOTE } from "./rebase.ts";
+import type { Surroundings } from "./service.ts";
 import { realPath } from "./source-files.ts";
-import { child, items, type Tree, text } from "./tree.ts";
-import { parseVolume } from "./volumes.ts";
+import { child, entries, items, pairs, type Tree, text } from "./tree.ts";
+import { parseVolume, pathsInOptions } from "./volumes.ts";
 
-/** The host's files that a service gets: by bind mount, by a volume that is a bind in disguise, or as a secret or config. */
-export function hostPathsOf(service: Tree, document: Tree, { folder }: Project): HostPath[] {
-  const mounts = items(child(service, "volumes")).map((item) => {
+type Named = Omit<HostPath, "written">;
+
+/** By bind mount, by a volume that is a bind in disguise, or as a secret or config. */
+export function hostPathsOf(service: Tree, { folder, resolved, volumePaths }: Surroundings): HostPath[] {
+  const mounts = items(child(service, "volumes")).flatMap((item) => {
     const { source, isBind, writable } = parseVolume(item);
-    return { path: isBind ? source : deviceOf(source, document), writable, at: item.at };
+    const use = { writable, at: item.at };
+    return isBind ? hostPath({ path: source, ...use }, folder) : mountedAs(volumePaths.get(source), use);
   });
-  const files = secretsOf(service, document).map(({ value, at }) => ({
-    path: text(child(value, "file")),
-    writable: false,
-    at,
-  }));
-  return [...mounts, ...files].flatMap(({ path, ...rest }) =>
-    path ? [{ path: onHost(path, folder), written: absolute(path, folder), ...rest }] : [],
-  );
+  return [...mounts, ...secretFiles(service, resolved).map((file) => hostPath(file, folder))];
 }
 
-/** The host folder behind a named volume, if its `driver_opts` give one. */
-export function deviceOf(volume: string, document: Tree): string | undefined {
-  const device = text(child(document, "volumes", volume, "driver_opts", "device"));
-  return device && /^[./~]/.test(device) ? device : undefined;
+export function buildPathsOf(build: Tree, { folder, resolved }: Surroundings): HostPath[] {
+  const named = ["additional_contexts", "ssh"]
+    .flatMap((key) => [...pairs(child(build, key)).values()])
+    .map((entry) => ({ path: text(entry) ?? "", writable: false, at: entry.at }))
+    .filter(({ path }) => path && !REMOTE.test(path));
+  return [...named, ...secretFiles(build, resolved)].map((path) => hostPath(path, folder));
 }
 
-export function inlineSecretsOf(service: Tree, document: Tree, { variables }: Project): Placed<string>[] {
-  return secretsOf(service, document).flatMap(({ value: definition, at }) => {
-    const value = text(child(definition, "content")) ?? variables.get(text(child(definition, "environment")) ?? "");
-    return value ? [{ value, at }] : [];
-  });
+export function volumePathsIn(document: Tree, folder: string): Map<string, HostPath[]> {
+  const pathsOf = (volume: Tree): HostPath[] =>
+    pathsInOptions(volume).flatMap((named) =>
+      // Compose resolves `./data` from the pod's folder, and may leave `data` to the engine, which works in `/`.
+      (/^(?:[/~]|\.$|\.\.?\/)/.test(named.path) ? [folder] : [folder, "/"]).map((base) => hostPath(named, base)),
+    );
+  return new Map([...entries(child(document, "volumes"))].map(([name, volume]) => [name, pathsOf(volume)]));
+}
+
+/** A volume's paths, as one use of it gives them. */
+export function mountedAs(paths: HostPath[] = [], { writable, at }: Pick<HostPath, "writable" | "at">): HostPath[] {
+  return paths.map((path) => ({ ...path, writable: writable && path.writable, at }));
+}
+
+export function inlineSecretsOf(service: Tree, { resolved, variables }: Surroundings): Placed<string>[] {
+  const secrets = [service, child(service, "build")]
+    .flatMap((owner) => secretsOf(owner, resolved))
+    .map(({ value: definition, at }) => {
+      const variable = text(child(definition, "environment")) ?? "";
+      return { value: text(child(definition, "content")) ?? variables.get(variable), at };
+    });
+  const bareArguments = [...pairs(child(service, "build", "args"))]
+    .filter(([, { value }]) => value === null)
+    .map(([name, { at }]) => ({ value: variables.get(name), at }));
+  return [...secrets, ...bareArguments].flatMap(({ value, at }) => (value ? { value, at } : []));
 }
 
 export function onHost(path: string, folder: string): string {
   return realPath(absolute(path, folder));
 }
 
+function hostPath({ path, ...use }: Named, folder: string): HostPath {
+  return { path: onHost(path, folder), written: absolute(path, folder), ...use };
+}
+
 function absolute(path: string, folder: string): string {
   return resolve(folder, path.replace(/^~(?=\/|$)/, homedir()));
 }
 
-/** The top-level definitions of the secrets and configs that a service uses, each with the place of its use. */
-function secretsOf(service: Tree, document: Tree): Placed<Tree | undefined>[] {
+function secretFiles(owner: Tree, document: Tree): Named[] {
+  return secretsOf(owner, document).flatMap(({ value, at }) => {
+    const path = text(child(value, "file"));
+    return path ? { path, writable: false, at } : [];
+  });
+}
+
+/** The top-level definitions of the secrets and configs that a service or a build uses, each with the place of its use. */
+function secretsOf(owner: Tree | undefined, document: Tree): Placed<Tree | undefined>[] {
   return ["secrets", "configs"].flatMap((section) =>
-    items(child(service, section)).map((item) => ({
+    items(child(owner, section)).map((item) => ({
       value: child(document, section, text(child(item, "source") ?? item) ?? ""),
       at: item.at,
     })),

@@ -5,9 +5,12 @@ import { type Diagnostic, inOrder, isError, type Report, startOf } from "#diagno
 import { readPodBlock } from "./blocks.ts";
 import { withoutResets } from "./compose-merge.ts";
 import { parseDotenv } from "./dotenv.ts";
+import { projectName } from "./engine-names.ts";
 import { flatten } from "./flatten.ts";
+import { volumePathsIn } from "./host-paths.ts";
 import type { Pod } from "./pod.ts";
 import { openComposeFile, type Project } from "./project.ts";
+import { secretPathsOf } from "./secrets.ts";
 import { readService } from "./service.ts";
 import { realPath, SourceFiles, shown } from "./source-files.ts";
 import { child, entries, locate, mapChildren, plain, type Tree, text, withChild } from "./tree.ts";
@@ -48,7 +51,7 @@ function readVariables(envFile: string, environment: Environment, files: SourceF
 }
 
 function readPod(file: string, document: Tree, project: Project): Pod | undefined {
-  const { folder, variables, files, envFiles, report } = project;
+  const { folder, variables, files, report } = project;
   const services = child(document, "services");
   if (!services || entries(services).size === 0) {
     const hint = "add `services:`, with an agent under it; `claw init` writes an example";
@@ -59,22 +62,28 @@ function readPod(file: string, document: Tree, project: Project): Pod | undefine
   const podBlock = readPodBlock(document, project);
   const plainServices = mapChildren(services, (service) => withChild(service, "x-claw", undefined));
   const compose = withChild(withChild(document, "x-claw", undefined), "services", plainServices);
+  const composeProject = projectName(document, folder, variables);
+  const composeVariables = new Map(variables).set("COMPOSE_PROJECT_NAME", composeProject);
   // Other `x-` keys hold anchors, whose variables matter only where they are used.
   const resolved = mapChildren(compose, (section, key) =>
-    key.startsWith("x-") ? section : interpolateTree(section, variables, report),
+    key.startsWith("x-") ? section : interpolateTree(section, composeVariables, report),
   );
+  const volumePaths = volumePathsIn(resolved, folder);
   const name = text(child(podBlock, "pod")) ?? text(child(resolved, "name")) ?? basename(folder);
-  const around = { ...project, podName: name, podBlock, resolved, buildFiles: new SourceFiles(report) };
+  const around = { ...project, podName: name, podBlock, resolved, volumePaths, buildFiles: new SourceFiles(report) };
+  const read = [...entries(services)].map(([serviceName, service]) => readService(serviceName, service, around));
 
   return {
     name,
+    project: composeProject,
     file,
     folder,
     compose: plain(compose) as JsonObject,
     resolved,
-    services: [...entries(services)].map(([serviceName, service]) => readService(serviceName, service, around)),
+    services: read,
+    volumePaths,
     inputs: files.texts,
-    envFiles: [...envFiles],
+    secretPaths: secretPathsOf(read, project),
     variables,
     block: plain(podBlock) as PodBlock,
     locate: (...path) => locate(podBlock, ...path),

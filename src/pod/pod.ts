@@ -8,6 +8,8 @@ import type { Variables } from "./variables.ts";
 
 export interface Pod {
   name: string;
+  /** The name of its Compose project. */
+  project: string;
   /** Absolute, like every path here. */
   file: string;
   folder: string;
@@ -20,11 +22,13 @@ export interface Pod {
   resolved: Tree;
   /** The text of every file that was read, by path. */
   inputs: ReadonlyMap<string, string>;
-  /** Those of the inputs that hold variables, and so secrets. */
-  envFiles: string[];
+  /** The files and folders that hold its secrets and records, which no agent may be given. */
+  secretPaths: string[];
   /** The `.env`, under the shell's environment. */
   variables: Variables;
   services: Service[];
+  /** The host paths that `driver_opts` put behind each named volume. */
+  volumePaths: ReadonlyMap<string, HostPath[]>;
   /** The top-level `x-claw`. */
   block: PodBlock;
   /** The place of a path in that block, or of as much of it as exists. */
@@ -55,7 +59,7 @@ export interface Service {
   withheld: string[];
   /** Every path of the host that Compose would hand to it. */
   hostPaths: HostPath[];
-  /** The values of the secrets and configs that come from a variable or from the pod file. */
+  /** The values of the secrets, configs and bare build arguments that come from a variable or from the pod file. */
   inlineSecrets: Placed<string>[];
 }
 
@@ -65,6 +69,8 @@ export interface Build extends BuildFile {
   remote: boolean;
   /** `build:` in its long form. */
   settings: JsonObject;
+  /** What the build can read of the host beside its context: secrets, SSH keys and other contexts. */
+  hostPaths: HostPath[];
 }
 
 export interface HostPath {

@@ -1,12 +1,11 @@
-import { resolve } from "node:path";
 import { findBuildFile, localTag } from "#clawfile/build-file";
 import { BRIDGE_ROLE } from "#contracts/bridge";
 import type { JsonObject } from "#contracts/json";
 import type { ServiceBlock } from "#contracts/pod-file/service-block";
 import { readServiceBlock } from "./blocks.ts";
 import { parseDotenv } from "./dotenv.ts";
-import { hostPathsOf, inlineSecretsOf, onHost } from "./host-paths.ts";
-import type { Build, Service } from "./pod.ts";
+import { buildPathsOf, hostPathsOf, inlineSecretsOf, onHost } from "./host-paths.ts";
+import type { Build, Pod, Service } from "./pod.ts";
 import type { Project } from "./project.ts";
 import { REMOTE } from "./rebase.ts";
 import { type SourceFiles, shown } from "./source-files.ts";
@@ -21,6 +20,7 @@ export interface Surroundings extends Project {
   podBlock: Tree;
   /** The Compose document with its variables resolved. */
   resolved: Tree;
+  volumePaths: Pod["volumePaths"];
   /** Kept apart from the inputs: editing a Dockerfile does not make a running pod stale. */
   buildFiles: SourceFiles;
 }
@@ -47,28 +47,22 @@ export function readService(name: string, written: Tree, around: Surroundings): 
     compose,
     environment: readEnvironment(compose, around),
     withheld: around.withheld.get(name) ?? [],
-    hostPaths: hostPathsOf(compose, around.resolved, around),
-    inlineSecrets: inlineSecretsOf(compose, around.resolved, around),
+    hostPaths: hostPathsOf(compose, around),
+    inlineSecrets: inlineSecretsOf(compose, around),
   };
 }
 
-function readBuild(build: Tree | undefined, { folder, buildFiles }: Surroundings): Build | undefined {
+function readBuild(build: Tree | undefined, around: Surroundings): Build | undefined {
   if (!build || build.value === null) return undefined;
   const written = text(child(build, "context") ?? build) ?? ".";
+  const context = REMOTE.test(written) ? written : onHost(written, around.folder);
   const settings = build.value instanceof Map ? (plain(build) as JsonObject) : { context: written };
-  if (REMOTE.test(written) || settings.dockerfile_inline) {
-    return {
-      context: REMOTE.test(written) ? written : resolve(folder, written),
-      file: "",
-      isClawfile: false,
-      remote: true,
-      settings,
-    };
-  }
-  const context = onHost(written, folder);
+  const common = { context, settings, hostPaths: buildPathsOf(build, around) };
+  if (REMOTE.test(written) || settings.dockerfile_inline)
+    return { ...common, file: "", isClawfile: false, remote: true };
   // A pod may be deployed with its images and without their sources.
-  const read = (file: string): string | undefined => buildFiles.read(file, build.at, { optional: true });
-  return { context, ...findBuildFile(context, text(child(build, "dockerfile")), read), remote: false, settings };
+  const read = (file: string): string | undefined => around.buildFiles.read(file, build.at, { optional: true });
+  return { ...common, ...findBuildFile(context, text(child(build, "dockerfile")), read), remote: false };
 }
 
 function isActive(compose: Tree, { variables }: Surroundings): boolean {

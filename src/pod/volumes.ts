@@ -1,3 +1,4 @@
+import type { HostPath } from "./pod.ts";
 import { child, type Tree, text } from "./tree.ts";
 
 export interface Volume {
@@ -22,4 +23,27 @@ export function parseVolume(item: Tree): Volume {
   const [source = "", target, options = ""] = short.match(FIELD) ?? [];
   if (target === undefined) return { source: "", target: source, isBind: false, writable: true };
   return { source, target, isBind: /^[./~]/.test(source), writable: !options.split(",").includes("ro") };
+}
+
+/** File systems whose `device` is a mere word, or is on another machine. */
+const NOT_OF_THIS_HOST = /^(?:tmpfs|ramfs|nfs4?|cifs|smb3?|ceph|glusterfs)$/;
+
+/** The host paths that a top-level volume's `driver_opts` name, as written. */
+export function pathsInOptions(volume: Tree): Omit<HostPath, "written">[] {
+  const option = (key: string): string => text(child(volume, "driver_opts", key)) ?? "";
+  const flags = option("o").split(",");
+  const named = (path: string, writable = true): Omit<HostPath, "written"> => ({ path, writable, at: volume.at });
+  // With `bind` among the flags, the kernel pays no heed to the type.
+  if (flags.includes("bind") || flags.includes("rbind")) return [named(option("device"))];
+  if (option("type") === "overlay") {
+    return flags.flatMap((flag) => {
+      const [, layer, paths = ""] = /^(lower|data|upper|work)dir\+?=(.*)/.exec(flag) ?? [];
+      const isWritten = layer === "upper" || layer === "work";
+      return paths.split(":").flatMap((path) => (path ? named(path.replace(/["\\]/g, ""), isWritten) : []));
+    });
+  }
+  if (NOT_OF_THIS_HOST.test(option("type"))) return [];
+  // A disk, or one of the kernel's own file systems such as `proc`, may show anything on the host.
+  if (option("type") && ["", "local"].includes(text(child(volume, "driver")) ?? "")) return [named("/")];
+  return ["device", "mountpoint"].flatMap((key) => (/^[./~]/.test(option(key)) ? named(option(key)) : []));
 }

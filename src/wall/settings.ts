@@ -1,4 +1,4 @@
-import { parseDuration } from "#contracts/duration";
+import { parseDuration, parseWait } from "#contracts/duration";
 import { AGENT_CHANNELS_FILE, AgentChannels, WALL_DEFAULTS, WALL_FOLDER } from "#contracts/wall";
 import { readJson } from "#files/read";
 import { commaList, type Environment, positiveNumber } from "#serving/environment";
@@ -16,11 +16,11 @@ export function readSettings(env: Environment) {
     discordUrl: (env.CLAW_WALL_DISCORD_BASE_URL || "https://discord.com/api/v10").replace(/\/+$/, ""),
     capacity: Math.ceil(positiveNumber(env.CLAW_WALL_LIMIT, WALL_DEFAULTS.buffer)),
     retentionMs: readDuration(env, "CLAW_WALL_RETENTION", WALL_DEFAULTS.since),
-    pollMs: readDuration(env, "CLAW_WALL_POLL_INTERVAL", "30s"),
+    pollMs: readDuration(env, "CLAW_WALL_POLL_INTERVAL", "30s", parseWait),
     backfillPages: positiveNumber(env.CLAW_WALL_BACKFILL_MAX_PAGES, 25),
     memory: {
       token: env.CLAW_WALL_CHANNEL_MEMORY_TOKEN,
-      timeoutMs: readDuration(env, "CLAW_WALL_CHANNEL_MEMORY_TIMEOUT", "2s"),
+      timeoutMs: readDuration(env, "CLAW_WALL_CHANNEL_MEMORY_TIMEOUT", "2s", parseWait),
       urls: {
         ingest: env.CLAW_WALL_CHANNEL_MEMORY_INGEST_URL,
         digest: env.CLAW_WALL_CHANNEL_MEMORY_DIGEST_URL,
@@ -52,9 +52,11 @@ function readBotTokens(text: string | undefined): Map<string, string> {
 }
 
 /** A bare number means seconds. */
-function readDuration(env: Environment, variable: string, fallback: string): number {
+function readDuration(env: Environment, variable: string, fallback: string, parse = parseDuration): number {
   const text = env[variable]?.trim() || fallback;
-  const milliseconds = parseDuration(text) ?? parseDuration(`${text}s`);
+  const milliseconds = parse(text) ?? parse(`${text}s`);
   if (milliseconds) return milliseconds;
-  throw new Error(`${variable} is "${text}": write a duration above zero, such as ${fallback}`);
+  throw new Error(
+    `${variable} is "${text}": write a duration above zero${parse === parseWait ? " and up to 24h" : ""}, such as ${fallback}`,
+  );
 }

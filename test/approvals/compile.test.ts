@@ -37,6 +37,25 @@ test.each([
   ["a surface", podOf({ surfaces: ["service://api"] })],
   ["the agents' network", podOf({}, {}, { networks: ["claw-internal"] })],
   ["a network of the pod's own", podOf({}, { networks: ["default"] })],
+  ...[
+    { name: "demo_claw-internal" },
+    { name: "${COMPOSE_PROJECT_NAME}_claw-internal", external: true },
+    { external: { name: "demo_claw-internal" } },
+  ].map((alias) => [
+    `the agents' network as ${JSON.stringify(alias)}`,
+    { ...podOf({}, {}, { networks: ["alias"] }), networks: { alias } },
+  ]),
+  [
+    "two keys for one network",
+    {
+      ...podOf({}, { networks: ["a"] }, { networks: ["lan"] }),
+      networks: { a: { name: "lan" }, lan: { external: true } },
+    },
+  ],
+  [
+    "the agents' network, named as the default one",
+    { ...podOf(), networks: { "claw-internal": { name: "demo_default" } } },
+  ],
   ["a published port", podOf({}, {}, { ports: ["4000:4000"] })],
   ["a port on the host's loopback", podOf({}, {}, { ports: ["127.0.0.1:4000:4000"] })],
   ["a port on its egress list", podOf({ egress: ["desk.lan:4000"] }, {}, { ports: ["4000:4000"] })],

@@ -68,6 +68,16 @@ withEngine("a live pod", () =>
       });
     });
 
+    step("a second pod is told who has the port, before anything of it starts", async () => {
+      await using second = testPod();
+      second.describe({ web: webService }, { dashboard: { port } });
+
+      const { stderr } = await second.claw("up", "--fix", "-d");
+
+      expect(stderr).toContain(`port ${port} is taken by the pod "${pod.name}"`);
+      expect(await second.starts()).toEqual({});
+    });
+
     step("claw dashboard signs in, and a turn arrives while it is watched", async () => {
       const relay = parts.use(await relayToPublishedPort());
       browser = parts.use(await openBrowser());

@@ -93,6 +93,26 @@ describe("a pod does not compile with", () => {
       "broken-seal",
       sealed({ container_name: "desk" }, { side: { image: "side", network_mode: "container:desk" } }),
     ],
+    [
+      "a service in the stack of a container that Compose named",
+      "broken-seal",
+      beside({ network_mode: "container:demo-bot-1" }),
+    ],
+    ["a service in the proxy's stack", "broken-seal", beside({ network_mode: "service:cllama" })],
+    ["a service whose mode is the sealed network", "broken-seal", beside({ network_mode: "demo_claw-sealed" })],
+    [
+      "an alias of the sealed network",
+      "broken-seal",
+      { ...beside({ networks: ["a"] }), networks: { a: { name: "demo_claw-sealed" } } },
+    ],
+    [
+      "another pod's sealed network",
+      "broken-seal",
+      {
+        services: { side: { image: "side" } },
+        networks: { default: { external: true, name: "desk_claw-sealed-to-api" } },
+      },
+    ],
     ["a hook that has every capability", "host-access", sealed({ post_start: [{ command: "sh", privileged: true }] })],
     ["a sealed network of its own making", "broken-seal", { ...sealed(), networks: { "claw-sealed": {} } }],
   ];

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { nodeImage } from "../support/containers/base-images.ts";
+import { NODE_IMAGE, nodeImage } from "../support/containers/base-images.ts";
 import { docker, SLOW, withEngine } from "../support/containers/engine.ts";
 import { IDLE_CLAWFILE, idleAgent, testPod } from "../support/containers/pod.ts";
 
@@ -42,6 +42,31 @@ CONFIGURE generic config set wake.command ${AWKWARD}
         await docker("image", "inspect", "--format", "{{json .Config.Labels}}", (await pod.inspect("bot")).Image),
       );
       expect(labels["claw.configure.0"]).toBe(`generic config set wake.command ${AWKWARD}`);
+    },
+    SLOW,
+  );
+
+  test(
+    "a base image that copies the whole build context gets none of the pod's secrets",
+    async () => {
+      await nodeImage();
+      const files = {
+        ".env": "KEY=secret",
+        ".dockerignore": "notes.md",
+        "notes.md": "",
+        ".claw-auth/providers.json": "{}",
+      };
+      await using pod = testPod({ bot: idleAgent() }, files);
+      const [base, image] = ["base", "bot"].map((name) => `claw-local/${pod.name}-${name}`);
+      pod.write("base/Dockerfile", `FROM ${NODE_IMAGE}\nONBUILD COPY . /context`);
+      pod.write("Clawfile", `FROM ${base}\nCLAW_TYPE generic`);
+      await docker("build", "--tag", base, pod.path("base"));
+
+      await pod.output("build");
+
+      const copied = (await docker("run", "--rm", "--network", "none", image, "ls", "-A", "/context")).split("\n");
+      expect(copied).toContain("AGENTS.md");
+      expect(copied.filter((name) => /^(\.env|\.claw-.*|notes\.md)$/.test(name))).toEqual([]);
     },
     SLOW,
   );

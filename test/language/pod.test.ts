@@ -146,9 +146,12 @@ services:
     expect(errors).toEqual([]);
   });
 
-  test("a Clawfile may copy the pod's folder once its secrets are ignored, or in a stage that is thrown away", async () => {
+  test("a Clawfile may copy the pod's folder once its secrets are ignored, and all of another stage", async () => {
     const ignoring = { Clawfile: `${CLAWFILE}COPY . /app`, ".dockerignore": "# secrets\r\n**/.env\r\n.claw-*/\r\n" };
-    const staged = { Clawfile: `FROM tools AS build\nCOPY . .\n${CLAWFILE}COPY --from=build . /app\nCOPY AGENTS.md .` };
+    const mounts = "RUN --mount=type=cache,target=/c --mount=from=build --mount=source=src,target=/s make";
+    const staged = {
+      Clawfile: `FROM tools AS build\nCOPY src/$PART .\n${CLAWFILE}COPY --from=build . /app\n${mounts}`,
+    };
 
     for (const files of [ignoring, staged])
       expect((await compile({ services: { bot: agent() } }, { files })).errors).toEqual([]);

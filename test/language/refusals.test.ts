@@ -73,7 +73,24 @@ const REFUSALS = {
     ["a window in days", "bad-value", bot({ budget: { "limit-usd": 1, window: "1d" } })],
     ["a budget with no window", "missing-key", bot({ budget: { "limit-usd": 1 } })],
     ["a budget with no cap", "empty-budget", bot({ budget: { window: "1h" } })],
-    ["a window of nothing", "empty-budget", bot({ budget: { requests: 1, window: "0s" } })],
+    ...["0s", "15ms", "9999999h", `${"9".repeat(400)}h`].map((window) => [
+      `a window of ${window.slice(-12)}`,
+      "bad-value",
+      bot({ budget: { requests: 1, window } }),
+    ]),
+    ["a channel window of nothing", "bad-value", bot({ context: { channel: { since: "0s" } } })],
+    ["a time-out that no timer can hold", "bad-value", bot({ "tool-policy": { "total-timeout-ms": 2 ** 31 } })],
+    [
+      "a feed that never goes stale",
+      "bad-value",
+      withApi(),
+      descriptor({ feeds: [{ name: "a", path: "/", ttl: "9999999h" }] }),
+    ],
+    [
+      "the dashboard's port, published",
+      "port-taken",
+      pod({ dashboard: true }, { web: { image: "a", ports: ["8082:80"] } }),
+    ],
     [
       "a dollar cap on a model with no price",
       "unpriced-model",

@@ -11,13 +11,14 @@ export const discover = defineCommand({
     timeout: { type: "string", valueHint: "duration", description: "How long one server may take (default: 45s)" },
   },
   async run({ args }) {
-    const { parseDuration } = await import("#contracts/duration");
+    const { parseWait } = await import("#contracts/duration");
     const { lockPod } = await import("#compose/host/lock");
     const { podFrom } = await import("../pod/load.ts");
     const { DISCOVERY_TIMEOUT_MS, discoverTools, stdioServices } = await import("../deploy/discover-tools.ts");
     const { locatePod } = await import("../pod/locate.ts");
-    const timeoutMs = args.timeout === undefined ? DISCOVERY_TIMEOUT_MS : parseDuration(args.timeout);
-    if (!timeoutMs) throw new UserError(`--timeout is "${args.timeout}"`, "write a duration such as 90s or 2m");
+    const timeoutMs = args.timeout === undefined ? DISCOVERY_TIMEOUT_MS : parseWait(args.timeout);
+    if (!timeoutMs)
+      throw new UserError(`--timeout is "${args.timeout}"`, "write a duration of up to 24h, such as 90s or 2m");
 
     const pod = podFrom(locatePod(args.file).file);
     const services = stdioServices(pod, args._);

@@ -1,6 +1,7 @@
 import type { Diagnostic } from "#diagnostics/diagnostic";
 import type { Fleet } from "../fleet.ts";
 import { approvalsCannotBeBypassed } from "./approvals.ts";
+import { dashboardPortIsFree } from "./dashboard.ts";
 import {
   dockerHostIsNotListed,
   portsCanBeRelayed,
@@ -51,6 +52,7 @@ export const CHECKS: Check[] = [
   mountPointsAreFree,
   hostSurfacesExist,
   hostAccessIsDeclared,
+  dashboardPortIsFree,
   grantsCanBeWired,
   nothingGovernedIsInReach,
   sealsHold,

@@ -1,4 +1,3 @@
-import { parseDuration } from "#contracts/duration";
 import { splitRef } from "#contracts/providers";
 import type { Diagnostic } from "#diagnostics/diagnostic";
 import { hasPrice } from "#prices/catalog";
@@ -30,14 +29,6 @@ export function* budgetsAreSound({ agents }: Fleet): Iterable<Diagnostic> {
         at: locate("budget"),
         message: "this budget caps nothing",
         hint: "add `limit-usd` or `max-requests`",
-      };
-    }
-    if (!parseDuration(block.budget.window)) {
-      yield {
-        code: "empty-budget",
-        at: locate("budget", "window"),
-        message: "nothing is ever counted in a window of 0",
-        hint: "use one such as 24h",
       };
     }
   }

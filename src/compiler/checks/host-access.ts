@@ -1,5 +1,6 @@
+import { normalize } from "node:path";
 import type { Diagnostic } from "#diagnostics/diagnostic";
-import { child, items, text } from "#pod/tree";
+import { child, items, type Tree, text } from "#pod/tree";
 import type { Agent, Fleet } from "../fleet.ts";
 
 export const ENGINE_HINT =
@@ -9,6 +10,9 @@ export const ENGINE_HINT =
 const WAYS_OUT = ["privileged", "use_api_socket", "pid"];
 /** Each runs a program in the agent's container, and can be `privileged` too. */
 const HOOKS = ["post_start", "pre_stop"];
+/** Accelerators, sound, cameras and serial lines, or a CDI name. Any other device may be a disk, or the memory. */
+const HARMLESS_DEVICE =
+  /^(?:[\w.-]+\/[\w.-]+=|\/dev\/(?:(?:dri|accel|snd|serial|nvidia-caps)(?:\/|$)|(?:nvidia[\w-]*|kfd|kvm|fuse|net\/tun|null|zero|u?random|(?:video|apex_|gpiochip|i2c-|tty(?:S|USB|ACM|AMA))\d+)$))/;
 const OFF = /^(?:false|no?|off|)$/i;
 
 export function* hostAccessIsDeclared({ agents }: Fleet): Iterable<Diagnostic> {
@@ -29,6 +33,19 @@ export function* hostAccessIsDeclared({ agents }: Fleet): Iterable<Diagnostic> {
       const message = `\`${key}\` would let "${name}" read other containers' secrets`;
       yield { code: "host-access", at: setting.at, message, hint: ENGINE_HINT };
     }
+    yield* rawDevices(agent);
+  }
+}
+
+function* rawDevices({ name, service: { compose } }: Agent): Iterable<Diagnostic> {
+  const sourceOf = (device: Tree): string => text(child(device, "source")) ?? text(device)?.split(":")[0] ?? "";
+  const devices = items(child(compose, "devices")).filter(
+    (device) => !HARMLESS_DEVICE.test(normalize(sourceOf(device))),
+  );
+  // A rule admits devices by number, which says too little.
+  for (const { at } of [...devices, ...items(child(compose, "device_cgroup_rules"))]) {
+    const message = `through this device "${name}" might read the host's disks or memory`;
+    yield { code: "host-access", at, message, hint: ENGINE_HINT };
   }
 }
 

@@ -1,17 +1,15 @@
 // Credential starvation: an agent behind the proxy holds no key with which to go around it.
 import { PROVIDER_KEY_VARIABLES } from "#contracts/providers";
 import type { Diagnostic, Placed } from "#diagnostics/diagnostic";
+import { secretsAmong } from "#pod/secrets";
 import { entries, items, type Tree } from "#pod/tree";
 import type { Agent, Fleet } from "../fleet.ts";
 
 const ANY_KEY = /(?:^|_)API_KEY(?:_\d+)?$/i;
 const OTHER_PROVIDER_KEY = /^(?:PROVIDER_API_KEY|ANTHROPIC_AUTH_TOKEN$|CLAUDE_CODE_OAUTH_TOKEN$)/;
-const SECRET_NAME = /(?:KEY|TOKEN|SECRET|PASSWORD)(?:_\d+)?$/i;
-// A shorter value is a placeholder, and would match by chance.
-const SHORTEST_SECRET = 8;
 
 export function* agentsHoldNoKeys(fleet: Fleet): Iterable<Diagnostic> {
-  const held = secretsOfProxy(fleet);
+  const held = secretsAmong([...(fleet.proxy ?? [])].map(([name, { value }]) => [name, value]));
   for (const agent of fleet.agents.filter(({ proxied }) => proxied)) {
     const byName = [...keysByName(agent)];
     yield* byName;
@@ -23,12 +21,6 @@ export function* agentsHoldNoKeys(fleet: Fleet): Iterable<Diagnostic> {
       yield { code: "agent-holds-key", at, message, hint: "keep that value in `cllama-env` alone", sensitive: true };
     }
   }
-}
-
-/** The names and values of the secrets in `cllama-env`. */
-export function secretsOfProxy({ proxy }: Fleet): [name: string, value: string][] {
-  const all = [...(proxy ?? [])].map(([name, { value }]): [string, string] => [name, value.trim()]);
-  return all.filter(([name, value]) => SECRET_NAME.test(name) && value.length >= SHORTEST_SECRET);
 }
 
 function* keysByName({ name: agent, service, image }: Agent): Iterable<Diagnostic> {

@@ -1,13 +1,14 @@
 import { join, relative, resolve } from "node:path";
-import { COMPOSE_FILE, POD_FOLDERS } from "#contracts/paths";
-import type { Diagnostic, Place } from "#diagnostics/diagnostic";
-import { deviceOf } from "#pod/host-paths";
+import { COMPOSE_FILE } from "#contracts/paths";
+import type { Diagnostic, Place, Placed } from "#diagnostics/diagnostic";
+import { engineName } from "#pod/engine-names";
+import { mountedAs } from "#pod/host-paths";
 import type { HostPath, Service } from "#pod/pod";
 import { isWithin } from "#pod/source-files";
-import { child, items, text } from "#pod/tree";
+import { child, items, locate, text } from "#pod/tree";
+import { parseVolume } from "#pod/volumes";
 import type { Agent, Fleet } from "../fleet.ts";
 import { ENGINE_HINT, hasEngine } from "./host-access.ts";
-import { secretsOfProxy } from "./keys.ts";
 
 /** Each of these gives whoever reads it the engine, or every container's secrets. */
 const ENGINE_PATHS = [
@@ -16,13 +17,16 @@ const ENGINE_PATHS = [
   "/run/containerd",
   "/run/podman",
   "/var/lib/docker/containers",
+  "/var/lib/docker/volumes",
   "/proc/1",
 ];
 const ENGINE_SOCKET = /\/(?:docker|containerd|podman)[\w.-]*\.sock$/;
+/** Where clawdi keeps every agent's memory, and runners their sessions. */
+const VOLUME_OF_CLAW = /(?:^|_)claw-(?:clawdi$|state-)/;
 
 export function* mountsExposeNothing(fleet: Fleet): Iterable<Diagnostic> {
   const { pod, facts } = fleet;
-  const secrets = secretPaths(fleet);
+  const secrets = pod.secretPaths;
   const rules = [...pod.inputs.keys(), ...facts.sources, join(pod.folder, COMPOSE_FILE)];
   const engine = [...ENGINE_PATHS, ...(pod.variables.get("DOCKER_HOST")?.match(/(?<=^unix:\/\/).+/) ?? [])];
   const near = (path: string): string => relative(pod.folder, path);
@@ -33,46 +37,64 @@ export function* mountsExposeNothing(fleet: Fleet): Iterable<Diagnostic> {
       const message = `"${name}" may borrow volumes only from a plain service of the pod that borrows none itself`;
       yield { code: "forbidden-mount", at, message, hint: "share a `volume://` surface instead" };
     }
-    for (const { path, writable, at } of hostPathsOf(agent, fleet)) {
+    for (const { value: volume, at } of volumesOf(agent, fleet)) {
+      if (!VOLUME_OF_CLAW.test(engineName("volumes", volume, pod))) continue;
+      const message = `the volume ${volume} is one that claw keeps agents' records in, so "${name}" cannot mount it`;
+      yield { code: "forbidden-mount", at, message, hint: "share a volume of another name" };
+    }
+    for (const { path, writable, at } of [...hostPathsOf(agent, fleet), ...buildPathsOf(agent.service, secrets)]) {
       const overlaps = (other: string): boolean => isWithin(path, other) || isWithin(other, path);
       const secret = secrets.find(overlaps);
       const rule = writable ? rules.find(overlaps) : undefined;
       if (secret) {
-        const message = `this mount would let "${name}" read ${near(secret)}, which holds the pod's secrets or records`;
-        yield { code: "forbidden-mount", at, message, hint: "mount a folder that holds only what the agent needs" };
+        const message = `this would let "${name}" read ${near(secret)}, which holds the pod's secrets or records`;
+        yield {
+          code: "forbidden-mount",
+          at,
+          message,
+          hint: "name a file or folder that holds only what the agent needs",
+        };
       } else if (!hasEngine(agent) && (ENGINE_SOCKET.test(path) || engine.some(overlaps))) {
-        const message = `this mount would give "${name}" the container engine`;
+        const message = `this would give "${name}" the container engine`;
         yield { code: "forbidden-mount", at, message, hint: ENGINE_HINT };
       } else if (rule) {
-        const message = `this mount would let "${name}" rewrite ${near(rule)}, which governs the pod`;
+        const message = `this would let "${name}" rewrite ${near(rule)}, which governs the pod`;
         yield { code: "forbidden-mount", at, message, hint: "make it read-only, or mount another folder" };
       }
     }
   }
 }
 
-function secretPaths(fleet: Fleet): string[] {
-  const { folder, envFiles, inputs } = fleet.pod;
-  const held = secretsOfProxy(fleet);
-  const withKeys = [...inputs].filter(([, content]) => held.some(([, secret]) => content.includes(secret)));
-  return [
-    ...envFiles,
-    ...Object.values(POD_FOLDERS).map((name) => join(folder, name)),
-    ...withKeys.map(([path]) => path),
-  ];
-}
-
 export function hostPathsOf({ service, surfaces }: Agent, fleet: Fleet): HostPath[] {
   const fromSurfaces = surfaces.flatMap(({ scheme, target, writable, at }) => {
-    const source = scheme === "volume" ? deviceOf(target, fleet.pod.resolved) : scheme === "host" && target;
-    if (!source) return [];
-    const written = resolve(fleet.pod.folder, source);
-    return [{ path: fleet.facts.realPaths.get(source) ?? written, written, writable, at }];
+    if (scheme === "volume") return mountedAs(fleet.pod.volumePaths.get(target), { writable, at });
+    const written = resolve(target);
+    return scheme === "host" ? { path: fleet.facts.realPaths.get(target) ?? written, written, writable, at } : [];
   });
   const borrowed = lendersOf(service, fleet).flatMap(
     ({ lender, at }) => lender?.hostPaths.map((path) => ({ ...path, at })) ?? [],
   );
   return [...service.hostPaths, ...fromSurfaces, ...borrowed];
+}
+
+/** A context may hold secrets that it does not copy, but may not lie among them. */
+function buildPathsOf({ build, compose }: Service, secrets: string[]): HostPath[] {
+  if (!build) return [];
+  const { context, hostPaths } = build;
+  if (!secrets.some((secret) => isWithin(secret, context))) return hostPaths;
+  return [...hostPaths, { path: context, written: context, writable: false, at: locate(compose, "build") }];
+}
+
+/** The keys of the named volumes that an agent mounts or borrows. */
+function volumesOf({ service, surfaces }: Agent, fleet: Fleet): Placed<string>[] {
+  const lenders = lendersOf(service, fleet).flatMap(({ lender }) => lender ?? []);
+  const mounted = [service, ...lenders]
+    .flatMap(({ compose }) => items(child(compose, "volumes")))
+    .map((item) => ({ ...parseVolume(item), at: item.at }));
+  return [
+    ...mounted.flatMap(({ source, isBind, at }) => (isBind ? [] : { value: source, at })),
+    ...surfaces.flatMap(({ scheme, target, at }) => (scheme === "volume" ? { value: target, at } : [])),
+  ];
 }
 
 /** The services that `volumes_from` names. A lender that is not a plain service of the pod is undefined. */

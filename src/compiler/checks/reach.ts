@@ -3,7 +3,7 @@ import type { Diagnostic } from "#diagnostics/diagnostic";
 import { child } from "#pod/tree";
 import type { ServiceFacts } from "../facts.ts";
 import type { Agent, Fleet } from "../fleet.ts";
-import { routeBetween } from "./routes.ts";
+import { routeBetween } from "../routes.ts";
 
 /** A container with a `network_mode` can join no network. */
 export function* grantsCanBeWired({ facts, grants }: Fleet): Iterable<Diagnostic> {

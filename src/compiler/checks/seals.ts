@@ -1,10 +1,13 @@
 // The ways around a seal that Compose offers. Each is an error.
-import type { Diagnostic, Place } from "#diagnostics/diagnostic";
-import type { Service } from "#pod/pod";
-import { child, items, pairs, type Tree, text } from "#pod/tree";
+
+import { PROXY_SERVICE, SEALED_NETWORK } from "#contracts/paths";
+import type { Diagnostic, Place, Placed } from "#diagnostics/diagnostic";
+import { engineName } from "#pod/engine-names";
+import type { Pod } from "#pod/pod";
+import { child, entries, items, locate, pairs, type Tree, text } from "#pod/tree";
 import type { Agent, Fleet } from "../fleet.ts";
+import { stackNamedBy } from "../routes.ts";
 import { hasEngine } from "./host-access.ts";
-import { stackOf } from "./routes.ts";
 
 const GRANT_HINT = "remove it, and grant each service that the agent needs as `service://NAME`";
 
@@ -19,19 +22,35 @@ const FORBIDDEN_KEYS: Record<string, { effect: string; hint: string }> = {
 /** With these, a process can take another agent's address or leave its network. */
 const FORBIDDEN_CAPABILITY = /^(?:CAP_)?(?:ALL|NET_RAW|NET_ADMIN|SYS_ADMIN|SYS_MODULE)$/i;
 
-/** The networks that carry sealed agents, and whose members and settings only `claw` decides. */
-const SEALED_NETWORK = /^claw-sealed(?:$|-)/;
+/** The engine's names for the networks that carry sealed agents. Only `claw` decides their members and settings. */
+const CARRIES_SEALED = new RegExp(`(?:^|_)${SEALED_NETWORK}(?:$|-)`);
 
 export function* sealsHold(fleet: Fleet): Iterable<Diagnostic> {
+  // Another pod's may be named too, so these count where nothing here is sealed.
+  for (const { value: network, at } of networksNamedIn(fleet.pod)) {
+    if (!CARRIES_SEALED.test(network)) continue;
+    yield broken(at, `${network} carries sealed agents, and anything else on it would be their way out`, GRANT_HINT);
+  }
   const sealed = fleet.agents.filter(({ seal }) => seal);
   if (sealed.length === 0) return;
   for (const agent of sealed) yield* waysOut(agent);
-  const sealedServices = new Set(sealed.map(({ service }) => service));
-  for (const service of fleet.pod.services) yield* waysIn(service, sealedServices, fleet);
+  const onSealedNetwork = new Set([PROXY_SERVICE, ...sealed.flatMap(({ name, ids }) => [name, ...ids])]);
+  for (const service of fleet.pod.services) {
+    const stack = stackNamedBy(service, fleet) ?? "";
+    if (!onSealedNetwork.has(stack)) continue;
+    const message = `"${service.name}" would share the address of "${stack}" among the sealed agents`;
+    yield broken(locate(service.compose, "network_mode"), message, GRANT_HINT);
+  }
+}
 
-  const declared = Object.keys(fleet.pod.compose.networks ?? {}).find((name) => SEALED_NETWORK.test(name));
-  if (declared) {
-    yield broken(fleet.pod.locate(), `the pod defines the network ${declared}, which claw must make`, "remove it");
+/** Each network that the operator defines or joins, by its key and by the engine's name for it. */
+function* networksNamedIn(pod: Pod): Iterable<Placed<string>> {
+  for (const [key, { at }] of entries(child(pod.resolved, "networks"))) {
+    yield { value: CARRIES_SEALED.test(key) ? key : engineName("networks", key, pod), at };
+  }
+  for (const { compose } of pod.services) {
+    for (const [key, { at }] of pairs(child(compose, "networks"))) yield { value: key, at };
+    yield { value: text(child(compose, "network_mode")) ?? "", at: locate(compose, "network_mode") };
   }
 }
 
@@ -49,18 +68,6 @@ function* waysOut(agent: Agent): Iterable<Diagnostic> {
   if (hasEngine(agent)) {
     const message = `"${name}" is sealed, and with the Docker socket it could start a container that is not`;
     yield broken(image.locate("claw.privilege.docker-socket"), message, "remove it, or give the agent `egress: open`");
-  }
-}
-
-function* waysIn(service: Service, sealed: Set<Service>, fleet: Fleet): Iterable<Diagnostic> {
-  const { name, compose } = service;
-  const stack = stackOf(service, fleet);
-  if (stack !== service && sealed.has(stack)) {
-    const message = `"${name}" would share the address of "${stack.name}", which is sealed`;
-    yield broken(child(compose, "network_mode")?.at ?? service.at, message, GRANT_HINT);
-  }
-  for (const [network, { at }] of pairs(child(compose, "networks"))) {
-    if (SEALED_NETWORK.test(network)) yield broken(at, `"${name}" would be a way out of ${network}`, GRANT_HINT);
   }
 }
 

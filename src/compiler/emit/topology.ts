@@ -3,8 +3,8 @@ import { formatDestination } from "#contracts/egress";
 import { API_SERVICE } from "#contracts/fleet";
 import { PROXY_SERVICE } from "#contracts/paths";
 import { splitRef } from "#contracts/providers";
-import { routeBetween } from "../checks/routes.ts";
 import type { Agent, Fleet } from "../fleet.ts";
+import { routeBetween } from "../routes.ts";
 
 type Target = Omit<Reach, "from">;
 

@@ -1,29 +1,42 @@
-import { join, posix, relative } from "node:path";
-import { POD_FOLDERS } from "#contracts/paths";
+import { join, posix } from "node:path";
+import { parseClawfile } from "#clawfile/parse";
+import { type PredictedImage, predictImage } from "#clawfile/predict";
 import type { Placed } from "#diagnostics/diagnostic";
 import type { Service } from "#pod/pod";
-import { isWithin } from "#pod/source-files";
+import { secretsInside } from "#pod/secrets";
+import { child, text } from "#pod/tree";
 import type { Gathering } from "./gathering.ts";
 
 /** `COPY . .` from the pod's own folder would bake the provider keys and every agent's token into an agent's image. */
-export function refuseCopiedSecrets({ name, build }: Service, copied: Placed<string>[], gathering: Gathering): void {
+export function refuseCopiedSecrets(
+  service: Service,
+  predicted: PredictedImage | undefined,
+  gathering: Gathering,
+): void {
+  const { name, build } = service;
   const { pod, files, report } = gathering;
   if (!build) return;
-  const secrets = [...pod.envFiles, ...Object.values(POD_FOLDERS).map((folder) => join(pod.folder, folder))]
-    .filter((path) => isWithin(build.context, path))
-    .map((path) => relative(build.context, path));
+  const secrets = secretsInside(build.context, pod);
 
-  for (const { value: source, at } of copied) {
-    const reached = secrets.filter((path) => covers(source, path));
+  for (const { value: source, at } of predicted?.copied ?? copiedInline(service)) {
+    // An argument could stand for anything in the folder before it.
+    const reached = secrets.filter((path) => covers(source.replace(/[^/]*\$.*/, ""), path));
     if (reached.length === 0) continue;
     const read = (file: string): string | undefined => files.read(file, at, { optional: true });
     const ignoreFile = read(`${build.file}.dockerignore`) ?? read(join(build.context, ".dockerignore")) ?? "";
     const leaked = reached.find((path) => !isIgnored(path, ignoreFile));
     if (!leaked) continue;
-    const message = `this would copy ${leaked}, which holds the pod's secrets or records, into the image of "${name}"`;
+    const message = `this would bring ${leaked}, which holds the pod's secrets or records, into the build of "${name}"`;
     const hint = "copy only what the agent needs, or list the env files and `.claw-*` in a .dockerignore";
     report({ code: "forbidden-path", at, message, hint });
   }
+}
+
+function copiedInline({ compose }: Service): Placed<string>[] {
+  const inline = child(compose, "build", "dockerfile_inline");
+  if (!inline) return [];
+  const { copied } = predictImage(parseClawfile(text(inline) ?? "", ""), "");
+  return copied.map(({ value }) => ({ value, at: inline.at }));
 }
 
 /** Whether a pattern matches `path` or a folder above it. Both are relative to the build context. */

@@ -28,7 +28,7 @@ export function confine({ value: written, at }: Placed<string>, { pod, report }:
     return undefined;
   }
   const isState = path.startsWith(resolve(pod.folder, ".claw-"));
-  if (isState || pod.envFiles.some((file) => isWithin(path, file))) {
+  if (isState || pod.secretPaths.some((secret) => isWithin(path, secret) || isWithin(secret, path))) {
     const message = `"${written}" would hand an agent the pod's secrets or records`;
     report({ code: "forbidden-path", at, message, hint: "name a file or folder of its own" });
     return undefined;

@@ -30,7 +30,7 @@ export async function readImages(gathering: Gathering): Promise<Map<Service, Kno
       reportIfAbsent(service, image, gathering);
       if (info && !compared.has(service.image)) warnIfStale(service, info, predictions.get(file), gathering);
       compared.add(service.image);
-      refuseCopiedSecrets(service, predictions.get(file)?.copied ?? [], gathering);
+      refuseCopiedSecrets(service, predictions.get(file), gathering);
     }
     known.set(service, { ...image, runtimeUser: await runtimeUserOf(image, gathering) });
   }

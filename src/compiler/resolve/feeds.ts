@@ -36,7 +36,7 @@ export function feedRegistry({ pod, facts, report }: Resolving): FeedRegistry {
 }
 
 function secondsIn(duration: string): number {
-  return Math.max(1, Math.ceil((parseDuration(duration) ?? 0) / 1000));
+  return Math.ceil((parseDuration(duration) ?? 0) / 1000);
 }
 
 export function resolveFeeds(agent: Service, registry: FeedRegistry, resolving: Resolving): Feed[] {

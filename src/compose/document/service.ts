@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { PlannedFile, Workload } from "#compiler/plan";
 import type { JsonObject } from "#contracts/json";
-import { POD_FOLDERS, PROXY_SERVICE } from "#contracts/paths";
+import { POD_FOLDERS, PROXY_SERVICE, SEALED_NETWORK } from "#contracts/paths";
 import type { Service } from "#pod/pod";
 import { buildKey } from "../build.ts";
 import { literal } from "../engine/compose-command.ts";
@@ -9,7 +9,6 @@ import type { EngineSocket } from "../engine/engine-socket.ts";
 import { infraUser, roleImage } from "../engine/role-images.ts";
 import { digest } from "../host/digest.ts";
 import type { Addresses } from "../networks/addresses.ts";
-import { SEALED_NETWORK } from "../networks/networks.ts";
 import { QUARANTINE_PROFILE } from "../quarantine.ts";
 import { confinementKeys } from "./confinement.ts";
 import { appended, longForm, withoutUndefined, withValues } from "./merging.ts";

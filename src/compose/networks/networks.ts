@@ -1,10 +1,6 @@
 import type { Plan, Workload } from "#compiler/plan";
-import { PROXY_SERVICE } from "#contracts/paths";
+import { AGENT_NETWORK, PROXY_SERVICE, SEALED_NETWORK } from "#contracts/paths";
 
-/** Open agents and the proxy. It reaches the internet. */
-export const AGENT_NETWORK = "claw-internal";
-/** Sealed agents and the proxy, which is their only way further. */
-export const SEALED_NETWORK = "claw-sealed";
 /** Infra that needs the internet or a published port, and that no agent may reach without a grant. */
 const UPLINK_NETWORK = "claw-uplink";
 

@@ -1,12 +1,13 @@
 // A stock engine has addresses for about 30 networks, so a pod's closed networks bring their own.
 import { networkInterfaces } from "node:os";
 import Type, { type Static } from "typebox";
+import { SEALED_NETWORK } from "#contracts/paths";
 import { UserError } from "#diagnostics/user-error";
 import { readText } from "#files/read";
 import { docker, engineAnswers, linesOf, tryDocker } from "../engine/docker.ts";
 import { stateFile } from "../host/state.ts";
 import { type Addresses, chooseAddresses } from "./addresses.ts";
-import { type Network, SEALED_NETWORK } from "./networks.ts";
+import type { Network } from "./networks.ts";
 import { contains, formatRange, overlap, parseRange, type Range, split } from "./ranges.ts";
 
 const Subnets = Type.Object({

@@ -11,6 +11,7 @@ import type { LastingTokens } from "../host/tokens.ts";
 import type { DockerImages } from "../images.ts";
 import { awaitAbandonedCompose, settleReplacements } from "./leftovers.ts";
 import { type Handover, neededHandovers } from "./ownership.ts";
+import { refuseTakenDashboardPort } from "./ports.ts";
 import { containerChanges, type Survey, survey } from "./survey.ts";
 
 /** All that one `up` will change, worked out before any of it is. */
@@ -41,6 +42,7 @@ export async function prepareRollout(
   const first = await survey(layout, images);
   const found = (await settleReplacements(first.containers)) ? await survey(layout, images) : first;
   refuseMissingImages(layout, found);
+  await refuseTakenDashboardPort(layout, found);
 
   const hadRuntimeFolder = existsSync(join(pod.folder, POD_FOLDERS.runtime));
   for (const path of [POD_FOLDERS.runtime, ...plan.folders.map((folder) => folder.path)]) makeFolder(pod.folder, path);

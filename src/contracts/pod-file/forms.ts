@@ -14,6 +14,7 @@ import Type, {
   type TString,
   type TUnion,
 } from "typebox";
+import { LONGEST_WAIT_MS } from "../duration.ts";
 
 /** An object that refuses unknown keys: a misspelt cap must not mean no cap. */
 export function Closed<Keys extends TProperties>(keys: Keys, options: TSchemaOptions = {}): TObject<Keys> {
@@ -42,6 +43,11 @@ export function Name(description?: string): TString {
 
 export function Positive(description: string, options: TSchemaOptions = {}): Type.TInteger {
   return Type.Integer({ minimum: 1, expected: "a whole number above 0", description, ...options });
+}
+
+export function Timeout(description: string, options: TSchemaOptions = {}): Type.TInteger {
+  const expected = `milliseconds from 1 to ${LONGEST_WAIT_MS}, which is a day`;
+  return Positive(description, { maximum: LONGEST_WAIT_MS, expected, ...options });
 }
 
 export function OneOrMany<Item extends TSchema>(item: Item, description?: string): TUnion<[Item, TArray<Item>]> {

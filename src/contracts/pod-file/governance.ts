@@ -1,8 +1,8 @@
 // The keys that the proxy enforces.
 import Type from "typebox";
-import { DEFAULT_APPROVAL_TIMEOUT_MS, LONGEST_APPROVAL_TIMEOUT_MS } from "../approvals.ts";
-import { Duration } from "../duration.ts";
-import { Closed, Name, OneOrMany, Options, Positive, Text } from "./forms.ts";
+import { DEFAULT_APPROVAL_TIMEOUT_MS } from "../approvals.ts";
+import { LONGEST_DURATION_MS, Span } from "../duration.ts";
+import { Closed, Name, OneOrMany, Options, Positive, Text, Timeout } from "./forms.ts";
 
 const ModelRef = Type.String({ pattern: "^[^/\\s]+/\\S+$", expected: "a provider/model, such as openai/gpt-4o" });
 export const Models = Type.Record(Type.String(), OneOrMany(ModelRef));
@@ -22,7 +22,7 @@ export const BudgetKeys = Closed({
     }),
   ),
   "max-requests": Type.Optional(Positive("Most turns per window.", { spellings: ["max_requests", "requests"] })),
-  window: Duration({ description: "How far back usage is counted." }),
+  window: Span({ description: "How far back usage is counted." }),
   behavior: Type.Optional(
     Type.Enum(["hard_stop", "rate_limit", "soft_alert"], {
       default: "hard_stop",
@@ -46,7 +46,10 @@ export const FeedEntry = Type.Union([
   Closed({
     source: Text("The service that serves it."),
     path: Text("Its path there.", { pattern: "^/\\S*$", expected: "a path that starts with /" }),
-    ttl: Positive("Seconds for which a reply is reused."),
+    ttl: Positive("Seconds for which a reply is reused.", {
+      maximum: LONGEST_DURATION_MS / 1000,
+      expected: "seconds, from 1 to 290 years",
+    }),
     name: Type.Optional(Text("By default the last segment of the path.")),
     description: Type.Optional(Text("For the agent to read.")),
   }),
@@ -63,18 +66,16 @@ export const ToolEntry = Type.Union([
 
 export const ToolPolicyKeys = Options({
   "max-rounds": Positive("Most rounds of tool calls in a turn.", { default: 8 }),
-  "timeout-per-tool-ms": Positive("Time for one call.", { default: 30_000 }),
-  "total-timeout-ms": Positive("Time for the whole turn.", { default: 120_000 }),
-  "approval-timeout-ms": Positive("Time for a person to approve a call. It counts against no other limit.", {
+  "timeout-per-tool-ms": Timeout("Time for one call.", { default: 30_000 }),
+  "total-timeout-ms": Timeout("Time for the whole turn.", { default: 120_000 }),
+  "approval-timeout-ms": Timeout("Time for a person to approve a call. It counts against no other limit.", {
     default: DEFAULT_APPROVAL_TIMEOUT_MS,
-    maximum: LONGEST_APPROVAL_TIMEOUT_MS,
-    expected: `a whole number from 1 to ${LONGEST_APPROVAL_TIMEOUT_MS}, which is a day`,
   }),
 });
 
 export const MemoryKeys = Closed({
   service: Text("A service whose descriptor has `memory`."),
-  "timeout-ms": Type.Optional(Positive("How long a turn waits for recall.", { default: 300 })),
+  "timeout-ms": Type.Optional(Timeout("How long a turn waits for recall.", { default: 300 })),
 });
 
 const ContextBlock = Closed({
@@ -99,7 +100,7 @@ export const ContextKeys = Options(
     }),
     channel: Options(
       {
-        since: Duration({ default: "24h", description: "How far back." }),
+        since: Span({ default: "24h", description: "How far back." }),
         limit: Size("Most messages.", { default: 40 }),
         "max-chars": Size("Most characters.", { default: 32_768, spellings: ["max_chars"] }),
         buffer: Size("Messages kept per channel.", { default: 5000 }),

@@ -1,0 +1,30 @@
+import { join, relative } from "node:path";
+import { POD_FOLDERS } from "#contracts/paths";
+import type { Pod, Service } from "./pod.ts";
+import type { Project } from "./project.ts";
+import { isWithin, realPath } from "./source-files.ts";
+
+const SECRET_NAME = /(?:KEY|TOKEN|SECRET|PASSWORD)(?:_\d+)?$/i;
+// A shorter value is a placeholder, and would match by chance.
+const SHORTEST_SECRET = 8;
+
+/** The env files, the `.claw-*` folders, and each file of the pod in which one of the proxy's keys is written out. */
+export function secretPathsOf(services: Service[], { folder, envFiles, files }: Project): string[] {
+  const variables = services.flatMap(({ block }) => Object.entries(block["cllama-env"] ?? {}));
+  const keys = [...new Set(secretsAmong(variables).map(([, value]) => value))];
+  const withKeys = [...files.texts].filter(([, content]) => keys.some((key) => content.includes(key)));
+  const stateFolders = Object.values(POD_FOLDERS).map((name) => join(folder, name));
+  const paths = [...envFiles, ...stateFolders, ...withKeys.map(([path]) => path)];
+  return [...new Set([...paths, ...paths.map(realPath)])];
+}
+
+/** The pod's secrets that lie in a build context, relative to it. */
+export function secretsInside(context: string, { secretPaths }: Pick<Pod, "secretPaths">): string[] {
+  return secretPaths.filter((path) => isWithin(context, path)).map((path) => relative(context, path));
+}
+
+/** Those of the proxy's variables that are secrets. */
+export function secretsAmong(variables: [name: string, value: string][]): [name: string, value: string][] {
+  const trimmed = variables.map(([name, value]): [string, string] => [name, value.trim()]);
+  return trimmed.filter(([name, value]) => SECRET_NAME.test(name) && value.length >= SHORTEST_SECRET);
+}
