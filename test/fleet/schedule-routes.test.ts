@@ -22,6 +22,21 @@ test("the message is standard input and nothing else, and each wake is a new con
   expect(second.Cmd).not.toEqual(first.Cmd);
 });
 
+test("an entry can be called by its name, unless another has the same", async () => {
+  const invocations = [
+    entry("a", { name: "Morning news" }),
+    entry("b", { name: "twin" }),
+    entry("c", { name: "twin" }),
+  ];
+  await using api = await startApi({ invocations });
+
+  await act(api, "pause", {}, "Morning%20news");
+
+  expect(await stateOf(api)).toMatchObject({ paused: true });
+  expect((await api.call("/schedule/twin/pause", {})).code).toBe(409);
+  expect((await api.call("/schedule/evening/pause", {})).code).toBe(404);
+});
+
 test("a pause and a skip outlast a crash, and each can be undone", async () => {
   await using api = await startApi({ invocations: [entry("a")] });
   await act(api, "pause", { until: "2999-01-01T01:00:00+01:00", reason: "audit" });

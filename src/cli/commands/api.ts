@@ -8,7 +8,10 @@ const common = {
   principal: { type: "string", default: "claw-scheduler", valueHint: "name", description: "Whom to call as" },
   "exec-timeout": { type: "string", default: "15s", valueHint: "duration", description: "How long to wait" },
 } as const;
-const oneEntry = { id: { type: "positional", required: true, description: "From `list`" }, ...common } as const;
+const oneEntry = {
+  id: { type: "positional", required: true, description: "Its id or name, from `list`" },
+  ...common,
+} as const;
 
 const schedule = (): Promise<typeof import("../fleet/schedule.ts")> => import("../fleet/schedule.ts");
 

@@ -1,3 +1,4 @@
+import querystring from "node:querystring";
 import { parseTime } from "#contracts/duration";
 import { EmptyRequest, FireRequest, PauseRequest } from "#contracts/fleet-requests";
 import { redactValue } from "#text/redact";
@@ -55,12 +56,17 @@ function changing(edit: (invocation: Invocation) => void): Route["answer"] {
   };
 }
 
-/** One that is out of scope is as good as absent. */
-function namedInvocation(call: Call, { scheduler }: ApiState): Invocation {
+/** By its id, or by a name that no other has. One that is out of scope is as good as absent. */
+function namedInvocation(call: Call, api: ApiState): Invocation {
   call.target = call.id;
-  const invocation = scheduler.invocations.get(call.id);
-  if (invocation && isVisible(invocation, call)) return invocation;
-  throw new ApiError(404, `the schedule has no entry "${call.id}"`);
+  const byId = api.scheduler.invocations.get(call.id);
+  if (byId && isVisible(byId, call)) return byId;
+  const name = querystring.unescape(call.id);
+  const [byName, another] = visibleInvocations(call, api).filter(({ entry }) => entry.name === name);
+  if (another) throw new ApiError(409, "several entries have that name, so give the id of one");
+  if (!byName) throw new ApiError(404, `the schedule has no entry "${name}"`);
+  call.target = byName.entry.id;
+  return byName;
 }
 
 function isVisible({ entry }: Invocation, { caller }: Call): boolean {
