@@ -1,15 +1,19 @@
 // A project may have these files already. They only gain the lines that they lack.
 import { join } from "node:path";
+import { POD_FOLDERS } from "#contracts/paths";
 import { parseDotenv } from "#pod/dotenv";
 import { appendLines, type Change, readExactly } from "./changes.ts";
 
-// With its slash, the last one leaves a service's `.claw-describe.json` in git.
-const IGNORED = [".env", "*.generated", "*.generated.*", ".claw-*/"];
+// With its slash, this leaves a service's `.claw-describe.json` in git.
+const OUR_FOLDERS = ".claw-*/";
+const IGNORED = [".env", "*.generated", "*.generated.*", OUR_FOLDERS];
 
 export function gitignore(folder: string): Change[] {
   return extend(folder, ".gitignore", "# Secrets, generated files, and the pod's state", (text) => {
     const present = text.split("\n").map((line) => line.trim());
-    return IGNORED.filter((rule) => present.lastIndexOf(rule) <= present.lastIndexOf(`!${rule}`));
+    const lacking = IGNORED.filter((rule) => present.lastIndexOf(rule) <= present.lastIndexOf(`!${rule}`));
+    // Discovered tools decide what agents can do, so they are reviewed like the pod file.
+    return lacking.includes(OUR_FOLDERS) ? [...lacking, `!${POD_FOLDERS.discovered}/`] : lacking;
   });
 }
 

@@ -89,11 +89,13 @@ test("git ignores secrets and every state folder, and no source", async () => {
   using here = project({ ".gitignore": "node_modules\r\n.env\r\n!.env" });
   await here.must("init", "--yes");
   const state = Object.values(POD_FOLDERS).map((name) => `${name}/file`);
-  const ignored = [".env", "compose.generated.yml", "agents/assistant/Dockerfile.generated", ...state];
+  const snapshot = `${POD_FOLDERS.discovered}/file`;
+  const generated = ["compose.generated.yml", "agents/assistant/Dockerfile.generated"];
+  const ignored = [".env", ...generated, ...state.filter((path) => path !== snapshot)];
   for (const path of state) here.write(path, "");
   await run(["git", "init"], { cwd: here.root });
 
-  const asked = [...ignored, ".env.example", "claw-pod.yml", "api/.claw-describe.json"];
+  const asked = [...ignored, ".env.example", "claw-pod.yml", "api/.claw-describe.json", snapshot];
   const { stdout } = await run(["git", "check-ignore", ...asked], { cwd: here.root });
   expect(stdout.trim().split("\n")).toEqual(ignored);
   expect(here.read(".gitignore")).toMatch(/^node_modules\r\n\.env\r\n!\.env\r\n([^\n]*\r\n)+$/);
