@@ -112,7 +112,7 @@ find_checksum() {
 
 put_in_place() {
   tar -xzf "$staging/$archive" -C "$staging" -o clawdi claw ||
-    fail "could not unpack $archive" "check that the disk has room, and try again"
+    fail "could not unpack $archive" "check that the disk has room, and that CLAW_RELEASE_URL holds our release"
   for program in clawdi claw; do
     [ ! -d "$folder/$program" ] || fail "$folder/$program is a folder" "move it away, or set CLAW_INSTALL_DIR"
     chmod 755 "$staging/$program"

@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # A Docker engine for CI alone. It has a network namespace to itself, so the machine's routes and firewall stay as
 # they are and no container can reach the outside. Its images are kept from one run to the next.
 
@@ -66,5 +67,6 @@ start_engine() {
 }
 
 stop_engine() {
-  kill "$engine_pid" 2>/dev/null && wait "$engine_pid" || true
+  kill "$engine_pid" 2>/dev/null || return 0
+  wait "$engine_pid" || true
 }

@@ -10,7 +10,7 @@ export async function install(version: string, folder: string): Promise<void> {
   const name = programArchive(version, HOST_TARGET);
   // A folder that cannot be written is found out at once, but an interrupted download leaves nothing in it.
   rmdirSync(stagingIn(folder));
-  const files = await new Bun.Archive(await downloadVerified(version, name)).files();
+  const files = await unpack(name, await downloadVerified(version, name));
   const staging = stagingIn(folder);
   try {
     for (const program of PROGRAMS) {
@@ -28,6 +28,12 @@ export async function install(version: string, folder: string): Promise<void> {
   } finally {
     rmSync(staging, { recursive: true, force: true });
   }
+}
+
+function unpack(name: string, archive: Uint8Array): Promise<Map<string, File>> {
+  return new Bun.Archive(archive).files().catch(() => {
+    throw new UserError(`could not unpack ${name}`, "check that CLAW_RELEASE_URL holds our release");
+  });
 }
 
 /** It is inside the install folder, because only a rename within one file system is atomic. */

@@ -1,0 +1,103 @@
+# Tests every change. A tag such as v0.1.0 is also packed, tried on each target and published.
+# A run that is started by hand does all of that but publish.
+name: CI
+
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+
+env:
+  PACKS: ${{ github.ref_type == 'tag' || github.event_name == 'workflow_dispatch' }}
+
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    outputs:
+      packed: ${{ env.PACKS }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      # The tests run OpenClaw, which needs a recent Node 24.
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+          check-latest: true
+          package-manager-cache: false
+      - name: Check that the tag names this version
+        if: github.ref_type == 'tag'
+        run: test "$GITHUB_REF_NAME" = "v$(node --print 'require("./package.json").version')"
+      # The runner has Docker, Compose, buildx, Chrome and ShellCheck already.
+      - name: Install what the tests and the release need
+        run: |
+          sudo apt-get update
+          sudo apt-get install --yes --no-install-recommends docker-registry libc6-arm64-cross qemu-user
+          npm run setup
+      - run: .ci/lint
+      - run: npm test
+        env:
+          CLAW_REQUIRE_ENGINE: 1
+          CLAW_REQUIRE_BROWSER: 1
+      # Not `npm run release`, which would compile again: these are the binaries that were tested.
+      - name: Pack the release
+        if: env.PACKS == 'true'
+        run: npx bun scripts/release.ts --out "$RUNNER_TEMP/release" >>"$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v6
+        if: env.PACKS == 'true'
+        with:
+          name: release
+          path: ${{ runner.temp }}/release
+          compression-level: 0
+          retention-days: 7
+
+  try:
+    needs: test
+    if: needs.test.outputs.packed == 'true'
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v7
+        with:
+          name: release
+          path: release
+      - run: .ci/try-release release
+
+  publish:
+    needs: try
+    if: github.event_name == 'push' && github.ref_type == 'tag'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v7
+        with:
+          name: release
+          path: release
+      # gh keeps the release a draft until every file is there, so nobody installs half of one.
+      - name: Publish
+        run: |
+          gh release create "$GITHUB_REF_NAME" release/* --repo "$GITHUB_REPOSITORY" --verify-tag \
+            --title "$GITHUB_REF_NAME" --prerelease="$PRERELEASE" \
+            --notes "See [the changelog]($GITHUB_SERVER_URL/$GITHUB_REPOSITORY/blob/$GITHUB_REF_NAME/CHANGELOG.md)."
+        env:
+          GH_TOKEN: ${{ github.token }}
+          PRERELEASE: ${{ contains(github.ref_name, '-') }}

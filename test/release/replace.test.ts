@@ -1,0 +1,143 @@
+// install.sh and `claw update` make the same promises, so they take the same tests.
+import { beforeAll, describe, expect, test } from "bun:test";
+import { chmodSync, cpSync, readdirSync } from "node:fs";
+import { VERSION } from "#contracts/version";
+import { binary, claw, run } from "../support/binaries.ts";
+import { folder } from "../support/folder.ts";
+import { archiveOf, checksumsOf, cutShort, installSh, redirectTo, scriptedRelease, serve } from "./support.ts";
+
+const NEW = "90.10.0";
+const OLDER = "90.9.0";
+const ARCHIVE = archiveOf(NEW);
+
+let release;
+let older;
+beforeAll(async () => {
+  release = await scriptedRelease(NEW);
+  older = await scriptedRelease(OLDER);
+});
+
+/** A folder with this version's claw in it, as the installer leaves it. */
+function installed() {
+  const bin = folder({ clawdi: `#!/bin/sh\necho ${VERSION}\n` });
+  cpSync(binary("claw"), bin.path("claw"));
+  chmodSync(bin.path("clawdi"), 0o755);
+  const versionOf = async (program) => (await run([bin.path(program), "--version"])).stdout.trim();
+  /** The version of each file that is there: anything left over shows up too. */
+  const versions = () => Promise.all(readdirSync(bin.root).map(versionOf));
+  return { ...bin, versions };
+}
+
+const under = (prefix, files) => Object.fromEntries(Object.entries(files).map(([name, file]) => [prefix + name, file]));
+
+describe.each([
+  ["install.sh", (bin, env, prefix) => installSh({ CLAW_INSTALL_DIR: bin.root, ...env }, prefix)],
+  ["claw update", (bin, env, prefix = []) => run([...prefix, bin.path("claw"), "update"], { env })],
+])("%s", (_, replace) => {
+  test("takes the highest version in a mirror, whose checksums may have been saved on Windows", async () => {
+    const lines = release["checksums.txt"] + older["checksums.txt"];
+    const saved = `\uFEFF${lines.replace(/^(\w+) {2}/gm, (_, sum) => `${sum.toUpperCase()} *`).replaceAll("\n", "\r\n")}\r\n`;
+    using mirror = await serve({ ...older, ...release, "checksums.txt": saved });
+    using bin = installed();
+
+    const { stdout, status } = await replace(bin, { CLAW_RELEASE_URL: `${mirror.url}/` });
+
+    expect(status).toBe(0);
+    expect(stdout).toContain(`Installed claw and clawdi ${NEW} in ${bin.root}`);
+    expect(await bin.versions()).toEqual([NEW, NEW]);
+  });
+
+  test.each([
+    [undefined, NEW],
+    [`v${OLDER}`, OLDER],
+  ])("follows GitHub's layout and redirects, with CLAW_VERSION=%s", async (CLAW_VERSION, expected) => {
+    using github = await serve({
+      "releases/latest/download/checksums.txt": redirectTo(`/releases/download/v${NEW}/checksums.txt`),
+      ...under(`releases/download/v${NEW}/`, release),
+      ...under(`releases/download/v${OLDER}/`, older),
+    });
+    using bin = installed();
+
+    expect(await replace(bin, { CLAW_RELEASE_URL: `${github.url}/releases`, CLAW_VERSION })).toMatchObject({
+      status: 0,
+    });
+    expect(await bin.versions()).toEqual([expected, expected]);
+  });
+
+  test("works offline, from one folder into another, whatever their names", async () => {
+    using disk = folder(under("my release #1/", release));
+    using bin = installed();
+    const env = { CLAW_RELEASE_URL: disk.path("my release #1"), CLAW_INSTALL_DIR: disk.path("new $(tools)/bin") };
+
+    expect(await replace(bin, env)).toMatchObject({ status: 0 });
+    expect((await run([disk.path("new $(tools)/bin/claw")])).stdout).toBe(`${NEW}\n`);
+    expect(await bin.versions()).toEqual([VERSION, VERSION]);
+  });
+
+  const notAnArchive = { [ARCHIVE]: "<html>Sign in</html>" };
+  test.each([
+    ["a cut download", () => ({ [ARCHIVE]: cutShort(release[ARCHIVE]) }), /could not download .*\n.*try again/],
+    ["a wrong checksum", () => ({ [ARCHIVE]: older[archiveOf(OLDER)] }), /does not match its checksum\n.*try again/],
+    ["a missing entry", () => ({ "checksums.txt": older["checksums.txt"] }), /does not list claw_.*\n.*whole release/],
+    ["a missing archive", () => ({ [ARCHIVE]: undefined }), /could not download .*\n.*CLAW_RELEASE_URL/],
+    [
+      "a file that is no archive",
+      () => ({ ...notAnArchive, "checksums.txt": checksumsOf(notAnArchive) }),
+      /could not unpack/,
+    ],
+    ["a program that cannot run here", () => scriptedRelease(NEW, "exit 1"), /new claw does not run here\n.*glibc/],
+  ])("%s leaves the old version working, and says what to do", async (_, damage, message) => {
+    using mirror = await serve({ ...release, ...(await damage()) });
+    using bin = installed();
+    const CLAW_RELEASE_URL = mirror.url.replace("//", "//me:hunter2@");
+
+    const { stderr, status } = await replace(bin, { CLAW_RELEASE_URL, CLAW_VERSION: NEW });
+
+    expect(status).toBe(1);
+    expect(stderr).toMatch(message);
+    expect(stderr).not.toContain("hunter2");
+    expect(await bin.versions()).toEqual([VERSION, VERSION]);
+  });
+
+  test("a read-only folder is named before the archive is downloaded", async () => {
+    using mirror = await serve(release);
+    using bin = installed();
+    const asUser = process.getuid() === 0 ? ["setpriv", "--reuid=4321", "--regid=4321", "--clear-groups"] : [];
+    chmodSync(bin.root, 0o555);
+
+    const { stderr, status } = await replace(bin, { CLAW_RELEASE_URL: mirror.url }, asUser);
+
+    chmodSync(bin.root, 0o755);
+    expect(status).toBe(1);
+    expect(stderr).toContain(`error: cannot write to ${bin.root}\n  hint: set CLAW_INSTALL_DIR`);
+    expect(mirror.requests).not.toContain(ARCHIVE);
+  });
+});
+
+test("`claw update --check` names a newer version and changes nothing", async () => {
+  using mirror = await serve(release);
+  using bin = installed();
+
+  const { stdout } = await run([bin.path("claw"), "update", "--check"], { env: { CLAW_RELEASE_URL: mirror.url } });
+
+  expect(stdout).toBe(`claw ${NEW} is available, and this is ${VERSION}: run \`claw update\`\n`);
+  expect(await bin.versions()).toEqual([VERSION, VERSION]);
+});
+
+test("`claw update` goes back to an older version only when it is named", async () => {
+  using mirror = await serve(await scriptedRelease("0.0.1"));
+  using bin = installed();
+  const update = (env) => run([bin.path("claw"), "update"], { env: { CLAW_RELEASE_URL: mirror.url, ...env } });
+
+  expect((await update()).stdout).toContain("is newer than the release, 0.0.1");
+  expect(await bin.versions()).toEqual([VERSION, VERSION]);
+  await update({ CLAW_VERSION: "0.0.1" });
+  expect(await bin.versions()).toEqual(["0.0.1", "0.0.1"]);
+});
+
+test("`claw update` leaves a checkout's binaries alone", async () => {
+  const { stderr, status } = await claw(["update"]);
+
+  expect(status).toBe(1);
+  expect(stderr).toContain("git pull");
+});
