@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { bundleDashboard } from "./bundle-dashboard.ts";
 import { bundleWallet } from "./bundle-wallet.ts";
-import { libraryPatches } from "./library-patches.ts";
+import { patchedLibraryFiles } from "./library-patches.ts";
 
 const rolesFolder = join(import.meta.dir, "../../roles");
 
@@ -19,13 +19,14 @@ export interface Output {
 }
 
 /** Compiles one role to a single executable. `prepareBundles` must have run. */
-export async function compileRole(role: string, output: Output): Promise<void> {
+export async function compileRole(role: string, { aot = true, ...output }: Output): Promise<void> {
   await Bun.build({
     entrypoints: [join(rolesFolder, `${role}.ts`)],
     // A library's UMD build calls `require` in a way that trimming cannot follow.
     conditions: ["module"],
-    plugins: [libraryPatches],
-    compile: { ...compile, ...output },
+    // Without `aot`, trimming keeps every API whatever the libraries do.
+    files: aot ? await patchedLibraryFiles() : {},
+    compile: { ...ALWAYS, ...(aot ? AHEAD_OF_TIME : {}), ...output },
   });
 }
 
@@ -34,12 +35,22 @@ export async function prepareBundles(): Promise<void> {
   await Promise.all([bundleDashboard(), bundleWallet()]);
 }
 
-const compile = {
-  aot: true,
+const ALWAYS = {
   trim: true,
   // A binary runs in folders that agents and strangers write to.
   autoloadDotenv: false,
   autoloadBunfig: false,
   // Also lets trimming drop the interpreter, which a library's optional `new Function` would keep.
   disallowCodeGenerationFromStrings: "strict",
+};
+
+/** Parts of Bun that no role calls, but that `fetch` or Node's streams keep in reach. Calling one now throws. */
+const NEVER_USED = ["cookie", "http2", "http3", "image", "ipc", "profiler", "s3", "source-maps", "websocket"];
+
+const AHEAD_OF_TIME = {
+  aot: true,
+  // Nothing reads a function's text, and stack traces keep their names and lines without it.
+  functionSource: false,
+  // Bun's own locale is English whatever `LANG` says, and time zones are no part of this data.
+  trim: { locales: ["en"], remove: NEVER_USED },
 };

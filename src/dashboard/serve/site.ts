@@ -69,13 +69,15 @@ function unauthorized(error: string): Response {
 
 async function page(status: number): Promise<Response> {
   const { files } = await import("#dashboard-bundle");
-  return new Response(files["index.html"]?.text, { status, headers: { "content-type": "text/html; charset=utf-8" } });
+  const html = Buffer.from(files["index.html"]?.base64 ?? "", "base64");
+  return new Response(html, { status, headers: { "content-type": "text/html; charset=utf-8" } });
 }
 
 async function asset(name: string): Promise<Response> {
   const { files } = await import("#dashboard-bundle");
   const file = Object.hasOwn(files, name) ? files[name] : undefined;
   if (!file) return new Response("no such file\n", { status: 404 });
+  const content = Buffer.from(file.base64, "base64");
   // An asset's name holds a hash of its content.
-  return new Response(file.text, { headers: { "content-type": file.type, "cache-control": "max-age=31536000" } });
+  return new Response(content, { headers: { "content-type": file.type, "cache-control": "max-age=31536000" } });
 }
