@@ -83,7 +83,7 @@ withEngine("a live pod", () =>
       browser = parts.use(await openBrowser());
       page = browser.page;
       const link = await pod.output("dashboard", "--print");
-      await page.goto(link.replace(`http://localhost:${port}`, relay.url));
+      await page.goto(link.replace(`http://127.0.0.1:${port}`, relay.url));
       await sees("openai/gpt-4o");
       await follow("turns");
       await sees("No turns yet");

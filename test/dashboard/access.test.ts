@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, setSystemTime, test } from "bun:test";
-import { signInLink } from "#dashboard/serve/passes";
+import { signInLink } from "#dashboard/serve/tickets";
 import { eventually } from "../support/eventually.ts";
 import { OPENAI_KEY } from "../support/proxy.ts";
 import { startDesk } from "./desk.ts";
@@ -44,7 +44,17 @@ test("a link signs in once, and is no good as a session or after ten minutes", a
   expect(await statusOf("/api/status", session)).toBe(200);
   for (const refused of [ticket, old, session, ticketOf({ token: "guess" })])
     expect((await signIn(refused)).status).toBe(401);
-  expect(await statusOf("/api/status", session.replace(/\.\d/, ".9"))).toBe(401);
+  expect(await statusOf("/api/status", `${session}0`)).toBe(401);
+});
+
+test("signing out ends that session for whoever has a copy, and no other", async () => {
+  const start = async () => (await (await signIn(desk.holder().token)).json()).session;
+  const [ended, other] = [await start(), await start()];
+
+  expect(await statusOf("/api/session", ended, "DELETE")).toBe(200);
+
+  expect(await statusOf("/api/status", ended)).toBe(401);
+  expect(await statusOf("/api/status", other)).toBe(200);
 });
 
 test("a link from before the server started is refused, since it may have been used", async () => {

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { chmodSync, statSync } from "node:fs";
-import { signInLink } from "#dashboard/serve/passes";
+import { signInLink } from "#dashboard/serve/tickets";
 import { openInBrowser } from "../../src/cli/dashboard.ts";
 import { binary } from "../support/binaries.ts";
 import { openBrowser, withBrowser } from "../support/browser.ts";
@@ -48,9 +48,26 @@ withBrowser("the dashboard in a browser", () => {
 
     await eventually(async () => expect(await Bun.file(here.path("opener.arguments")).text()).toBe(`${file}\n`));
     expect(statSync(file).mode & 0o777).toBe(0o600);
-    await page.evaluate(() => localStorage.clear());
+    await page.evaluate(() => sessionStorage.clear());
     await page.goto(`file://${file}`, { waitUntil: "commit" });
     await sees("of $5.00 per 24h");
+  });
+
+  test("tabs share a session that is in no lasting storage, and signing out in one ends it everywhere", async () => {
+    await using context = await page.context().browser().newContext();
+    const [first, second] = [await context.newPage(), await context.newPage()];
+    await first.goto(signInLink(desk.url, desk.holder()));
+    await first.getByText("Agents up").waitFor();
+    await second.goto(desk.url.replace("127.0.0.1", "localhost"));
+    await second.getByText("Agents up").waitFor();
+    const session = await second.evaluate(() => sessionStorage.getItem("claw-session"));
+    expect((await desk.fetch("/api/status", session)).status).toBe(200);
+    expect(JSON.stringify(await context.storageState())).not.toContain(session);
+
+    await second.getByTitle("Sign out").click();
+
+    await first.getByText("Sign in to Clawdapus").waitFor();
+    expect((await desk.fetch("/api/status", session)).status).toBe(401);
   });
 
   test("what a principal is refused is not asked for again", async () => {
@@ -126,6 +143,7 @@ withBrowser("the dashboard in a browser", () => {
     expect(await page.evaluate(read, `${desk.url}/api/status`)).toContain("Failed to fetch");
     expect(page.frames()[1].url()).not.toContain(desk.url);
     expect(await page.context().cookies()).toEqual([]);
+    expect(await page.evaluate(() => sessionStorage.length + localStorage.length)).toBe(0);
   });
 
   test("the proxy's own port shows costs and turns", async () => {

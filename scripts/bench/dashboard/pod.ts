@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Subprocess } from "bun";
 import { compilePod } from "#compiler/compile-pod";
-import { signInLink } from "#dashboard/serve/passes";
+import { signInLink } from "#dashboard/serve/tickets";
 import { renderDiagnostics } from "#diagnostics/render";
 import { loadPod } from "#pod/load";
 import { freePort, whenReady } from "../support/measure.ts";

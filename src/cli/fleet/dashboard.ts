@@ -4,7 +4,7 @@ import { isRunning, podContainers } from "#compose/engine/containers";
 import { DASHBOARD_FILE, DashboardFile } from "#contracts/dashboard";
 import { API_SERVICE, PrincipalsFile } from "#contracts/fleet";
 import { POD_FOLDERS } from "#contracts/paths";
-import { signInLink } from "#dashboard/serve/passes";
+import { signInLink } from "#dashboard/serve/tickets";
 import { UserError } from "#diagnostics/user-error";
 import { writeAtomically } from "#files/atomic";
 import { readJson, requireJson } from "#files/read";
@@ -13,12 +13,12 @@ import { generatedPod } from "../pod/locate.ts";
 
 const HOW_TO_DECLARE = "add `dashboard: true` to the pod's x-claw";
 
-const originAt = (port: number): string => `http://localhost:${port}`;
-
 /** What `claw up` says of the dashboard. */
 export function dashboardLine({ workloads }: Plan): string {
   const port = workloads.find(({ name }) => name === API_SERVICE)?.loopbackPort?.outside;
-  return port ? `[claw] dashboard: ${originAt(port)}` : `[claw] to watch the pod in a browser, ${HOW_TO_DECLARE}`;
+  return port
+    ? `[claw] dashboard: http://localhost:${port}`
+    : `[claw] to watch the pod in a browser, ${HOW_TO_DECLARE}`;
 }
 
 /** A link that signs in once. Only someone who can read the pod's tokens can make one. */
@@ -37,7 +37,8 @@ export async function dashboardLink(file: string | undefined, name: string): Pro
     const hint = "declare one without `inject-into` under the pod's x-claw.principals";
     throw new UserError(`"${name}" cannot sign in, since the service "${principal.holder}" holds its token`, hint);
   }
-  if (principal) return signInLink(originAt(dashboard.port), principal);
+  // Not `localhost`, which a browser may take for ::1, where any other program could be listening for the ticket.
+  if (principal) return signInLink(`http://127.0.0.1:${dashboard.port}`, principal);
   const names = principals.map((known) => known.name);
   throw new UserError(`there is no principal "${name}"`, suggest(name, names));
 }

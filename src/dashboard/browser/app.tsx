@@ -1,18 +1,17 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
 import type { Identity } from "../replies.ts";
-import { go, useAddress } from "./data/address.ts";
+import { useAddress } from "./data/address.ts";
 import { SLOW_POLL_MS, useLive } from "./data/live.ts";
-import { isSignedIn, signIn } from "./data/requests.ts";
+import { useSession } from "./data/session.ts";
 import { Sidebar } from "./parts/sidebar.tsx";
 import { Loaded } from "./parts/states.tsx";
 import { SignIn } from "./views/sign-in.tsx";
 import { viewAt } from "./views/views.tsx";
 
 export function App(): JSX.Element | null {
-  const { isIn, isRedeeming, problem } = useSession();
+  const { session, isRedeeming, problem } = useSession();
   if (isRedeeming) return null;
-  return isIn ? <Dashboard /> : <SignIn problem={problem} />;
+  return session ? <Dashboard key={session} /> : <SignIn problem={problem} />;
 }
 
 function Dashboard(): JSX.Element {
@@ -31,23 +30,4 @@ function Dashboard(): JSX.Element {
       }}
     </Loaded>
   );
-}
-
-/** Follows the stored session, and trades the ticket of a sign-in link for one. */
-function useSession(): { isIn: boolean; isRedeeming: boolean; problem?: string } {
-  const ticket = new URLSearchParams(useAddress().hash.slice(1)).get("ticket");
-  const [isIn, setIsIn] = useState(isSignedIn);
-  const [problem, setProblem] = useState<string>();
-  useLayoutEffect(() => {
-    const update = (): void => setIsIn(isSignedIn());
-    addEventListener("storage", update);
-    return () => removeEventListener("storage", update);
-  }, []);
-  useLayoutEffect(() => {
-    if (!ticket) return;
-    signIn(ticket)
-      .catch((error: Error) => setProblem(error.message))
-      .finally(() => go(location.pathname + location.search, "replaceState"));
-  }, [ticket]);
-  return { isIn, isRedeeming: ticket !== null, problem };
 }

@@ -1,6 +1,7 @@
-import { bearerOf } from "#serving/bearer";
+import { bearerOf, isSameSecret } from "#serving/bearer";
 import type { Identity } from "../replies.ts";
-import { type Holder, Passes } from "./passes.ts";
+import { Sessions } from "./sessions.ts";
+import { type Holder, Tickets } from "./tickets.ts";
 
 export type Handler = (request: Request) => Promise<Response>;
 
@@ -34,9 +35,9 @@ const GUARDS = {
 
 /** Serves data under /api/, the bundle under /assets/, and the page at every other path. */
 export function site<Someone extends Holder>(host: Host<Someone>): Handler {
-  const passes = new Passes(host.holders);
+  const door = { tickets: new Tickets(host.holders), sessions: new Sessions<Someone>() };
   return async (request) => {
-    const response = await route(host, passes, request);
+    const response = await route(host, door, request);
     for (const [name, value] of Object.entries(GUARDS)) response.headers.set(name, value);
     if (!response.headers.has("cache-control")) response.headers.set("cache-control", "no-store");
     return response;
@@ -45,19 +46,26 @@ export function site<Someone extends Holder>(host: Host<Someone>): Handler {
 
 function route<Someone extends Holder>(
   host: Host<Someone>,
-  passes: Passes<Someone>,
+  { tickets, sessions }: { tickets: Tickets<Someone>; sessions: Sessions<Someone> },
   request: Request,
 ): Response | Promise<Response> {
   const { pathname } = new URL(request.url);
   const offered = bearerOf(request.headers) ?? "";
   if (pathname === "/healthz") return Response.json({ ok: true });
   if (pathname.startsWith("/assets/")) return asset(pathname.slice("/assets/".length));
+
+  const tokenHolder = host.holders.find(({ token }) => isSameSecret(offered, token));
   if (pathname === "/api/session" && request.method === "POST") {
-    const session = passes.signIn(offered);
-    return session ? Response.json({ session }) : unauthorized("that link or token is wrong, used up or too old");
+    const entrant = tokenHolder ?? tickets.redeem(offered);
+    if (!entrant) return unauthorized("that link or token is wrong, used up or too old");
+    return Response.json({ session: sessions.start(entrant) });
+  }
+  if (pathname === "/api/session" && request.method === "DELETE") {
+    sessions.end(offered);
+    return Response.json({});
   }
 
-  const holder = passes.holderOf(offered);
+  const holder = tokenHolder ?? sessions.holderOf(offered);
   if (!pathname.startsWith("/api/")) return page(host.isPageGuarded && !holder ? 401 : 200);
   if (!holder) return unauthorized("sign in, or send a token as `Authorization: Bearer`");
   return pathname === "/api/identity" ? Response.json(host.identify(holder)) : host.answer(request, holder);

@@ -18,5 +18,14 @@ export function startDashboard(api: ApiState): Server<undefined> | undefined {
     identify: (principal) => identityOf(new Caller(principal, api.roster.pod), api),
     answer: (request, principal) => serveRequest(api, routes, request, new Caller(principal, api.roster.pod)),
   });
-  return Bun.serve({ hostname: listen.hostname, port: listen.port, development: false, fetch: serve });
+  const fetch = (request: Request): Response | Promise<Response> => toOwnAddress(request) ?? serve(request);
+  return Bun.serve({ hostname: listen.hostname, port: listen.port, development: false, fetch });
+}
+
+/** `claw up` prints `localhost` and sign-in links say 127.0.0.1. To a browser those are two sites, with two sign-ins. */
+function toOwnAddress(request: Request): Response | undefined {
+  const url = new URL(request.url);
+  if (url.hostname !== "localhost" || request.headers.get("sec-fetch-mode") !== "navigate") return undefined;
+  url.hostname = "127.0.0.1";
+  return Response.redirect(url.href, 307);
 }

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { ApprovalList } from "#contracts/approvals";
 import type { Identity, ViewName } from "../../replies.ts";
 import { useLive } from "../data/live.ts";
-import { signOut } from "../data/requests.ts";
+import { signOut } from "../data/session.ts";
 import { switchTheme } from "../data/theme.ts";
 
 const ICONS = {

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { signIn } from "../data/requests.ts";
+import { signIn } from "../data/session.ts";
 
 export function SignIn({ problem }: { problem?: string }): JSX.Element {
   const [token, setToken] = useState("");
