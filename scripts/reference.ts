@@ -13,7 +13,7 @@ import {
 import { AuditEvent } from "#contracts/audit";
 import { Descriptor } from "#contracts/descriptor";
 import { HistoryEntry } from "#contracts/history";
-import { ForgetRequest, Memory, RecallRequest, RetainRequest } from "#contracts/memory";
+import { ForgetReply, ForgetRequest, Memory, RecallRequest, RetainRequest } from "#contracts/memory";
 import { PodBlock } from "#contracts/pod-file/pod-block";
 import { ServiceBlock } from "#contracts/pod-file/service-block";
 import { ProvidersFile } from "#contracts/providers";
@@ -92,6 +92,10 @@ ${keyTables(RetainRequest)}
 ## Forget
 
 ${keyTables(ForgetRequest)}
+
+## The reply to a forget
+
+${keyTables(ForgetReply)}
 `,
   "proxy-files.md": `${NOTICE}
 

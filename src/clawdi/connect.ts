@@ -26,6 +26,8 @@ export function connect(url = process.env.CLAWDI_API_URL, token = process.env.CL
 
 function callServer(url: string, key: string | undefined): Call {
   const hint = "check CLAWDI_API_URL and that `clawdi serve` is running, or unset it to work locally";
+  if (!/^https?:\/\//i.test(url))
+    throw new UserError(`the server's address is "${url}"`, "start it with https:// or http://");
   return async ({ name }, input) => {
     const response = await fetch(`${url}/v1/operations/${name}`, {
       method: "POST",

@@ -7,6 +7,7 @@ import { writeAtomically } from "#files/atomic";
 import { tryLock } from "#files/lock";
 import { readJson } from "#files/read";
 import { messageOf } from "#text/errors";
+import { explained } from "./disk-trouble.ts";
 
 const LOCK_WAIT_MS = 10_000;
 
@@ -38,12 +39,16 @@ export class HomeFile<Schema extends TSchema> {
   /** Saves what `change` does to the content. Two processes take turns, so neither loses the other's change. */
   edit<Result>(change: (content: Static<Schema>) => Result): Result {
     const path = inHome(this.name);
-    makeParentOf(path);
-    using _lock = waitForLock(`${path}.lock`);
-    const content = this.read();
-    const result = change(content);
-    writeAtomically(path, `${JSON.stringify(content, null, 2)}\n`, 0o600);
-    return result;
+    try {
+      makeParentOf(path);
+      using _lock = waitForLock(`${path}.lock`);
+      const content = this.read();
+      const result = change(content);
+      writeAtomically(path, `${JSON.stringify(content, null, 2)}\n`, 0o600);
+      return result;
+    } catch (error) {
+      throw explained(error, path);
+    }
   }
 }
 

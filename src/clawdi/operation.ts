@@ -4,6 +4,7 @@ import { checked } from "#contracts/check";
 import { dig, objectsIn } from "#contracts/json";
 import { messageOf } from "#text/errors";
 import { type Caller, requireScopes, type Scope } from "./access/caller.ts";
+import { explained } from "./disk-trouble.ts";
 import { Refusal } from "./refusal.ts";
 import type { Store } from "./store/store.ts";
 
@@ -38,7 +39,11 @@ export function operation<Input extends TSchema, Output>(
 export function callAs(context: Context): Call {
   return async ({ name, scopes, input: schema, run }, input) => {
     requireScopes(context.caller, scopes);
-    return run(accepted(schema, input, name), context);
+    try {
+      return await run(accepted(schema, input, name), context);
+    } catch (error) {
+      throw explained(error, context.store.path);
+    }
   };
 }
 
@@ -46,10 +51,9 @@ export function accepted<Schema extends TSchema>(schema: Schema, input: unknown,
   try {
     return checked(schema, input, place);
   } catch (error) {
-    const message = messageOf(error).replace(
-      /match pattern "(.*)"$/,
-      (whole, pattern: string) => inWords(schema, pattern) ?? whole,
-    );
+    const message = messageOf(error)
+      .replace(/match pattern "(.*)"$/, (whole, pattern: string) => inWords(schema, pattern) ?? whole)
+      .replace(/not have fewer than 1 characters$/, "not be blank");
     throw new Refusal("invalid", message, "correct it and try again");
   }
 }

@@ -59,6 +59,15 @@ export const ForgetRequest = Type.Object({
 });
 export type ForgetRequest = Static<typeof ForgetRequest>;
 
+export const ForgetReply = Type.Object({
+  withheld: Type.Optional(
+    Type.Array(Type.String(), {
+      description: "Other entries that are kept, but no longer recalled, as they seem to repeat these.",
+    }),
+  ),
+});
+export type ForgetReply = Static<typeof ForgetReply>;
+
 /** A line of `<tombstones folder>/<agent id>/tombstones.jsonl`. It applies to one memory service. */
 export const Tombstone = Type.Object({
   version: Type.Literal(1),

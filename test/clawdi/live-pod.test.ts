@@ -35,7 +35,8 @@ withEngine("clawdi in a pod", () => {
       expect((await pod.shell("analyst", "getent hosts clawdi")).status).toBe(2);
 
       const [told] = jsonLines(await pod.output("history", "export", "analyst"));
-      await pod.output("memory", "forget", "clawdi", "--agent", "analyst", "--entry-id", told.id);
+      const said = await pod.output("memory", "forget", "clawdi", "--agent", "analyst", "--entry-id", told.id);
+      expect(said).toMatch(/no longer recalled.*\n {2}hist1_/);
       const { prompt } = await turn(pod, "analyst", "What opens my locker?");
       expect(prompt).toContain("Lockers are upstairs");
       expect(prompt).not.toContain("tangerine");

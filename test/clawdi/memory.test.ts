@@ -1,6 +1,7 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { statSync } from "node:fs";
+import { binary, run } from "../support/binaries.ts";
 import { failing, fakeService } from "../support/fake-service.ts";
 import { API_KEY, machine } from "./support.ts";
 
@@ -112,6 +113,19 @@ test("kill -9 during writes loses nothing that was acknowledged", async () => {
   const kept = (await me.json("memory", "list", "--limit", "1000")).map(({ id }) => id);
   expect(kept).toEqual(expect.arrayContaining(acknowledged));
   expect(await me.json("memory", "search", "fact", "--limit", "200")).toHaveLength(kept.length);
+});
+
+test("a disk with no room is named as the cause, and nothing stored before is lost", async () => {
+  using me = machine();
+  await me.clawdi("memory", "add", "Ana", "has", "a", "dog");
+  const cramped = ["sh", "-c", 'trap "" XFSZ; ulimit -f 8; exec "$0" memory add "Ana has a cat"', binary("clawdi")];
+
+  expect(await run(cramped, { env: me.env })).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("make room"),
+  });
+
+  expect(contents(await me.json("memory", "list"))).toEqual(["Ana has a dog"]);
 });
 
 test("a database from a newer clawdi is refused and left alone", async () => {

@@ -47,7 +47,7 @@ test("forgetting erases every byte, for that agent alone, and a late retain does
   expect(await pod.recall("trader", "codeword")).toContain("plum");
 });
 
-test("answers that repeated what is forgotten go with it, and others stay", async () => {
+test("answers that repeated what is forgotten are no longer recalled, and others are", async () => {
   using me = machine();
   await using pod = await podService(me);
   await pod.retain("bot", entry("e0", "Ana likes plum jam"));
@@ -57,14 +57,31 @@ test("answers that repeated what is forgotten go with it, and others stay", asyn
   await pod.retain("bot", entry("e4", "Who hides things?", "Ana hides jam."));
   await pod.retain("bot", entry("e5", "And where is it?", "The locker is upstairs."));
 
-  await pod.forget("bot", "e1", "e3");
+  expect((await pod.forget("bot", "e1", "e3")).withheld.sort()).toEqual(["e2", "e4"]);
 
-  expect(me.stored()).not.toContain("xylograph");
-  expect(me.stored()).not.toContain("hides jam");
-  expect(await pod.recall("bot", "locker")).toContain("The locker is upstairs.");
+  const recalled = await pod.recall("bot", "Who hides jam? Does xylograph open the locker?");
+  expect(recalled).not.toMatch(/xylograph|hides jam/);
+  expect(recalled).toContain("The locker is upstairs.");
 });
 
-test("answers that only happen to share words with what is forgotten stay", async () => {
+test("a withheld answer is not lost: it can be released, and is erased only when it is named", async () => {
+  using me = machine();
+  await using pod = await podService(me);
+  await pod.retain("bot", entry("e1", "Please remember xylograph"));
+  await pod.retain("bot", entry("e2", "Which word?", "Xylograph."));
+  await pod.retain("bot", entry("e3", "When is the audit?", "On the ninth. Please bring receipts."));
+  await pod.forget("bot", "e1");
+  expect(await me.json("memory", "withheld")).toMatchObject([{ agent: "bot@desk", entry: "e2" }, { entry: "e3" }]);
+
+  await me.clawdi("memory", "release", "e3");
+  await pod.forget("bot", "e2");
+
+  expect(await pod.recall("bot", "receipts")).toContain("On the ninth.");
+  expect(me.stored().toLowerCase()).not.toContain("xylograph");
+  expect(await me.json("memory", "withheld")).toEqual([]);
+});
+
+test("answers that only happen to share words with what is forgotten are still recalled", async () => {
   using me = machine();
   await using pod = await podService(me);
   const later = "2026-04-01T09:00:00Z";
@@ -77,7 +94,7 @@ test("answers that only happen to share words with what is forgotten stay", asyn
 
   await pod.forget("bot", "e1", "e3");
 
-  expect(me.stored().toLowerCase()).not.toContain("xylograph");
+  expect(await pod.recall("bot", "xylograph")).toBe("");
   expect(await pod.recall("bot", "audit")).toContain("On the ninth.");
   expect(await pod.recall("bot", "deploy")).toContain("amber");
 });

@@ -160,6 +160,61 @@ test("a pod's history becomes sessions, less the turns that were forgotten", asy
   expect(await summaries(me, "lanch")).toHaveLength(1);
 });
 
+test("a pod's agents are named for the pod, and not for its folder", async () => {
+  const history = { "work/.claw-session-history/analyst/history.jsonl": lines(entry("e1", "Plan the launch")) };
+  using me = machine({ ...history, "work/claw-pod.yml": "x-claw: { pod: declared }" });
+  expect(await me.clawdi("push", "--pod", "work", "--dry-run")).toStartWith("analyst@declared:");
+
+  me.write("work/.claw-runtime/context/analyst/metadata.json", { pod: "desk" });
+
+  expect(await me.clawdi("push", "--pod", "work")).toStartWith("analyst@desk:");
+});
+
+test("a removed session leaves no trace, and stays out when it grows or is resumed, until it is restored", async () => {
+  const file = ".claude/projects/-srv-app/first.jsonl";
+  using me = machine({ [file]: lines(...claudeLines(10)), ...codexSession("c1", "Fix cron drift") });
+  await using server = await me.serve();
+  await me.clawdi("push", "--all");
+  const link = server.url + new URL(await me.clawdi("session", "share", "first")).pathname;
+
+  await me.clawdi("session", "rm", "first", "--yes");
+
+  expect((await fetch(link)).status).toBe(401);
+  expect(me.stored()).not.toMatch(/certif|rotat/i);
+  me.write(file, lines(...claudeLines(11)));
+  me.write(".claude/projects/-srv-app/resumed.jsonl", lines(...claudeLines(12)));
+  expect(await me.clawdi("push", "--all")).toContain("imported 0, unchanged 0, left out 2 that you removed");
+  expect(await summaries(me, "certificates cron")).toEqual(["Fix cron drift"]);
+
+  await me.clawdi("session", "restore", "first");
+  await me.clawdi("push", "--all");
+  expect(await summaries(me, "certificates")).toHaveLength(1);
+});
+
+test("an agent's key cannot remove another agent's session", async () => {
+  using me = machine({
+    ".claude/projects/-srv-app/a.jsonl": lines(...claudeLines(4)),
+    ...codexSession("c1", "Fix cron"),
+  });
+  await me.clawdi("push", "--all");
+  const env = { CLAWDI_AUTH_TOKEN: await me.clawdi("key", "create", "codex", "--agent", "codex") };
+
+  expect((await me.attempt(["session", "rm", "c1", "a", "-y"], { env })).stderr).toContain("Session not found");
+  expect(await summaries(me, "cron certificates")).toHaveLength(2);
+});
+
+test("the newest sessions are listed, whichever files were written last", async () => {
+  const on = (day) => {
+    const [[path, text]] = Object.entries(codexSession(`day${day}`, "Fix cron"));
+    return [path, text.replaceAll("03-01T", `03-0${day}T`)];
+  };
+  using me = machine(Object.fromEntries([3, 1, 4, 2].map(on)));
+
+  const listed = await me.json("session", "list", "--project", "/", "--limit", "2");
+
+  expect(listed.map(({ local_id }) => local_id)).toEqual(["day4", "day3"]);
+});
+
 test("extract stores what the default model proposes, except a secret", async () => {
   const content = `1. [decision] Cron jobs run in UTC.\n2. [fact] The key is ${API_KEY}`;
   await using provider = fakeService({ "/chat/completions": { choices: [{ message: { content } }] } });

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, rmSync, statSync } from "node:fs";
 import * as fc from "fast-check";
-import { exactReference, formatKey, parseKey, parseReference } from "#clawdi/vault/reference";
+import { exactReference, formatKey, parseKey, parseReference, REFERENCES_IN_TEXT } from "#clawdi/vault/reference";
 import { codexSession, machine } from "./support.ts";
 
 const set = (me, key, value, ...flags) => me.clawdi("vault", "set", key, "--value", value, ...flags);
@@ -33,6 +33,45 @@ test("with its key lost or wrong, the vault says so and takes no more", async ()
     "does not open",
   );
   expect((await me.attempt(["read", "A"], { env: { CLAWDI_VAULT_KEY: key } })).stdout).toBe("one\n");
+});
+
+test("rotating the key keeps every value, and the old key then opens none", async () => {
+  using me = machine();
+  await set(me, "A", "one");
+  await set(me, "prod/db/B", "two");
+  const old = me.read(".clawdi/vault.key");
+
+  expect(await me.clawdi("vault", "rotate", "-y")).toContain("Encrypted 2");
+
+  expect([await me.clawdi("read", "A"), await me.clawdi("read", "prod/db/B")]).toEqual(["one", "two"]);
+  expect(me.read(".clawdi/vault.key")).not.toContain(old.trim());
+  expect((await me.attempt(["read", "A"], { env: { CLAWDI_VAULT_KEY: old } })).stderr).toContain("does not open");
+});
+
+test("a rotation that stopped after storing its new key leaves a working vault", async () => {
+  using me = machine();
+  await set(me, "A", "one");
+  me.write(".clawdi/vault.key", `${"ab".repeat(32)}\n${me.read(".clawdi/vault.key")}`);
+  const draft = `.clawdi/.vault.key.${crypto.randomUUID()}`;
+  me.write(draft, me.read(".clawdi/vault.key"));
+
+  await set(me, "B", "two");
+  await me.clawdi("vault", "rotate", "-y");
+
+  expect([await me.clawdi("read", "A"), await me.clawdi("read", "B")]).toEqual(["one", "two"]);
+  expect(me.read(".clawdi/vault.key")).toMatch(/^\w{64}\n$/);
+  expect(existsSync(me.path(draft))).toBe(false);
+});
+
+test("a key in the environment is rotated by giving the new one before it", async () => {
+  const [old, fresh] = ["ab", "cd"].map((byte) => byte.repeat(32));
+  using me = machine({}, { CLAWDI_VAULT_KEY: old });
+  await set(me, "A", "one");
+  expect(await me.refusal("vault", "rotate", "-y")).toContain("<new key>,<old key>");
+
+  await me.attempt(["vault", "rotate", "-y"], { env: { CLAWDI_VAULT_KEY: `${fresh},${old}` } });
+
+  expect((await me.attempt(["read", "A"], { env: { CLAWDI_VAULT_KEY: fresh } })).stdout).toBe("one\n");
 });
 
 test("a vault is seen only where it is attached, and detaching keeps its keys", async () => {
@@ -127,14 +166,15 @@ test("the vault's own key reaches no command, and a value typed as an argument i
   expect(await me.refusal("vault", "set", "A", "hunter2")).toMatch(/^error: unexpected argument after "A"\n[^2]*$/);
 });
 
-test("every key survives being written as a reference and read back", () => {
+test("every key survives being written as a reference and read back", async () => {
   const name = fc.oneof(fc.stringMatching(/^[\w.-]{1,12}$/), fc.constantFrom("field", "section", "vault"));
   const vault = fc.oneof(fc.stringMatching(/^[a-z0-9]{1,9}$/), fc.constant("project"));
   const keys = fc.record({ vault, section: fc.oneof(fc.constant(""), name), field: name }, { noNullPrototype: true });
   const property = fc.property(keys, (key) => {
     expect(parseKey(formatKey(key))).toEqual(key);
     expect(parseReference(`clawdi://${formatKey(key)}`)).toEqual(key);
-    expect(parseReference(exactReference("p1", key))).toEqual({ project: "p1", ...key });
+    const [inText] = `See ${exactReference("p1", key)}.`.match(REFERENCES_IN_TEXT);
+    expect(parseReference(inText)).toEqual({ project: "p1", ...key });
   });
-  fc.assert(property, { seed: 9 });
+  await fc.assert(property, { seed: 9 });
 });

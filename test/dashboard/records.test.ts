@@ -26,7 +26,7 @@ async function everyItem(desk, query) {
   return items;
 }
 
-test("a file read backwards gives the lines that it gives forwards", () => {
+test("a file read backwards gives the lines that it gives forwards", async () => {
   using here = folder();
   const lengths = fc.array(fc.constantFrom(0, 1, 90, 8191, 8192, 65_535, 65_536, 150_000), { maxLength: 8 });
   const property = fc.property(lengths, (sizes) => {
@@ -34,7 +34,7 @@ test("a file read backwards gives the lines that it gives forwards", () => {
     using file = LineFile.open(here.path("log"));
     expect([...file.linesBefore(file.size)].reverse()).toEqual([...file.lines()]);
   });
-  fc.assert(property, { seed: 1, numRuns: 100 });
+  await fc.assert(property, { seed: 1, numRuns: 100 });
 });
 
 test("paging gives every turn once, newest first, across agents, segments and torn lines", async () => {

@@ -1,91 +1,86 @@
-// Import, search and recall on a large database, through the built binary.
+// Every command, tool and route that works on the database, through the built binary.
 //   bun scripts/bench/clawdi/speed.ts [memories, by default 100000]
-import { mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { remember } from "#clawdi/memory/memories";
-import { retain } from "#clawdi/pod/diary";
-import { Store } from "#clawdi/store/store";
+import { fillHome, runIn } from "./filled-home.ts";
 import { misspelt, prose } from "./prose.ts";
-import { CLAWDI, scratchFolder, startServer } from "./server.ts";
+import { scratchFolder, startServer } from "./server.ts";
 
 const MEMORIES = Number(process.argv[2] ?? 100_000);
-const SESSIONS = MEMORIES / 10;
+const SAMPLES = 200;
+
+/** In an order in which each finds what it needs. The first import is the one to compare the second with. */
+const COMMANDS = `--version; push --all; push --all; push --all --dry-run; session list --all; session list
+  session search bako; session read 1; session share 1; session rm 2 -y; session restore 2
+  memory add Tea; memory search bako; memory list; memory list --category decision; memory withheld
+  project create shop; project list; project show; project folder link -p personal; project folder status
+  project folder unlink; agent list; agent link claude_code -p shop
+  vault import values.env -y; vault set ONE --value 1; vault list; vault attach default -p shop
+  vault detach default -p shop; read ONE; inject --in references.env; run --env-file references.env -- true
+  run --all-vault-env -- true; vault log; vault rotate -y; vault rm ONE -y
+  key create ana; key list; key revoke ana; wallet status; wallet open; setup --agent hermes -y
+  ai-provider add own --type openai --auth clawdi://default/KEY_0; ai-provider edit own --label Own; ai-provider list
+  ai-provider validate; ai-provider test own; ai-provider export --out all.json; ai-provider remove own
+  ai-provider import all.json`.split(/[;\n] */);
 
 using home = scratchFolder();
-fillDatabase();
-writeSessions();
+fillHome(home.path, MEMORIES);
+const clawdi = (line: string): string => runIn(home.path, line.split(" "));
 
-const [first, second] = [timeCommand("push", "--all"), timeCommand("push", "--all")];
-console.log(`${MEMORIES} memories, as many turns of one agent, and ${SESSIONS} sessions`);
-console.log(`import ${first.toFixed(0)} ms, again ${second.toFixed(0)} ms: ${(first / second).toFixed(0)}x`);
-console.log(`clawdi memory search, start to exit: ${timeCommand("memory", "search", prose(6)).toFixed(0)} ms`);
+console.log(`With ${MEMORIES} memories. Commands, once each, from start to exit:`);
+for (const line of COMMANDS) await report(line, async () => clawdi(line), 1);
+const [{ id: memory }] = JSON.parse(clawdi("memory list --json"));
+await report("memory rm", async () => clawdi(`memory rm ${memory}`), 1);
 
 using server = await startServer(home.path);
-const key = clawdi("key", "create", "benchmark");
-const tool = (name: string, input: object): Promise<unknown> =>
-  server.post("/v1/operations/tool.call", { name, arguments: input }, key);
+const key = clawdi("key create benchmark");
+const { id: session } = JSON.parse(clawdi("session read 1 --json"));
+const [{ project, vault, keys }] = JSON.parse(clawdi("vault list --json"));
 const recall = (content: string): Promise<unknown> =>
   server.post("/recall", { agent_id: "bot", messages: [{ role: "user", content }] });
 
-await report("memory_search, 8 words", () => tool("memory_search", { query: prose(8) }));
-await report("memory_search, misspelt", () => tool("memory_search", { query: misspelt(4) }));
-await report("session_search, 3 words", () => tool("session_search", { query: prose(3) }));
-await report("session_search, misspelt", () => tool("session_search", { query: misspelt(3) }));
+const TOOL_INPUTS: Record<string, () => object> = {
+  "memory_search, 8 words": () => ({ query: prose(8) }),
+  "memory_search, misspelt": () => ({ query: misspelt(4) }),
+  "session_search, 3 words": () => ({ query: prose(3) }),
+  "session_search, misspelt": () => ({ query: misspelt(3) }),
+  memory_add: () => ({ content: prose(15) }),
+  memory_extract: () => ({}),
+  session_read: () => ({ reference: session }),
+  project_current: () => ({}),
+  project_list: () => ({}),
+  project_get: () => ({ project_id: project.id }),
+  vault_list: () => ({}),
+  vault_get: () => ({ project_id: project.id, vault_id: vault.id }),
+  vault_resolve: () => ({ reference: keys[0].reference }),
+};
+
+console.log("Tools over MCP, and other routes: median and 99th percentile");
+for (const [label, input] of Object.entries(TOOL_INPUTS))
+  await report(label, () => callTool(label.replace(/,.*/, ""), input()));
 await report("recall, 12 words", () => recall(prose(12)));
 await report("recall, 300 words", () => recall(prose(300)));
-await report("memory_add", () => tool("memory_add", { content: prose(15) }));
+await report("retain", () => {
+  const entry = { id: crypto.randomUUID(), request_original: { input: prose(25) } };
+  return server.post("/retain", { agent_id: "bot", entry });
+});
 let forgotten = 0;
 await report("forget", () => server.post("/forget", { agent_id: "bot", entry_ids: [`e${forgotten++}`] }), 10);
+for (const path of ["", ".md", ".json"]) await report(`/s/<id>${path}`, () => server.get(`/s/${session}${path}`));
+for (const path of ["/health", "/wallet", "/wallet.js"]) await report(path, () => server.get(path));
 
-/** Directly, in one transaction: through the server each write would wait for the disk. */
-function fillDatabase(): void {
-  const store = new Store(join(home.path, "clawdi.db"));
-  store.write(() => {
-    for (let n = 0; n < MEMORIES; n++) {
-      remember(store, { content: prose(15), category: "fact", source: "benchmark" });
-      retain(store, "bot@", {
-        id: `e${n}`,
-        time: Date.UTC(2026, 0) + n * 60_000,
-        said: [{ role: "user", text: prose(25) }],
-      });
-    }
-  });
-  store.value("PRAGMA wal_checkpoint(TRUNCATE)");
+async function callTool(name: string, input: object): Promise<void> {
+  const request = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: input } };
+  const reply = await server.post<{ result?: { isError?: boolean } }>("/v1/mcp/clawdi", request, key);
+  if (!reply.result || reply.result.isError) throw new Error(`${name}: ${JSON.stringify(reply)}`);
 }
 
-/** Claude Code's files: twenty messages of thirty words each. */
-function writeSessions(): void {
-  const folder = join(home.path, ".claude/projects/-srv-app");
-  mkdirSync(folder, { recursive: true });
-  for (let n = 0; n < SESSIONS; n++) {
-    const lines = Array.from({ length: 20 }, (_, turn) => {
-      const message = { role: turn % 2 ? "assistant" : "user", content: prose(30) };
-      return JSON.stringify({ uuid: `${n}-${turn}`, cwd: "/srv/app", timestamp: "2026-03-01T09:00:00Z", message });
-    });
-    writeFileSync(join(folder, `${n}.jsonl`), lines.join("\n"));
-  }
-}
-
-function clawdi(...args: string[]): string {
-  const env = { HOME: home.path, CLAWDI_HOME: home.path, OPENCLAW_STATE_DIR: join(home.path, "none") };
-  const { success, stdout, stderr } = Bun.spawnSync([CLAWDI, ...args], { env });
-  if (!success) throw new Error(stderr.toString());
-  return stdout.toString().trim();
-}
-
-function timeCommand(...args: string[]): number {
-  const start = performance.now();
-  clawdi(...args);
-  return performance.now() - start;
-}
-
-async function report(name: string, request: () => Promise<unknown>, samples = 200): Promise<void> {
+async function report(name: string, request: () => Promise<unknown>, samples = SAMPLES): Promise<void> {
   const times = new Float64Array(samples);
   for (const sample of times.keys()) {
     const start = performance.now();
     await request();
     times[sample] = performance.now() - start;
   }
-  const percentile = (share: number): string | undefined => times.sort()[Math.ceil(share * samples) - 1]?.toFixed(1);
-  console.log(`${name.padEnd(26)} median ${percentile(0.5)} ms, 99th percentile ${percentile(0.99)} ms`);
+  const shares = samples > 1 ? [0.5, 0.99] : [1];
+  const figures = shares.map((share) => times.sort()[Math.ceil(share * samples) - 1]?.toFixed(1));
+  console.log(`  ${name.slice(0, 40).padEnd(40)} ${figures.join(", ")} ms`);
 }

@@ -1,11 +1,13 @@
 import { defineProgram } from "#command-line/program";
+import { agent } from "./agent.ts";
 import { aiProvider } from "./ai-provider.ts";
 import { key } from "./key.ts";
 import { memory } from "./memory.ts";
-import { agent, project } from "./project.ts";
+import { project } from "./project.ts";
+import { push } from "./push.ts";
 import { inject, read, run } from "./resolving.ts";
 import { mcp, serve } from "./servers.ts";
-import { push, session } from "./session.ts";
+import { session } from "./session.ts";
 import { setup } from "./setup.ts";
 import { vault } from "./vault.ts";
 import { wallet } from "./wallet.ts";

@@ -23,7 +23,11 @@ const create = defineCommand({
   async run({ args: { name, agent, hosted, expires, json }, rawArgs }) {
     const scopes = listFlag("scope", rawArgs).map(scopeNamed);
     const lifetime_ms = expires === undefined ? undefined : parseDuration(expires);
-    if (expires !== undefined && !lifetime_ms) throw new UserError(`--expires is "${expires}"`, "write 90m or 720h");
+    if (expires !== undefined && !lifetime_ms)
+      throw new UserError(
+        `--expires is "${expires}"`,
+        "write it in minutes or hours, such as 90m, or 720h for 30 days",
+      );
     const made = await connect()(createKey, { name, agent, hosted, lifetime_ms, ...(scopes.length > 0 && { scopes }) });
     if (json) printJson(made);
     else console.log(made.key);

@@ -6,7 +6,8 @@ import { MEMORY_CATEGORIES } from "#contracts/clawdi";
 import { connect } from "../connect.ts";
 import type { Category, Memory } from "../memory/memories.ts";
 import { addMemory, embedMemories, listMemories, removeMemory, searchMemories } from "../memory/operations.ts";
-import { limitFlag } from "./arguments.ts";
+import { listWithheld, releaseWithheld } from "../pod/withheld.ts";
+import { limitFlag, words } from "./arguments.ts";
 
 const categoryFlag = {
   category: { type: "enum" as const, options: [...MEMORY_CATEGORIES] as Category[], description: "Its kind" },
@@ -16,9 +17,9 @@ const listing = { ...categoryFlag, ...limitFlag, ...jsonFlag };
 const add = defineCommand({
   description: "Store a memory for every agent to find",
   examples: ['clawdi memory add "The shop deploys from the release branch" --category decision'],
-  args: { text: word("One sentence that stands alone"), ...categoryFlag },
-  async run({ args: { text, category } }) {
-    const { id, merged } = await connect()(addMemory, { content: text, category });
+  args: { text: words("One sentence that stands alone"), ...categoryFlag },
+  async run({ args: { _: typed, category } }) {
+    const { id, merged } = await connect()(addMemory, { content: typed.join(" "), category });
     console.log(`${merged ? "Already stored" : "Memory stored"} (${id.slice(0, 8)})`);
   },
 });
@@ -26,8 +27,9 @@ const add = defineCommand({
 const search = defineCommand({
   description: "Find memories, best first",
   examples: ['clawdi memory search "how do we deploy" --limit 5'],
-  args: { query: word("Words in any language"), ...listing },
-  async run({ args: { query, category, limit, json } }) {
+  args: { query: words("Words in any language"), ...listing },
+  async run({ args: { _: typed, category, limit, json } }) {
+    const query = typed.join(" ");
     print(await connect()(searchMemories, { query, category, limit: countFlag("limit", limit, 1) }), json);
   },
 });
@@ -61,7 +63,34 @@ const embed = defineCommand({
   },
 });
 
-export const memory = defineGroup("What your agents remember in common", { add, search, list, rm, embed });
+const withheld = defineCommand({
+  description: "List a pod's answers that are not recalled, since they seem to repeat a forgotten turn",
+  examples: ["clawdi memory withheld"],
+  args: jsonFlag,
+  async run({ args }) {
+    printRows(await connect()(listWithheld, {}), ["agent", "entry", "text"], args.json);
+  },
+});
+
+const release = defineCommand({
+  description: "Let a withheld answer be recalled again",
+  examples: ['clawdi memory release "$ENTRY"'],
+  args: { entry: word("Its entry's id, as `memory withheld` shows it") },
+  async run({ args: { entry } }) {
+    await connect()(releaseWithheld, { entry });
+    console.log(`Released ${entry}`);
+  },
+});
+
+export const memory = defineGroup("What your agents remember in common", {
+  add,
+  search,
+  list,
+  rm,
+  embed,
+  withheld,
+  release,
+});
 
 function print(memories: Memory[], asJson?: boolean): void {
   const shortened = memories.map((one) => ({ ...one, id: one.id.slice(0, 8) }));

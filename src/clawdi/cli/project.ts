@@ -4,7 +4,7 @@ import { printJson, printRows } from "#command-line/output";
 import { UserError } from "#diagnostics/user-error";
 import { connect } from "../connect.ts";
 import { linkedFolders, linkFor, realFolder } from "../projects/linked-folders.ts";
-import { createProject, getProject, linkProject, listAgents, listProjects } from "../projects/operations.ts";
+import { createProject, getProject, listProjects } from "../projects/operations.ts";
 import type { Project } from "../projects/projects.ts";
 import { projectFlag } from "./arguments.ts";
 
@@ -88,31 +88,6 @@ const folder = defineGroup("Tie folders on this machine to projects", {
 });
 
 export const project = defineGroup("Projects decide who sees which vaults", { create, show, list, folder });
-
-const agents = defineCommand({
-  description: "List the agents that are known",
-  examples: ["clawdi agent list"],
-  args: jsonFlag,
-  async run({ args }) {
-    printRows(await connect()(listAgents, {}), ["id", "name", "project", "active_at"], args.json);
-  },
-});
-
-const link = defineCommand({
-  description: "Have `--agent` look in another project after the agent's own",
-  examples: ["clawdi agent link analyst --project shop"],
-  args: {
-    agent: word("Its name or id"),
-    project: { ...projectFlag.project, required: true },
-    remove: { type: "boolean", description: "Undo the link" },
-  },
-  async run({ args: { agent, project, remove } }) {
-    const named = await connect()(linkProject, { agent, project, linked: !remove });
-    console.log(`${named.project} is ${remove ? "no longer " : ""}linked to ${named.agent}`);
-  },
-});
-
-export const agent = defineGroup("The agents that use clawdi", { list: agents, link });
 
 function print(one: Project, asJson?: boolean): void {
   if (asJson) printJson(one);

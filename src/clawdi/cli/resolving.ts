@@ -10,10 +10,10 @@ import { REFERENCE_SCHEME } from "#contracts/clawdi";
 import { UserError } from "#diagnostics/user-error";
 import { connect } from "../connect.ts";
 import { linkFor } from "../projects/linked-folders.ts";
-import { type Lookup, listVaults, locateSecrets, resolveSecrets } from "../vault/reading.ts";
+import type { Lookup } from "../vault/lookup.ts";
+import { listVaults, locateSecrets, resolveSecrets } from "../vault/reading.ts";
 import { formatKey, parseKey, REFERENCES_IN_TEXT } from "../vault/reference.ts";
-import { projectFlag, readInput, refuseToReplace, writePrivately } from "./arguments.ts";
-import { readEnvFile } from "./env-file.ts";
+import { projectFlag, readEnvFile, readInput, refuseToReplace, writePrivately } from "./arguments.ts";
 
 const lookupFlags = {
   ...projectFlag,

@@ -1,59 +1,23 @@
-import { resolve } from "node:path";
 import { jsonFlag, word } from "#command-line/arguments";
 import { defineCommand, defineGroup } from "#command-line/command";
-import { countFlag, listFlag, timeFlag } from "#command-line/flag-values";
+import { countFlag } from "#command-line/flag-values";
+import { log } from "#command-line/log";
 import { printJson, printRows } from "#command-line/output";
 import { printAll } from "#command-line/stream-output";
-import { UserError } from "#diagnostics/user-error";
 import { printable } from "#text/printable";
 import { connect } from "../connect.ts";
 import { addMemory } from "../memory/operations.ts";
 import { proposeMemories } from "../sessions/extract.ts";
 import { sessionMarkdown } from "../sessions/markdown.ts";
-import { readSession, searchSessions, shareSession } from "../sessions/reading.ts";
-import { withoutSecrets } from "../sessions/storing.ts";
+import { readSession, shareSession } from "../sessions/reading.ts";
+import { removeSessions, restoreSession } from "../sessions/removing.ts";
+import { searchSessions } from "../sessions/searching.ts";
 import { localAgents } from "../sources/agent-homes.ts";
-import { isSelected, localArchive, podArchives, push as pushArchive, readOrWarn } from "../sources/push.ts";
-import { isoTime } from "../sources/source.ts";
-import { limitFlag } from "./arguments.ts";
+import { newestSessions } from "../sources/listing.ts";
+import { confirm, limitFlag, noteIfLocal, words, yesFlag } from "./arguments.ts";
+import { agentFlag, folderFlags, folderOf, sinceFlag, sinceOf } from "./session-flags.ts";
 
-const agentFlag = { agent: { type: "string", description: "Only claude_code, codex, openclaw or hermes" } } as const;
-const sinceFlag = { since: { type: "string", valueHint: "time", description: "Such as 48h or 2027-01-31" } } as const;
-const folderFlags = {
-  project: { type: "string", valueHint: "path", description: "Sessions in this folder (default: the current one)" },
-  all: { type: "boolean", description: "Sessions in every folder, and in none" },
-} as const;
-
-export const push = defineCommand({
-  description: "Import the sessions that are new or have changed",
-  examples: ["clawdi push --all", "clawdi push --pod ~/pods/desk --dry-run"],
-  args: {
-    ...agentFlag,
-    ...folderFlags,
-    "exclude-project": { type: "string", valueHint: "path,...", description: "Leave out these folders" },
-    pod: { type: "string", valueHint: "folder", description: "Import this pod's history instead" },
-    modules: { type: "enum", options: ["sessions"], description: "What to import" },
-    "dry-run": { type: "boolean", description: "Only count" },
-  },
-  async run({ args, rawArgs }) {
-    const archives = args.pod ? podArchives(resolve(args.pod)) : localAgents(args.agent).map(localArchive);
-    const except = listFlag("exclude-project", rawArgs).map((path) => resolve(path));
-    const within = args.pod ? undefined : folderOf(args);
-    const call = connect();
-    for (const archive of archives) {
-      const { agent, sessions, unchanged, unreadable } = await pushArchive(
-        call,
-        archive,
-        { within, except },
-        args["dry-run"],
-      );
-      console.log(`${agent}: ${args["dry-run"] ? "would import" : "imported"} ${sessions}, unchanged ${unchanged}`);
-      if (unreadable > 0) process.exitCode = 1;
-    }
-    if (archives.length === 0) console.log("No agent's files were found.");
-    else if (within) console.log(`Only sessions in ${within} were taken; add --all for the rest.`);
-  },
-});
+const ANY_ID = "Its id, its link, or the local id that `session list` shows";
 
 const list = defineCommand({
   description: "List the sessions in this machine's files, imported or not",
@@ -67,41 +31,42 @@ const list = defineCommand({
     ...jsonFlag,
   },
   run({ args }) {
-    const [within, since = ""] = [folderOf(args), sinceOf(args.since)];
-    const rows = localAgents(args["all-agents"] ? undefined : args.agent).flatMap((agent) =>
-      localArchive(agent).sources.flatMap((source) =>
-        (readOrWarn(source) ?? [])
-          .filter((session) => isSelected(session, { within }) && (session.ended_at ?? "") >= since)
-          .map(withoutSecrets)
-          .map(({ messages, line_ids, ...facts }) => ({ agent, ...facts, messages: messages.length })),
-      ),
-    );
-    rows.sort((one, other) => (other.ended_at ?? "").localeCompare(one.ended_at ?? ""));
-    const newest = rows.slice(0, countFlag("limit", args.limit, 1) ?? 100);
-    printRows(newest, ["agent", "local_id", "ended_at", "messages", "summary"], args.json);
+    const wanted = {
+      within: folderOf(args),
+      since: sinceOf(args.since),
+      limit: countFlag("limit", args.limit, 1) ?? 100,
+    };
+    const rows = newestSessions(localAgents(args["all-agents"] ? undefined : args.agent), wanted);
+    printRows(rows, ["agent", "local_id", "ended_at", "messages", "summary"], args.json);
+    if (rows.length === 0 && wanted.within)
+      log.info(`There are none in ${wanted.within}; add --all for other folders.`);
   },
 });
 
 const search = defineCommand({
   description: "Find imported sessions by their titles and messages",
   examples: ['clawdi session search "login redirect" --agent codex'],
-  args: { query: word("Words; typos are tolerated"), ...agentFlag, ...sinceFlag, ...limitFlag, ...jsonFlag },
-  async run({ args: { query, agent, since, limit, json } }) {
-    const found = await connect()(searchSessions, {
-      query,
-      agent,
-      since: sinceOf(since),
-      limit: countFlag("limit", limit, 1),
-    });
-    if (found.length === 0 && !json) console.log(`No sessions matched "${query}".`);
-    else printRows(found, ["id", "agent", "ended_at", "summary"], json);
+  args: {
+    query: words("Words; typos are tolerated"),
+    agent: { type: "string", description: "Only this kind (claude_code, codex, openclaw, hermes, pod) or this name" },
+    ...sinceFlag,
+    ...limitFlag,
+    ...jsonFlag,
+  },
+  async run({ args: { _: typed, agent, since, limit, json } }) {
+    const query = typed.join(" ");
+    const wanted = { query, agent, since: sinceOf(since), limit: countFlag("limit", limit, 1) };
+    const found = await connect()(searchSessions, wanted);
+    if (found.length > 0 || json) return printRows(found, ["id", "agent", "ended_at", "summary"], json);
+    console.log(`No sessions matched "${query}".`);
+    log.info("Only imported sessions are searched; `clawdi push --all` imports the rest.");
   },
 });
 
 const read = defineCommand({
   description: "Print a session as Markdown",
   examples: ['clawdi session read "$ID" | less'],
-  args: { id: word("Its id or its link"), ...jsonFlag },
+  args: { id: word(ANY_ID), ...jsonFlag },
   async run({ args }) {
     const whole = await connect()(readSession, { reference: args.id });
     const text = args.json ? `${JSON.stringify(whole, null, 2)}\n` : sessionMarkdown(whole);
@@ -112,7 +77,7 @@ const read = defineCommand({
 const extract = defineCommand({
   description: "Have your default chat model store up to five memories from a session",
   examples: ['clawdi session extract "$ID"'],
-  args: { id: word("Its id"), ...jsonFlag },
+  args: { id: word(ANY_ID), ...jsonFlag },
   async run({ args }) {
     const call = connect();
     const stored = [];
@@ -126,21 +91,41 @@ const extract = defineCommand({
 const share = defineCommand({
   description: "Let anyone with the link read a session",
   examples: ['clawdi session share "$ID"', 'clawdi session share "$ID" --revoke'],
-  args: { id: word("Its id"), revoke: { type: "boolean", description: "Make it private again" }, ...jsonFlag },
+  args: { id: word(ANY_ID), revoke: { type: "boolean", description: "Make it private again" }, ...jsonFlag },
   async run({ args: { id, revoke, json } }) {
     const link = await connect()(shareSession, { id, shared: !revoke });
     if (json) printJson(link);
     else console.log(revoke ? "The link no longer works." : link.url);
+    if (!revoke) noteIfLocal();
   },
 });
 
-export const session = defineGroup("Your agents' past conversations", { list, search, read, extract, share });
+const rm = defineCommand({
+  description: "Erase imported sessions, and keep them from being imported again",
+  examples: ['clawdi session rm "$ID"'],
+  args: { id: words(ANY_ID), ...yesFlag },
+  async run({ args: { _: ids, yes } }) {
+    await confirm(`Erase ${ids.join(", ")}? The agent's own files stay as they are.`, yes);
+    for (const id of (await connect()(removeSessions, { ids })).ids) console.log(`Erased ${id}`);
+  },
+});
 
-function folderOf({ all, project }: { all?: boolean; project?: string }): string | undefined {
-  if (all && project) throw new UserError("both --all and --project are given", "give only one");
-  return all ? undefined : resolve(project ?? ".");
-}
+const restore = defineCommand({
+  description: "Let a session that was erased be imported again",
+  examples: ['clawdi session restore "$ID" && clawdi push --all'],
+  args: { id: word("The id that it had, or its local id") },
+  async run({ args: { id } }) {
+    await connect()(restoreSession, { id });
+    console.log("The next `clawdi push` that covers it imports it again.");
+  },
+});
 
-function sinceOf(text: string | undefined): string | undefined {
-  return isoTime(timeFlag("since", text?.replace(/^\d{4}-\d\d-\d\d$/, "$&T00:00:00Z")));
-}
+export const session = defineGroup("Your agents' past conversations", {
+  list,
+  search,
+  read,
+  extract,
+  share,
+  rm,
+  restore,
+});

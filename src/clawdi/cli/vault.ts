@@ -7,9 +7,9 @@ import { connect } from "../connect.ts";
 import { linkFor } from "../projects/linked-folders.ts";
 import { listVaultReads, listVaults } from "../vault/reading.ts";
 import { formatKey, parseKey } from "../vault/reference.ts";
+import { rotateVaultKey } from "../vault/rotation.ts";
 import { attachVault, removeSecret, setSecrets } from "../vault/writing.ts";
-import { confirm, limitFlag, projectFlag, yesFlag } from "./arguments.ts";
-import { readEnvFile } from "./env-file.ts";
+import { confirm, limitFlag, projectFlag, readEnvFile, yesFlag } from "./arguments.ts";
 import { read } from "./resolving.ts";
 
 const keyArgument = { key: word("FIELD, vault/FIELD or vault/section/FIELD") };
@@ -119,6 +119,22 @@ const log = defineCommand({
   },
 });
 
+const rotate = defineCommand({
+  description: "Encrypt every value under a new key",
+  examples: ["clawdi vault rotate"],
+  args: yesFlag,
+  async run({ args }) {
+    await confirm(
+      "Replace the vault's key? Older backups of the database will need your copy of the old one.",
+      args.yes,
+    );
+    const { values, file } = await connect()(rotateVaultKey, {});
+    console.log(
+      `Encrypted ${values} under the new key. ${file ? `Back up ${file} again.` : "CLAWDI_VAULT_KEY no longer needs the old one."}`,
+    );
+  },
+});
+
 export const vault = defineGroup("Secrets, which agents know by reference", {
   set,
   import: importFile,
@@ -129,6 +145,7 @@ export const vault = defineGroup("Secrets, which agents know by reference", {
   resolve: read,
   read,
   log,
+  rotate,
 });
 
 function projectOf({ project }: { project?: string }): string | undefined {

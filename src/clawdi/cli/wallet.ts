@@ -7,6 +7,7 @@ import { connect } from "../connect.ts";
 import { Refusal } from "../refusal.ts";
 import { reviewPayment, walletPage, walletStatus } from "../wallet/operations.ts";
 import { obstacleIn, type WalletStatus } from "../wallet/status.ts";
+import { noteIfLocal } from "./arguments.ts";
 
 const status = defineCommand({
   description: "Show the balance, the bound address and whether a top-up can be made",
@@ -29,6 +30,7 @@ const open = defineCommand({
   examples: ["clawdi wallet open"],
   async run() {
     console.log((await connect()(walletPage, {})).url);
+    noteIfLocal();
   },
 });
 
@@ -54,6 +56,7 @@ function describe(wallet: WalletStatus): string {
     `Balance  $${wallet.balance_usd}`,
     `Address  ${wallet.binding.address ?? "none"}`,
     `Top-up   ${obstacleIn(wallet) ?? "ready: run `clawdi wallet open`"}`,
+    ...(wallet.x402_enabled ? [] : ["         CLAWDI_X402_PAY_TO and CLAWDI_X402_FACILITATOR_URL turn it on"]),
     ...(attempt ? [`Latest   ${attempt.attempt_id} ${attempt.status}`] : []),
   ].join("\n");
 }

@@ -1,12 +1,18 @@
 import { CLAWDI_PORT } from "#contracts/clawdi";
+import { UserError } from "#diagnostics/user-error";
 import type { Environment } from "#serving/environment";
 import { isHealthy } from "#serving/healthcheck";
 import { type Address, parseAddress } from "#serving/listen";
+import { messageOf } from "#text/errors";
 
 export const HEALTH_PATH = "/health";
 
 export function readAddress(environment: Environment): Address {
-  return parseAddress(environment.CLAWDI_ADDR || `127.0.0.1:${CLAWDI_PORT}`, "CLAWDI_ADDR");
+  try {
+    return parseAddress(environment.CLAWDI_ADDR || `127.0.0.1:${CLAWDI_PORT}`, "CLAWDI_ADDR");
+  } catch (error) {
+    throw new UserError(messageOf(error), "correct it, or unset it");
+  }
 }
 
 export function publicOrigin(environment: Environment): string | undefined {

@@ -1,14 +1,15 @@
 import { UserError } from "#diagnostics/user-error";
 import { type Address, drain } from "#serving/listen";
 import { messageOf } from "#text/errors";
+import { explained } from "../disk-trouble.ts";
 import { MCP_ROUTE } from "../mcp/server.ts";
-import { OPERATIONS } from "../operations.ts";
 import { POD_ROUTES } from "../pod/routes.ts";
 import { Refusal } from "../refusal.ts";
 import { SHARE_ROUTE } from "../sessions/share-page.ts";
 import { Store } from "../store/store.ts";
 import { WALLET_ROUTES } from "../wallet/routes.ts";
 import { HEALTH_PATH, publicOrigin } from "./address.ts";
+import { OPERATIONS } from "./offered.ts";
 import { MAX_BODY_BYTES, operationRoute, type Route } from "./route.ts";
 
 const OPERATION_ROUTES = OPERATIONS.map((operation) => operationRoute(operation));
@@ -28,7 +29,7 @@ export function serve({ hostname, port }: Address): { url: string; stop(): Promi
     idleTimeout: 0,
     maxRequestBodySize: MAX_BODY_BYTES,
     async fetch(request) {
-      const response = await route(request, store).catch(failure);
+      const response = await route(request, store).catch((error) => failure(explained(error, store.path)));
       // A revoked link must not live on in a cache, nor leak to the sites that a page is left for.
       response.headers.set("cache-control", "no-store");
       response.headers.set("referrer-policy", "no-referrer");

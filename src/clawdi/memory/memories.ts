@@ -2,9 +2,9 @@ import type { Static } from "typebox";
 import type { MemoryCategory } from "#contracts/clawdi";
 import { secretKindIn } from "#text/redact";
 import { Refusal } from "../refusal.ts";
-import { prominence, TermIndex } from "../search/term-index.ts";
+import { memoryIndex, prominence } from "../search/term-index.ts";
 import { termsOf } from "../search/terms.ts";
-import { learnWords, unlearnWord, wordsLike } from "../search/vocabulary.ts";
+import { learnWords, unlearnUnusedWords, wordsLike } from "../search/vocabulary.ts";
 import { now, type Store } from "../store/store.ts";
 
 export type Category = Static<typeof MemoryCategory>;
@@ -21,7 +21,6 @@ export interface Memory {
 
 export const MEMORY_COLUMNS = "id, content, category, source, created_at, updated_at";
 
-const index = new TermIndex("memory_index");
 const USUAL_TERMS = 12;
 const MOST_RESPELT = 4;
 
@@ -40,7 +39,7 @@ export function remember(
     const id = crypto.randomUUID();
     const terms = termsOf(content);
     const row = { id, digest, content, category, source, created_at: time, updated_at: time };
-    index.add(store, store.insert("memories", row), [...terms, `_${category}`]);
+    memoryIndex.add(store, store.insert("memories", row), [...terms, `_${category}`]);
     learnWords(store, terms);
     return { id, merged: false };
   });
@@ -49,23 +48,15 @@ export function remember(
 /** Call it within `store.erase`. */
 export function eraseMemory(store: Store, number: number): void {
   const content = store.value<string>("DELETE FROM memories WHERE number = ? RETURNING content", number);
-  index.remove(store, number);
-  unlearnUnusedWords(store, content ?? "");
-}
-
-/** The spelling index would otherwise keep the words of a text that was erased. */
-export function unlearnUnusedWords(store: Store, text: string): void {
-  for (const term of new Set(termsOf(text))) {
-    const isInUse = index.has(store, term) || store.one("SELECT 1 FROM session_index (?) LIMIT 1", `"${term}"`);
-    if (!isInUse) unlearnWord(store, term);
-  }
+  memoryIndex.remove(store, number);
+  unlearnUnusedWords(store, termsOf(content ?? ""));
 }
 
 /** The numbers of the memories that share words with `query`, best first. Age only breaks ties. */
 export function rankByText(store: Store, query: string, category?: Category): number[] {
   const last = store.value<number>("SELECT max(number) FROM memories") ?? 0;
   const search = { terms: respelt(store, termsOf(query)), required: category && `_${category}` };
-  const { numbers, rarity } = index.shortlist(store, { ...search, first: 1, last, limit: 200 });
+  const { numbers, rarity } = memoryIndex.shortlist(store, { ...search, first: 1, last, limit: 200 });
   const scoreOf = (terms: string[]): number =>
     [...rarity].reduce((sum, [term, weight]) => sum + weight * prominence(term, terms, USUAL_TERMS), 0);
   return store
@@ -90,9 +81,9 @@ export function readMemories(store: Store, numbers: number[], category?: Categor
 
 /** Adds the likeliest spelling of words that no memory has. */
 function respelt(store: Store, terms: string[]): string[] {
-  const unknown = new Set(terms).values().filter((term) => !index.has(store, term));
+  const unknown = new Set(terms).values().filter((term) => !memoryIndex.has(store, term));
   const guesses = unknown.take(MOST_RESPELT).map((term) => wordsLike(store, term));
-  return [...terms, ...guesses.flatMap((words) => words.filter((word) => index.has(store, word)).slice(0, 1))];
+  return [...terms, ...guesses.flatMap((words) => words.filter((word) => memoryIndex.has(store, word)).slice(0, 1))];
 }
 
 function refuseCredentials(content: string): void {

@@ -65,7 +65,8 @@ export const embedMemories = operation({
   async run(_, { store }) {
     const embedder = findEmbedder(store);
     if (embedder) return { embedded: await embedNext(store, embedder) };
-    const hint = "add one with `clawdi ai-provider add <id> --capability embeddings --set-default`";
+    const hint =
+      "add one with `clawdi ai-provider add`, giving it --capability embeddings, --default-model and --set-default";
     throw new Refusal("unavailable", "there is no embedding provider", hint);
   },
 });

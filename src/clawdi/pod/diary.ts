@@ -1,17 +1,24 @@
 // A diary is all that was said to and by one agent, cut into passages. Each diary owns a range of row numbers, so a
 // search cannot stray into a peer's, and passages that followed one another have numbers that do too.
 import { redact } from "#text/redact";
-import { TermIndex } from "../search/term-index.ts";
+import type { Utterance } from "../messages/exchange.ts";
+import { passageIndex } from "../search/term-index.ts";
 import { termsOf } from "../search/terms.ts";
 import type { Store } from "../store/store.ts";
 import { dateTermsOf } from "./dates.ts";
-import type { Utterance } from "./exchange.ts";
 
-const RANGE = 2 ** 32;
+export const RANGE = 2 ** 32;
 /** Up to 700 characters, ending with a sentence if it can, and else with a word. */
 const PASSAGE = /\S.{0,699}$|\S.{200,699}(?:[.!?](?=\s)|[。！？\n])|\S.{200,699}(?=\s)|\S.{0,699}/gsu;
 
-export const passageIndex = new TermIndex("passage_index");
+export const SAME_SITTING_MS = 3_600_000;
+
+export interface Passage {
+  number: number;
+  role: string;
+  time: number;
+  text: string;
+}
 
 export interface Diary {
   number: number;
@@ -34,10 +41,15 @@ export function retain(store: Store, agent: string, entry: { id: string; time: n
     for (const { role, text: whole } of entry.said) {
       for (const [text] of redact(whole).matchAll(PASSAGE)) {
         store.insert("passages", { number: ++number, entry: entry.id, role, time: entry.time, text });
-        passageIndex.add(store, number, [...termsOf(text), ...dateTermsOf(entry.time)]);
+        makeRecallable(store, { number, time: entry.time, text });
       }
     }
   });
+}
+
+/** Recall reaches a passage only through the index. */
+export function makeRecallable(store: Store, { number, time, text }: Omit<Passage, "role">): void {
+  passageIndex.add(store, number, [...termsOf(text), ...dateTermsOf(time)]);
 }
 
 export function openDiary(store: Store, agent: string): Diary {

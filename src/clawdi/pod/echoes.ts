@@ -1,8 +1,7 @@
-// Finds where an agent repeated what it was told. What is found is erased, so sharing words is not enough by itself.
+// Guesses where an agent repeated what it was told. What is found is no longer recalled, so sharing words is not enough.
 import { termsOf } from "../search/terms.ts";
 import type { Store } from "../store/store.ts";
-import type { Diary } from "./diary.ts";
-import { type Passage, SAME_SITTING_MS } from "./rank-passages.ts";
+import { type Diary, type Passage, SAME_SITTING_MS } from "./diary.ts";
 
 /** An answer with this share of a forgotten passage's words is taken to repeat it. */
 const REPEATED_SHARE = 2 / 3;

@@ -1,30 +1,27 @@
+import { passageIndex } from "../search/term-index.ts";
 import type { Store } from "../store/store.ts";
-import { markSeen, openDiary, passageIndex } from "./diary.ts";
+import { markSeen, openDiary, type Passage } from "./diary.ts";
 import { echoesOf } from "./echoes.ts";
-import type { Passage } from "./rank-passages.ts";
+import { withhold } from "./withheld.ts";
 
 /**
- * Erases the entries, and the later answers in which the agent repeated what it was told in them: it would otherwise
- * go on recalling that from its own mouth. The entries' ids are kept, so that a late retain cannot bring them back.
+ * Erases these entries and nothing else. Their ids are kept, so that a late retain cannot bring them back.
+ * The agent would go on recalling them from its own later answers, so those that seem to repeat them are withheld.
+ * Returns the entries of those answers.
  */
-export function forget(store: Store, agent: string, entryIds: string[]): void {
-  store.erase(() => {
+export function forget(store: Store, agent: string, entryIds: string[]): string[] {
+  return store.erase(() => {
     const diary = openDiary(store, agent);
     for (const id of entryIds) markSeen(store, diary, id);
     const passages = store.all<Passage>(
-      `SELECT number, role, time, text FROM passages INDEXED BY passages_by_entry
-       WHERE entry IN (SELECT value FROM json_each(?)) AND number BETWEEN ? AND ?`,
+      `DELETE FROM passages INDEXED BY passages_by_entry
+       WHERE entry IN (SELECT value FROM json_each(?)) AND number BETWEEN ? AND ? RETURNING number, role, time, text`,
       JSON.stringify(entryIds),
       diary.first,
       diary.last,
     );
-    for (const { number } of passages) erase(store, number);
+    for (const { number } of passages) passageIndex.remove(store, number);
     const told = passages.filter(({ role }) => role === "user");
-    for (const number of echoesOf(store, diary, told)) erase(store, number);
+    return withhold(store, [...echoesOf(store, diary, told)]);
   });
-}
-
-function erase(store: Store, number: number): void {
-  store.run("DELETE FROM passages WHERE number = ?", number);
-  passageIndex.remove(store, number);
 }

@@ -1,13 +1,12 @@
 // BM25, with what a conversation adds to it: the words of the turns nearby, who spoke, and when.
-import { prominence } from "../search/term-index.ts";
+import { passageIndex, prominence } from "../search/term-index.ts";
 import { termsOf } from "../search/terms.ts";
 import type { Store } from "../store/store.ts";
 import { datesIn, isDateTerm } from "./dates.ts";
-import { type Diary, passageIndex } from "./diary.ts";
+import { type Diary, type Passage, SAME_SITTING_MS } from "./diary.ts";
 
 const SHORTLIST = 150;
 const USUAL_TERMS = 20;
-export const SAME_SITTING_MS = 3_600_000;
 /** How much a word counts when it is in the passage this far off. */
 const NEIGHBOURS = [
   { distance: -3, share: 0.2 },
@@ -24,13 +23,6 @@ const ASKING_FACTOR = 0.9;
 const NAMED_SPEAKER_FACTOR = 1.3;
 /** As chat runners write it: `Ana: see you at six`. */
 const SPEAKER = /^([\p{L} .'-]{1,40}): /u;
-
-export interface Passage {
-  number: number;
-  role: string;
-  time: number;
-  text: string;
-}
 
 interface Candidate extends Passage {
   /** How strongly it has each of the question's words. */

@@ -2,10 +2,10 @@ import { objectsIn } from "#contracts/json";
 import { type Memory, RECALL_LIMITS, type RecallRequest } from "#contracts/memory";
 import { cutToBytes } from "#text/cut";
 import { rankByText, readMemories } from "../memory/memories.ts";
-import { textIn } from "../sessions/message-text.ts";
+import { userTexts, withoutRunnerNotes } from "../messages/exchange.ts";
+import { textIn } from "../messages/text.ts";
 import type { Store } from "../store/store.ts";
 import { findDiary } from "./diary.ts";
-import { userTexts, withoutRunnerNotes } from "./exchange.ts";
 import { rankPassages } from "./rank-passages.ts";
 
 const MOST_SHARED = 4;

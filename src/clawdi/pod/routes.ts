@@ -1,18 +1,21 @@
 // What a pod's proxy calls. It alone has CLAWDI_POD_TOKEN, and it says which agent each call is for.
 import Type from "typebox";
 import { parseTime } from "#contracts/duration";
-import { ForgetRequest, RecallRequest } from "#contracts/memory";
+import { type ForgetReply, ForgetRequest, RecallRequest } from "#contracts/memory";
 import { bearerOf, isSameSecret } from "#serving/bearer";
 import { AGENT_SCOPES } from "../access/caller.ts";
 import { jsonOf, type Route, type Visit } from "../http/route.ts";
 import { runNativeTool } from "../mcp/tools.ts";
+import { exchangeIn } from "../messages/exchange.ts";
 import { accepted } from "../operation.ts";
-import { enrol } from "../projects/agents.ts";
+import { enrol, podAgentName } from "../projects/agents.ts";
 import { Refusal } from "../refusal.ts";
 import { retain } from "./diary.ts";
-import { exchangeIn } from "./exchange.ts";
 import { forget } from "./forget.ts";
 import { recall } from "./recall.ts";
+
+/** The caller reads only 16 KiB of a reply. */
+const MOST_WITHHELD_NAMED = 100;
 
 /** Only what is needed, so that entries from any version of any proxy pass. */
 const Retained = Type.Object({
@@ -24,25 +27,25 @@ const Retained = Type.Object({
 export const POD_ROUTES: Route[] = [
   podRoute("/recall", (body, { store }) => {
     const request = accepted(RecallRequest, body, "recall");
-    return { memories: recall(store, { ...request, agent_id: agentName(request) }) };
+    return { memories: recall(store, { ...request, agent_id: podAgentName(request) }) };
   }),
 
   podRoute("/retain", (body, { store }) => {
     const { entry, ...caller } = accepted(Retained, body, "retain");
     const time = Math.floor(parseTime(entry.ts ?? "") ?? Date.now());
-    retain(store, agentName(caller), { id: entry.id, time, said: exchangeIn(entry) });
+    retain(store, podAgentName(caller), { id: entry.id, time, said: exchangeIn(entry) });
     return {};
   }),
 
   podRoute("/forget", (body, { store }) => {
     const { entry_ids, ...caller } = accepted(ForgetRequest, body, "forget");
-    forget(store, agentName(caller), entry_ids);
-    return {};
+    const withheld = forget(store, podAgentName(caller), entry_ids);
+    return { withheld: withheld.slice(0, MOST_WITHHELD_NAMED) } satisfies ForgetReply;
   }),
 
   podRoute("/pods/([^/]+)/agents/([^/]+)/tools/(\\w+)", async (body, { store, origin, parts }) => {
     const [pod, agent_id = "", tool = ""] = parts;
-    const { id, name } = enrol(store, agentName({ agent_id, pod }), "pod");
+    const { id, name } = enrol(store, podAgentName({ agent_id, pod }), "pod");
     const caller = { name, scopes: AGENT_SCOPES, agentId: id };
     return { text: await runNativeTool(tool, body, { store, origin, caller }) };
   }),
@@ -59,9 +62,4 @@ function podRoute(path: string, answer: (body: unknown, visit: Visit) => object 
       return Response.json(await answer(await jsonOf(visit.request), visit));
     },
   };
-}
-
-/** Two pods may each have an `analyst`. */
-function agentName({ agent_id, pod = "" }: { agent_id: string; pod?: string }): string {
-  return `${agent_id}@${pod}`;
 }

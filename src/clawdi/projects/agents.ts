@@ -19,11 +19,25 @@ export function enrol(store: Store, name: string, type: AgentType): Agent {
   return known() ?? store.write(() => known() ?? register(store, name, type));
 }
 
+export function typeNamed(text: string): AgentType | undefined {
+  return AGENT_TYPES.find((type) => type === text.toLowerCase().replace("-", "_"));
+}
+
+/** Two pods may each have an `analyst`. */
+export function podAgentName({ agent_id, pod = "" }: { agent_id: string; pod?: string }): string {
+  return `${agent_id}@${pod}`;
+}
+
 /** By id, by name, or by the part before the `@` if only one agent has it. */
 export function findAgent(store: Store, text: string): Agent {
   const sql = "SELECT * FROM agents WHERE ?1 IN (id, name) OR instr(name, ?1 || '@') = 1";
   const [agent, ...others] = store.all<Agent>(sql, text);
-  if (!agent) throw new Refusal("not_found", "Agent not found", "`clawdi agent list` shows them");
+  if (!agent)
+    throw new Refusal(
+      "not_found",
+      "Agent not found",
+      "`clawdi agent list` shows them; `clawdi setup` and `clawdi push` add them",
+    );
   if (others.length === 0) return agent;
   const names = [agent, ...others].map(({ name }) => name);
   throw new Refusal("conflict", `several agents are called ${text}`, `choose from ${names.join(", ")}`);

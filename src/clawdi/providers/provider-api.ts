@@ -4,8 +4,8 @@ import { dig, objectsIn, textOf } from "#contracts/json";
 import { UserError } from "#diagnostics/user-error";
 import { callJson } from "#serving/call-json";
 import { messageOf } from "#text/errors";
+import { answerIn } from "../messages/exchange.ts";
 import type { Call } from "../operation.ts";
-import { answerIn } from "../pod/exchange.ts";
 import { resolveSecrets } from "../vault/reading.ts";
 import { type ApiMode, PROVIDER_TYPES, type Provider } from "./catalog.ts";
 

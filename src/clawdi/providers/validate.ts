@@ -1,4 +1,4 @@
-import { BlockList, isIP } from "node:net";
+import ipaddr from "ipaddr.js";
 import { REFERENCE_SCHEME } from "#contracts/clawdi";
 import { UserError } from "#diagnostics/user-error";
 import { secretKindIn } from "#text/redact";
@@ -26,11 +26,11 @@ export function* problemsOf(provider: Provider, { allowNoAuthPublic = false } = 
   const known = Object.hasOwn(PROVIDER_TYPES, type) ? PROVIDER_TYPES[type] : undefined;
   if (!known) yield `its type must be one of ${Object.keys(PROVIDER_TYPES).join(", ")}`;
   else if (!known.modes.some((mode) => mode === (api_mode ?? known.mode))) {
-    yield `its API mode must be ${known.modes.join(" or ")}`;
+    yield `its API mode must be ${known.modes.join(" or ")} (--api-mode)`;
   }
 
   const url = URL.parse(base_url);
-  if (!url || !/^https?:$/.test(url.protocol)) yield "its base URL must start with https:// or http://";
+  if (!url || !/^https?:$/.test(url.protocol)) yield "its base URL must start with https:// or http:// (--base-url)";
   else if (url.search || url.username) yield "its base URL can have no query or user name; give a key with --auth";
   else if (auth.type === "none" && !isPrivate(url.hostname) && !allowNoAuthPublic) {
     yield "only a loopback or private address can go without auth";
@@ -58,15 +58,6 @@ function isSecretRef(text: string): boolean {
 
 function isPrivate(hostname: string): boolean {
   const address = hostname.replace(/^\[|\]$/g, "");
-  if (!isIP(address)) return /(^|\.)(localhost|local|internal)$|^[^.]+$/.test(hostname);
-  const ranges = new BlockList();
-  for (const range of ["127.0.0.0/8", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "::1/128", "fc00::/7"]) {
-    const [network = "", prefix] = range.split("/");
-    ranges.addSubnet(network, Number(prefix), familyOf(network));
-  }
-  return ranges.check(address, familyOf(address));
-}
-
-function familyOf(address: string): "ipv4" | "ipv6" {
-  return address.includes(":") ? "ipv6" : "ipv4";
+  if (!ipaddr.isValid(address)) return /(^|\.)(localhost|local|internal)$|^[^.]+$/.test(hostname);
+  return ["loopback", "private", "uniqueLocal"].includes(ipaddr.process(address).range());
 }

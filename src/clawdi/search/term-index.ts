@@ -22,7 +22,7 @@ export interface Shortlist {
   rarity: Map<string, number>;
 }
 
-export class TermIndex {
+class TermIndex {
   constructor(private readonly table: string) {}
 
   add(store: Store, number: number, terms: string[]): void {
@@ -66,6 +66,11 @@ export class TermIndex {
     return JSON.parse(list ?? "[]");
   }
 }
+
+export const memoryIndex = new TermIndex("memory_index");
+export const passageIndex = new TermIndex("passage_index");
+export const sessionIndex = new TermIndex("session_index");
+export const wordIndex = new TermIndex("word_index");
 
 /** BM25's measure, from 0 to about 2, of how much a text is about a term. */
 export function prominence(term: string, terms: string[], usualLength: number): number {

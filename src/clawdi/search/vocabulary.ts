@@ -1,9 +1,8 @@
 // The words of all memories and sessions, indexed by their trigrams, to find what a misspelt or partial word meant.
 import { nearest } from "#text/nearest";
 import type { Store } from "../store/store.ts";
-import { TermIndex } from "./term-index.ts";
+import { memoryIndex, sessionIndex, wordIndex } from "./term-index.ts";
 
-const index = new TermIndex("word_index");
 /** Hashes and other ids would swamp it, and nobody misspells them. */
 const SPELLABLE = /^\p{L}{3,24}$/u;
 const LEAST_SIMILARITY = 0.4;
@@ -15,19 +14,23 @@ export function learnWords(store: Store, terms: string[]): void {
     "INSERT OR IGNORE INTO words (word) SELECT value FROM json_each(?) RETURNING number, word",
     words,
   );
-  for (const { number, word } of learnt) index.add(store, number, fragmentsOf(word));
+  for (const { number, word } of learnt) wordIndex.add(store, number, fragmentsOf(word));
 }
 
-export function unlearnWord(store: Store, word: string): void {
-  const number = store.value<number>("DELETE FROM words WHERE word = ? RETURNING number", word);
-  if (number !== undefined) index.remove(store, number);
+/** The words of a text that was erased would otherwise stay here. */
+export function unlearnUnusedWords(store: Store, terms: string[]): void {
+  for (const term of new Set(terms)) {
+    if (!SPELLABLE.test(term) || memoryIndex.has(store, term) || sessionIndex.has(store, term)) continue;
+    const number = store.value<number>("DELETE FROM words WHERE word = ? RETURNING number", term);
+    if (number !== undefined) wordIndex.remove(store, number);
+  }
 }
 
 /** Other known words that contain `term`, or are spelt nearly as it is. */
 export function wordsLike(store: Store, term: string): string[] {
   if (!SPELLABLE.test(term)) return [];
   const last = store.value<number>("SELECT max(number) FROM words") ?? 0;
-  const { numbers } = index.shortlist(store, { terms: fragmentsOf(term), first: 1, last, limit: 100 });
+  const { numbers } = wordIndex.shortlist(store, { terms: fragmentsOf(term), first: 1, last, limit: 100 });
   return store
     .all<{ word: string }>("SELECT word FROM words WHERE number IN (SELECT value FROM json_each(?))", `[${numbers}]`)
     .map(({ word }) => ({ word, likeness: likeness(term, word) }))

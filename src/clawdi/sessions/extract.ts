@@ -23,7 +23,11 @@ export async function proposeMemories(
   session: WholeSession,
 ): Promise<{ category: Category; content: string }[]> {
   const provider = defaultProvider("chat");
-  if (!provider) throw new UserError("this needs a model", "add one with `clawdi ai-provider add <id> --set-default`");
+  if (!provider)
+    throw new UserError(
+      "this needs a model",
+      "add one with `clawdi ai-provider add`, giving it --default-model and --set-default",
+    );
   const prompt = `${sessionMarkdown(session).slice(-MOST_CHARACTERS).toWellFormed()}\n---\n${TASK}`;
   const answer = await new ProviderApi(provider, call, TIMEOUT_MS).complete(prompt);
   const proposals = [...answer.matchAll(/\[(\w+)\] +(\S.*)/g)].flatMap(([, name, content = ""]) => {

@@ -4,7 +4,8 @@ import { authenticate } from "../access/keys.ts";
 import { html, page } from "../http/page.ts";
 import type { Route } from "../http/route.ts";
 import { dotted, headingOf, sessionMarkdown, titleOf } from "./markdown.ts";
-import { sessionAtLink, UUID } from "./reading.ts";
+import { UUID } from "./naming.ts";
+import { sessionAtLink } from "./reading.ts";
 import type { WholeSession } from "./session.ts";
 
 const ANONYMOUS: Caller = { name: "anonymous", scopes: [] };

@@ -8,12 +8,12 @@ import { Refusal } from "../refusal.ts";
 import { termsOf } from "../search/terms.ts";
 import { learnWords } from "../search/vocabulary.ts";
 import { now, type Store } from "../store/store.ts";
-import { droppedFrom, eraseTraces } from "./forgotten-turns.ts";
-import { Transcript } from "./session.ts";
+import { wasRemoved } from "./removing.ts";
+import { takeOverFromEarlier } from "./resumed.ts";
+import { type Message, Transcript } from "./session.ts";
+import { deleteSession, eraseTraces } from "./traces.ts";
 
 const SUMMARY_CHARACTERS = 200;
-/** Fewer lines in common could be chance. */
-const LEAST_RESUMED_LINES = 10;
 
 /** How each of an agent's files stood when it was last imported. */
 export const importStamps = operation({
@@ -39,20 +39,17 @@ export const importSessions = operation({
   }),
   run({ sessions, stamps, ...named }, context) {
     const { store } = context;
-    const forgotten = store.write(() => {
+    const change = (): { removed: number } => {
       const agent = importingAgent(context, named.agent, named.type);
-      const words = new Set<string>();
-      const clean = sessions.map(withoutSecrets);
-      const dropped = agent.type === "pod" ? clean.flatMap((session) => droppedFrom(store, agent, session)) : [];
-      for (const session of clean) save(store, agent, session, words);
-      for (const { source, stamp } of stamps)
+      const wanted = sessions.filter((session) => !wasRemoved(store, agent.id, session));
+      saveAll(store, agent, wanted.map(withoutSecrets));
+      for (const { source, stamp } of stamps) {
         store.run("REPLACE INTO imports VALUES (?, ?, ?)", agent.id, source, stamp);
-      learnWords(store, [...words]);
+      }
       store.run("UPDATE agents SET active_at = ? WHERE id = ? AND type != 'pod'", now(), agent.id);
-      return dropped;
-    });
-    if (forgotten.length > 0) eraseTraces(store, forgotten);
-    return {};
+      return { removed: sessions.length - wanted.length };
+    };
+    return named.type === "pod" ? store.erase(change) : store.write(change);
   },
 });
 
@@ -62,22 +59,31 @@ function importingAgent({ store, caller }: Context, name: string, type: AgentTyp
   throw new Refusal("forbidden", `this key is not bound to ${name}`, "import only its own agent's, with --agent");
 }
 
-/** The summary is cut afterwards: half of a secret would no longer look like one. */
 export function withoutSecrets(session: Transcript): Transcript {
   return {
     ...session,
-    summary: cutToCharacters(redact(session.summary).replace(/\s+/g, " ").trim(), SUMMARY_CHARACTERS),
+    summary: summaryOf(session),
     messages: session.messages.map((message) => ({ ...message, text: redact(message.text) })),
   };
+}
+
+/** It is cut afterwards: half of a secret would no longer look like one. */
+export function summaryOf({ summary }: Transcript): string {
+  return cutToCharacters(redact(summary).replace(/\s+/g, " ").trim(), SUMMARY_CHARACTERS);
+}
+
+function saveAll(store: Store, agent: Agent, transcripts: Transcript[]): void {
+  const forgotten = agent.type === "pod" ? transcripts.flatMap((one) => droppedFrom(store, agent, one)) : [];
+  const words = new Set<string>();
+  for (const transcript of transcripts) save(store, agent, transcript, words);
+  learnWords(store, [...words]);
+  if (forgotten.length > 0) eraseTraces(store, forgotten);
 }
 
 /** A session that is imported again keeps its id and its share link. Its terms are added to `words`. */
 function save(store: Store, agent: Agent, transcript: Transcript, words: Set<string>): void {
   const { messages, line_ids, ...facts } = transcript;
-  const relatives = relativesOf(store, agent, transcript);
-  const lines = new Set(line_ids);
-  if (relatives.some((other) => isResumedBy(lines, other.lines))) return;
-  for (const other of relatives) if (!other.shared && isResumedBy(other.lines, lines)) remove(store, other.number);
+  if (!takeOverFromEarlier(store, agent, transcript)) return;
 
   const sql = "SELECT number, id, shared, digest FROM sessions WHERE agent_id = ? AND local_id = ?";
   const earlier = store.one<{ number: number; id: string; shared: number; digest: string }>(
@@ -88,7 +94,7 @@ function save(store: Store, agent: Agent, transcript: Transcript, words: Set<str
   // One file can hold many sessions, of which few have changed.
   const digest = Bun.SHA256.hash(JSON.stringify(transcript), "base64");
   if (earlier?.digest === digest) return;
-  if (earlier) remove(store, earlier.number);
+  if (earlier) deleteSession(store, earlier.number);
   if (messages.length === 0) return;
 
   const id = earlier?.id ?? crypto.randomUUID();
@@ -113,28 +119,10 @@ function save(store: Store, agent: Agent, transcript: Transcript, words: Set<str
   for (const term of title.concat(body)) words.add(term);
 }
 
-/** Other sessions of the project that begin with the same line. */
-function relativesOf(
-  store: Store,
-  agent: Agent,
-  { line_ids, local_id, project_path }: Transcript,
-): { number: number; shared: number; lines: Set<string> }[] {
-  const rows = store.all<{ number: number; shared: number; line_ids: string }>(
-    `SELECT number, shared, line_ids FROM sessions INDEXED BY sessions_by_first_line JOIN transcripts ON session = number
-     WHERE first_line_id = ? AND agent_id = ? AND local_id != ? AND project_path IS ?`,
-    line_ids[0],
-    agent.id,
-    local_id,
-    project_path,
-  );
-  return rows.map((row) => ({ ...row, lines: new Set(JSON.parse(row.line_ids)) }));
-}
-
-function isResumedBy(earlier: Set<string>, later: Set<string>): boolean {
-  return earlier.size >= LEAST_RESUMED_LINES && earlier.size < later.size && earlier.isSubsetOf(later);
-}
-
-function remove(store: Store, number: number): void {
-  store.run("DELETE FROM sessions WHERE number = ?", number);
-  store.run("DELETE FROM session_index WHERE rowid = ?", number);
+/** The texts that the stored session has, and this newer copy of it lacks: the turns that its pod has forgotten. */
+function droppedFrom(store: Store, agent: Agent, { local_id, messages }: Transcript): string[] {
+  const sql = "SELECT messages FROM sessions JOIN transcripts ON session = number WHERE agent_id = ? AND local_id = ?";
+  const stored: Message[] = JSON.parse(store.value<string>(sql, agent.id, local_id) ?? "[]");
+  const kept = new Set(messages.map(({ text }) => text));
+  return stored.map(({ text }) => text).filter((text) => !kept.has(text));
 }

@@ -3,6 +3,7 @@ import { homedir, hostname } from "node:os";
 import { join } from "node:path";
 import { UserError } from "#diagnostics/user-error";
 import { suggest } from "#text/nearest";
+import { typeNamed } from "../projects/agents.ts";
 
 const OPENCLAW_HOMES = [".openclaw", ".clawdbot", ".moltbot"].map((name) => join(homedir(), name));
 
@@ -29,7 +30,7 @@ export type LocalAgent = keyof typeof AGENT_HOMES;
 export function localAgents(named?: string): LocalAgent[] {
   const all = Object.keys(AGENT_HOMES) as LocalAgent[];
   if (named === undefined) return all.filter((type) => existsSync(AGENT_HOMES[type]()));
-  const found = all.filter((type) => type === named.toLowerCase().replace("-", "_"));
+  const found = all.filter((type) => type === typeNamed(named));
   if (found.length === 0) throw new UserError(`there is no kind of agent called "${named}"`, suggest(named, all));
   return found;
 }

@@ -1,15 +1,15 @@
 import { basename, join } from "node:path";
 import { dig, textOf } from "#contracts/json";
-import { textIn } from "../sessions/message-text.ts";
+import { textIn } from "../messages/text.ts";
 import type { Message, Transcript } from "../sessions/session.ts";
-import { filesIn, message, recordsIn, type Source, stampOf, total, transcript } from "./source.ts";
+import { filesIn, message, recordsIn, type Source, sourceAt, total, transcript } from "./source.ts";
 
 /** A shorter file is a session that was opened and left. */
 const LEAST_LINES = 3;
 
 export function claudeCodeSources(home: string): Source[] {
   const files = filesIn(join(home, "projects"), "*/*.jsonl");
-  return files.map((path) => ({ name: path, stamp: stampOf(path), read: () => read(path) }));
+  return files.map((path) => sourceAt(path, read));
 }
 
 function read(path: string): Transcript[] {

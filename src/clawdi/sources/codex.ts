@@ -1,12 +1,12 @@
 import { basename, join } from "node:path";
 import { dig, textOf } from "#contracts/json";
-import { textIn } from "../sessions/message-text.ts";
+import { textIn } from "../messages/text.ts";
 import type { Message, Transcript } from "../sessions/session.ts";
-import { filesIn, message, recordsIn, type Source, stampOf, total, transcript } from "./source.ts";
+import { filesIn, message, recordsIn, type Source, sourceAt, total, transcript } from "./source.ts";
 
 export function codexSources(home: string): Source[] {
   const files = ["sessions", "archived_sessions"].flatMap((folder) => filesIn(join(home, folder), "**/*.jsonl"));
-  return files.map((path) => ({ name: path, stamp: stampOf(path), read: () => read(path) }));
+  return files.map((path) => sourceAt(path, read));
 }
 
 function read(path: string): Transcript[] {

@@ -1,13 +1,12 @@
 import { Database } from "bun:sqlite";
 import { type JsonObject, parseObject, textOf } from "#contracts/json";
 import type { Transcript } from "../sessions/session.ts";
-import { filesIn, isoTime, message, type Source, stampOf, total, transcript } from "./source.ts";
+import { databaseAt, filesIn, isoTime, message, type Source, total, transcript } from "./source.ts";
 
 const PLACEHOLDER_TITLE = /^New Chat( #.*)?$/;
 
 export function hermesSources(home: string): Source[] {
-  const files = filesIn(home, "state.db");
-  return files.map((path) => ({ name: path, stamp: stampOf(path, `${path}-wal`), read: () => read(path) }));
+  return filesIn(home, "state.db").map((path) => databaseAt(path, read));
 }
 
 function read(path: string): Transcript[] {

@@ -3,19 +3,17 @@ import { Database } from "bun:sqlite";
 import { basename, join, resolve } from "node:path";
 import { dig, type JsonObject, objectsIn, parseObject, textOf } from "#contracts/json";
 import { readText } from "#files/read";
-import { withoutRunnerNotes } from "../pod/exchange.ts";
-import { textIn } from "../sessions/message-text.ts";
+import { withoutRunnerNotes } from "../messages/exchange.ts";
+import { textIn } from "../messages/text.ts";
 import type { Message, Transcript } from "../sessions/session.ts";
-import { filesIn, message, recordsIn, type Source, stampOf, total, transcript } from "./source.ts";
+import { databaseAt, filesIn, message, recordsIn, type Source, sourceAt, total, transcript } from "./source.ts";
 
 export function openClawSources(home: string): Source[] {
   const agents = join(home, "agents");
   const agent = process.env.OPENCLAW_AGENT_ID || "*";
   const indexes = filesIn(agents, `${agent}/sessions/sessions.json`);
-  const databases = filesIn(agents, `${agent}/agent/openclaw-agent.sqlite`).map(
-    (path): Source => ({ name: path, stamp: stampOf(path, `${path}-wal`), read: () => readDatabase(path) }),
-  );
-  return [...indexes.flatMap(fileSources), ...databases];
+  const databases = filesIn(agents, `${agent}/agent/openclaw-agent.sqlite`);
+  return [...indexes.flatMap(fileSources), ...databases.map((path) => databaseAt(path, readDatabase))];
 }
 
 /** A transcript that the index does not list is read too, so a half-written index loses only titles. */
@@ -23,13 +21,13 @@ function fileSources(index: string): Source[] {
   const folder = join(index, "..");
   const entries = new Map(filesIn(folder, "*.jsonl").map((path): [string, JsonObject] => [path, {}]));
   for (const entry of objectsIn(Object.values(parseObject(readText(index) ?? "") ?? {}))) {
-    entries.set(resolve(folder, textOf(entry.sessionFile) || `${entry.sessionId}.jsonl`), entry);
+    entries.set(resolve(folder, textOf(entry.sessionFile) || `${textOf(entry.sessionId)}.jsonl`), entry);
   }
-  return Array.from(entries, ([path, entry]) => ({
-    name: path,
-    stamp: `${stampOf(path)},${Bun.hash(JSON.stringify(entry))}`,
-    read: () => sessionFrom({ sessionId: basename(path, ".jsonl"), ...entry }, recordsIn(path)),
-  }));
+  return Array.from(entries, ([path, entry]) => {
+    const sessionId = textOf(entry.sessionId) || basename(path, ".jsonl");
+    const source = sourceAt(path, () => sessionFrom({ ...entry, sessionId }, recordsIn(path)));
+    return { ...source, stamp: `${source.stamp},${Bun.hash(JSON.stringify(entry))}` };
+  });
 }
 
 function readDatabase(path: string): Transcript[] {
@@ -83,7 +81,7 @@ function sessionFrom(entry: JsonObject, events: Iterable<JsonObject>): Transcrip
     }
   }
   return transcript({
-    local_id: String(entry.sessionId),
+    local_id: textOf(entry.sessionId),
     summary: textOf(entry.displayName) || textOf(entry.subject) || textOf(entry.label),
     project_path: folder,
     model: textOf(model),

@@ -1,13 +1,15 @@
 import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { HISTORY_FILE } from "#contracts/history";
-import { type JsonObject, parseObject } from "#contracts/json";
-import { POD_FOLDERS } from "#contracts/paths";
+import { dig, parseObject, textOf } from "#contracts/json";
+import { POD_FILE, POD_FOLDERS } from "#contracts/paths";
 import { UserError } from "#diagnostics/user-error";
+import { readText } from "#files/read";
 import { readHistory } from "#history/history-reader";
-import { exchangeIn, messagesOf, userTexts } from "../pod/exchange.ts";
+import { exchangeIn, isFromModel, messagesOf, userTexts } from "../messages/exchange.ts";
+import { podAgentName } from "../projects/agents.ts";
 import type { Transcript } from "../sessions/session.ts";
-import { message, recordsIn, type Source, stampOf, total, transcript } from "./source.ts";
+import { filesIn, message, recordsIn, type Source, sourceAt, total, transcript, usableId } from "./source.ts";
 
 type Draft = Pick<Transcript, "local_id" | "messages" | "input_tokens" | "output_tokens" | "cache_read_tokens">;
 
@@ -16,11 +18,15 @@ export function podSources(folder: string): { agent: string; source: Source }[] 
   const root = join(folder, POD_FOLDERS.history);
   if (!existsSync(root)) throw new UserError(`there is no ${root}`, "give the folder of a pod that has run");
   const agents = readdirSync(root).filter((agent) => existsSync(join(root, agent, HISTORY_FILE)));
-  return agents.map((agent) => {
-    const history = join(root, agent);
-    const tombstones = join(folder, POD_FOLDERS.tombstones, agent, "tombstones.jsonl");
-    const stamp = stampOf(join(history, HISTORY_FILE), tombstones);
-    return { agent, source: { name: history, stamp, read: () => read(history, tombstones, folder) } };
+  const pod = podNameIn(folder);
+  return agents.map((agent_id) => {
+    const history = join(root, agent_id);
+    const tombstones = join(folder, POD_FOLDERS.tombstones, agent_id, "tombstones.jsonl");
+    const source = sourceAt(history, () => read(history, tombstones, folder), [
+      join(history, HISTORY_FILE),
+      tombstones,
+    ]);
+    return { agent: podAgentName({ agent_id, pod }), source };
   });
 }
 
@@ -34,9 +40,9 @@ function read(history: string, tombstones: string, project_path: string): Transc
     if (!entry || entry.status === "error") continue;
     const messages = messagesOf(entry.request_original);
     const [opening] = userTexts(messages);
-    let draft = hasPast(messages) ? byOpening.get(opening) : undefined;
+    let draft = messages.some(isFromModel) ? byOpening.get(opening) : undefined;
     if (!draft) {
-      draft = { local_id: turn.id, messages: [], input_tokens: 0, output_tokens: 0, cache_read_tokens: 0 };
+      draft = { local_id: usableId(turn.id), messages: [], input_tokens: 0, output_tokens: 0, cache_read_tokens: 0 };
       drafts.push(draft);
       byOpening.set(opening, draft);
     }
@@ -45,15 +51,27 @@ function read(history: string, tombstones: string, project_path: string): Transc
     draft.messages.push(
       ...exchangeIn(entry).flatMap(({ role, text }) => message(role, text, turn.time, effective_model)),
     );
-    draft.input_tokens += total(usage?.prompt_tokens);
-    draft.output_tokens += total(usage?.completion_tokens);
-    draft.cache_read_tokens += total(usage?.cached_tokens);
+    draft.input_tokens = total(draft.input_tokens, usage?.prompt_tokens);
+    draft.output_tokens = total(draft.output_tokens, usage?.completion_tokens);
+    draft.cache_read_tokens = total(draft.cache_read_tokens, usage?.cached_tokens);
   }
   // One that is now empty is sent all the same, to remove what was imported of it before it was forgotten.
   const emptied = (draft: Draft): Transcript => ({ ...draft, project_path, summary: "", line_ids: [] });
   return drafts.map((draft) => transcript({ ...draft, project_path })[0] ?? emptied(draft));
 }
 
-function hasPast(messages: JsonObject[]): boolean {
-  return messages.some(({ role, type }) => role === "assistant" || type === "function_call");
+/** As its agents give it in their own calls. The runtime folder can be deleted, so the pod file is the next best. */
+function podNameIn(folder: string): string {
+  const [metadata] = filesIn(join(folder, POD_FOLDERS.runtime, "context"), "*/metadata.json");
+  const compiled = metadata && parseObject(readText(metadata) ?? "")?.pod;
+  return textOf(compiled) || declaredName(join(folder, POD_FILE)) || basename(folder);
+}
+
+function declaredName(podFile: string): string {
+  try {
+    const pod = Bun.YAML.parse(readText(podFile) ?? "");
+    return textOf(dig(pod, "x-claw", "pod") ?? dig(pod, "name"));
+  } catch {
+    throw new UserError(`the pod's name cannot be read from ${podFile}`, "run `claw check`, and correct the file");
+  }
 }

@@ -1,5 +1,5 @@
 // What the readers of each agent's files have in common.
-import { existsSync, statSync } from "node:fs";
+import { existsSync, type Stats, statSync } from "node:fs";
 import { type JsonObject, parseObject, textOf } from "#contracts/json";
 import { LineFile } from "#files/line-file";
 import { LONGEST_LOCAL_ID, type Message, type Transcript } from "../sessions/session.ts";
@@ -7,14 +7,35 @@ import { LONGEST_LOCAL_ID, type Message, type Transcript } from "../sessions/ses
 /** Some sessions on disk. Finding one is cheap; it is read only if its stamp has changed. */
 export interface Source {
   name: string;
+  /** Changes whenever one of its files does. */
   stamp: string;
+  /** When that last was, in epoch milliseconds. */
+  changedAt: number;
   read(): Transcript[];
 }
 
-/** Changes whenever one of the files does. */
-export function stampOf(...paths: string[]): string {
-  const stats = paths.map((path) => statSync(path, { throwIfNoEntry: false }));
-  return stats.map((stat) => (stat?.size ? `${stat.size}:${stat.mtimeMs}` : "-")).join();
+export function sourceAt(path: string, read: (path: string) => Transcript[], files = [path]): Source {
+  const stats = files.map(statOf);
+  return {
+    name: path,
+    stamp: stats.map((stat) => (stat?.size ? `${stat.size}:${stat.mtimeMs}` : "-")).join(),
+    changedAt: Math.max(...stats.map((stat) => stat?.mtimeMs ?? 0)),
+    read: () => read(path),
+  };
+}
+
+/** What is committed to a database may as yet be only in its journal. */
+export function databaseAt(path: string, read: (path: string) => Transcript[]): Source {
+  return sourceAt(path, read, [path, `${path}-wal`]);
+}
+
+/** What is wrong with a path comes out when it is read, where that stops no other. */
+function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
 }
 
 export function filesIn(folder: string, pattern: string): string[] {
@@ -60,7 +81,7 @@ export function transcript(known: Partial<Transcript> & Pick<Transcript, "local_
 }
 
 /** One that the import would refuse must not stop the sessions that are sent with it. */
-function usableId(id: string): string {
+export function usableId(id: string): string {
   return id.trim() && id.length <= LONGEST_LOCAL_ID ? id : Bun.SHA256.hash(id, "hex");
 }
 
@@ -71,5 +92,6 @@ export function isoTime(time: unknown): string | undefined {
 }
 
 export function total(...counts: unknown[]): number {
-  return counts.reduce<number>((sum, count) => sum + (Number.isSafeInteger(count) ? Math.max(0, Number(count)) : 0), 0);
+  const sum = counts.filter(Number.isSafeInteger).reduce<number>((sum, count) => sum + Math.max(0, Number(count)), 0);
+  return Math.min(sum, Number.MAX_SAFE_INTEGER);
 }

@@ -48,6 +48,7 @@ const POD_MEMORY = `
     number INTEGER PRIMARY KEY, entry TEXT NOT NULL, role TEXT NOT NULL, time INTEGER NOT NULL, text TEXT NOT NULL
   ) STRICT;
   CREATE INDEX passages_by_entry ON passages (entry);
+  CREATE TABLE withheld (passage INTEGER PRIMARY KEY REFERENCES passages ON DELETE CASCADE) STRICT;
   ${termIndex("passage_index")}`;
 
 const SESSIONS = `
@@ -59,6 +60,12 @@ const SESSIONS = `
     shared INTEGER NOT NULL, UNIQUE (agent_id, local_id)
   ) STRICT;
   CREATE INDEX sessions_by_first_line ON sessions (first_line_id);
+  CREATE INDEX sessions_by_local_id ON sessions (local_id);
+  CREATE TABLE removed_sessions (
+    id TEXT PRIMARY KEY, agent_id TEXT NOT NULL REFERENCES agents, local_id TEXT NOT NULL, first_line_id TEXT,
+    UNIQUE (agent_id, local_id)
+  ) STRICT;
+  CREATE INDEX removed_by_first_line ON removed_sessions (first_line_id);
   CREATE TABLE transcripts (
     session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE, line_ids TEXT NOT NULL, messages TEXT NOT NULL
   ) STRICT;

@@ -1,7 +1,7 @@
 import { Database, type SQLQueryBindings } from "bun:sqlite";
 import { closeSync, openSync } from "node:fs";
 import { UserError } from "#diagnostics/user-error";
-import { messageOf } from "#text/errors";
+import { explained } from "../disk-trouble.ts";
 import { inHome, makeParentOf, waitForLock } from "../home.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
@@ -11,7 +11,7 @@ type Binding = SQLQueryBindings | undefined;
 export class Store {
   private readonly database: Database;
 
-  constructor(path = inHome("clawdi.db")) {
+  constructor(readonly path = inHome("clawdi.db")) {
     try {
       makeParentOf(path);
       // SQLite would make it readable by all, and gives its journal the same mode.
@@ -19,13 +19,9 @@ export class Store {
       this.database = new Database(path);
       this.database.run(`PRAGMA busy_timeout = 20000; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
       PRAGMA secure_delete = ON; PRAGMA cache_size = -64000; PRAGMA temp_store = MEMORY`);
-      if (this.version() !== MIGRATIONS.length) this.migrate(path);
+      if (this.version() !== MIGRATIONS.length) this.migrate();
     } catch (error) {
-      if (error instanceof UserError) throw error;
-      throw new UserError(
-        `cannot open ${path}: ${messageOf(error)}`,
-        "check CLAWDI_HOME, or restore the file from a backup",
-      );
+      throw explained(error, path);
     }
   }
 
@@ -63,18 +59,21 @@ export class Store {
   erase<Result>(change: () => Result): Result {
     const result = this.write(change);
     if (!this.value("PRAGMA wal_checkpoint(TRUNCATE)")) return result;
-    throw new UserError("it is deleted, but another process kept the journal from being wiped", "try again");
+    throw new UserError(
+      "it is deleted, but another process kept the journal from being wiped",
+      "the journal is wiped at the next deletion, or when the last clawdi stops",
+    );
   }
 
   private version(): number {
     return this.value<number>("PRAGMA user_version") ?? 0;
   }
 
-  private migrate(path: string): void {
+  private migrate(): void {
     // SQLite does not wait for its own lock when it changes journals.
-    using _lock = waitForLock(`${path}.lock`);
+    using _lock = waitForLock(`${this.path}.lock`);
     if (this.version() > MIGRATIONS.length) {
-      throw new UserError(`${path} was written by a newer clawdi`, "update clawdi to open it");
+      throw new UserError(`${this.path} was written by a newer clawdi`, "run `claw update`, which updates clawdi too");
     }
     this.database.run("PRAGMA journal_mode = WAL");
     this.write(() => {

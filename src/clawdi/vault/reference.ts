@@ -19,6 +19,7 @@ export const REFERENCES_IN_TEXT = /clawdi:\/\/[\w.~%-]+(?:\/[\w.~%-]+)+(?<!\.)/g
 
 const EXACT = /^project\/([^/]+)\/vault\/([^/]+)(?:\/section\/([^/]+))?\/field\/([^/]+)$/;
 const RELATIVE = /^([^/]+)(?:\/([^/]+))?\/([^/]+)$/;
+const VAULT = new RegExp(SLUG);
 const NAME = /^[\w.-]{1,200}$/;
 
 export function parseReference(text: string): Reference {
@@ -51,11 +52,13 @@ export function formatKey({ vault, section, field }: Key): string {
 }
 
 export function exactReference(projectId: string, { vault, section, field }: Key): string {
-  return `${REFERENCE_SCHEME}project/${projectId}/vault/${vault}${section && `/section/${section}`}/field/${field}`;
+  // In a text, a last full stop would be taken for the sentence's, and another key's value put in.
+  const ending = field.replace(/\.$/, "%2E");
+  return `${REFERENCE_SCHEME}project/${projectId}/vault/${vault}${section && `/section/${section}`}/field/${ending}`;
 }
 
 function isKey({ vault, section, field }: Key): boolean {
-  return new RegExp(SLUG).test(vault) && (section === "" || NAME.test(section)) && NAME.test(field);
+  return VAULT.test(vault) && (section === "" || NAME.test(section)) && NAME.test(field);
 }
 
 /** A valid name is ASCII, so any other escape is left in to be refused. */

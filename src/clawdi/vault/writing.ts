@@ -6,7 +6,7 @@ import { findProject } from "../projects/projects.ts";
 import { Refusal } from "../refusal.ts";
 import type { Store } from "../store/store.ts";
 import { exactReference, formatKey, parseKey } from "./reference.ts";
-import { seal } from "./sealing.ts";
+import { keyInUse, seal } from "./sealing.ts";
 
 const project = Type.Optional(Text(200));
 const Secret = Fields({ key: Text(700), value: Type.String({ maxLength: 1_000_000 }) });
@@ -20,10 +20,11 @@ export const setSecrets = operation({
     context.store.write(() => {
       const { store } = context;
       const { id: projectId, slug } = findProject(context, project);
+      const vaultKey = keyInUse(store);
       const references = secrets.map(({ key: text, value }) => {
         const key = parseKey(text);
         const vaultId = vaultToWrite(store, key.vault, projectId);
-        const sealed = seal(store, key, value);
+        const sealed = seal(vaultKey, key, value);
         store.run("REPLACE INTO vault_items VALUES (?, ?, ?, ?)", vaultId, key.section, key.field, sealed);
         return exactReference(projectId, key);
       });
@@ -72,7 +73,8 @@ export function vaultNotFound(): Refusal {
 /** Attaching an existing vault shows the project all of its keys, which setting one must not do in passing. */
 function vaultToWrite(store: Store, slug: string, projectId: string): string {
   const known = idOfVault(store, slug);
-  if (known && holdersOf(store, known).includes(projectId)) return known;
+  if (known && store.one("SELECT 1 FROM attachments WHERE project_id = ? AND vault_id = ?", projectId, known))
+    return known;
   if (known) {
     const hint = `choose its project with -p, use another vault, or share it: \`clawdi vault attach ${slug} -p <project>\``;
     throw new Refusal("conflict", `the vault ${slug} is not attached to this project`, hint);

@@ -29,5 +29,9 @@ export function walletSettings(): WalletSettings | undefined {
 export function requireWallet(): WalletSettings {
   const settings = walletSettings();
   if (settings) return settings;
-  throw new Refusal("unavailable", "the wallet is off", "set CLAWDI_X402_PAY_TO and CLAWDI_X402_FACILITATOR_URL");
+  throw new Refusal(
+    "unavailable",
+    "the wallet is off",
+    "set CLAWDI_X402_PAY_TO and CLAWDI_X402_FACILITATOR_URL where the database is",
+  );
 }

@@ -1,11 +1,13 @@
 import { chownSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { Check } from "typebox/schema";
 import { writeHostFile } from "#compose/host/host-files";
-import { type ForgetRequest, LAST_FORGET_FILE, type LastForget, memoryCaller } from "#contracts/memory";
+import { ForgetReply, type ForgetRequest, LAST_FORGET_FILE, type LastForget, memoryCaller } from "#contracts/memory";
 import { POD_FOLDERS } from "#contracts/paths";
 import { UserError } from "#diagnostics/user-error";
 import { readHistory } from "#history/history-reader";
 import { FILES_STAY_FRESH_MS } from "#proxy/agents/agents";
+import { printable } from "#text/printable";
 import { warnOfDamage } from "../records/locate-records.ts";
 import { entries } from "./backfill.ts";
 import { courierFor } from "./courier.ts";
@@ -19,21 +21,30 @@ export async function forgetEntries(service: MemoryService, entryIds: string[], 
   for (const { agent, ids } of owners) {
     const forgotten = forgottenIds(service, agent.id);
     const entry_ids = ids.filter((id) => !forgotten.has(id));
+    let withheld: string[] = [];
     if (entry_ids.length > 0) {
       const request: ForgetRequest = { ...memoryCaller(agent.id, agent.metadata, "forget"), entry_ids, reason };
-      const { error } = await courier.deliver(agent.target, Buffer.from(JSON.stringify(request)));
+      const { error, reply } = await courier.deliver(agent.target, Buffer.from(JSON.stringify(request)));
       if (error)
         throw new UserError(`nothing was forgotten for ${agent.id}: ${error}`, "check the service and try again");
       // Before the tombstones, which would make a second run after a crash skip this.
       tellProxy(service.folder, agent.id);
       addTombstones(service, agent.id, entry_ids, reason);
+      if (Check(ForgetReply, reply)) withheld = reply.withheld ?? [];
     }
     const skipped = ids.length - entry_ids.length;
     const aside = skipped > 0 ? ` (${skipped} already forgotten)` : "";
     console.log(`Forgot ${entries(entry_ids.length)} for ${agent.id}${aside}`);
+    if (withheld.length > 0) console.log(describeWithheld(withheld));
   }
   // Once this command has returned, no turn repeats what was forgotten.
   await Bun.sleep(FILES_STAY_FRESH_MS);
+}
+
+function describeWithheld(ids: string[]): string {
+  const heading =
+    "These later answers seem to repeat it, and are kept but no longer recalled. To erase one, forget it too:";
+  return [heading, ...ids.map((id) => `  ${printable(id)}`)].join("\n");
 }
 
 /** A mistyped id must not pass for a forgotten one, so all are looked up before any is sent. */

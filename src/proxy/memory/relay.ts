@@ -1,5 +1,6 @@
 // A memory service is on a closed network with no published port, so `claw memory` reaches it from the proxy's
 // container: it runs `cllama -relay` there and speaks to it in lines. Each call is two, and is answered with one.
+import { type JsonObject, parseObject } from "#contracts/json";
 import { messageOf } from "#text/errors";
 import { callService } from "../upstream/call-service.ts";
 
@@ -14,6 +15,8 @@ export interface RelayTarget {
 
 export interface RelayOutcome {
   error?: string;
+  /** The service's, if it is a JSON object. */
+  reply?: JsonObject;
 }
 
 export async function relayCalls(): Promise<void> {
@@ -27,7 +30,7 @@ export async function relayCalls(): Promise<void> {
 
 export function deliver({ url, token }: RelayTarget, body: Buffer): Promise<RelayOutcome> {
   return callService({ url, token, body, timeoutMs: TIMEOUT_MS, maxBytes: MAX_REPLY_BYTES }).then(
-    () => ({}),
+    ({ bytes }) => ({ reply: parseObject(bytes.toString()) }),
     (error) => ({ error: messageOf(error) }),
   );
 }

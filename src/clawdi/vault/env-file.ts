@@ -1,14 +1,13 @@
 import { UserError } from "#diagnostics/user-error";
-import { readInput } from "./arguments.ts";
 
 const VALUE = String.raw`'(?<single>[^']*)'|"(?<double>(?:\\.|[^"\\])*)"|(?<bare>(?!["' \t])[^\n]*)`;
 const ASSIGNMENT = String.raw`(?:export[ \t]+)?(?<name>[\w.-]+)[ \t]*=[ \t]*(?:${VALUE})`;
-const LINE = new RegExp(String.raw`[ \t]*(?:${ASSIGNMENT})?[ \t]*(?:#[^\n]*)?(?:\n|$)|(?<broken>[^\n]+)`, "gsy");
+const LINE = new RegExp(String.raw`[ \t]*(?:${ASSIGNMENT}[ \t]*)?(?:#[^\n]*)?(?:\n|$)|(?<broken>[^\n]+)`, "gsy");
 const ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t", "\\": "\\", '"': '"' };
 
 /** A `$` stays as it is, and a line that sets nothing is an error: either could otherwise spoil a secret unseen. */
-export async function readEnvFile(path: string): Promise<Map<string, string>> {
-  const text = (await readInput(path)).replace(/\r\n?/g, "\n");
+export function parseEnvFile(source: string, path: string): Map<string, string> {
+  const text = source.replace(/\r\n?/g, "\n");
   const values = new Map<string, string>();
   for (const { index, groups: { name, single, double, bare = "", broken } = {} } of text.matchAll(LINE)) {
     if (broken) {

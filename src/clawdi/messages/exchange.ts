@@ -1,5 +1,5 @@
 import { dig, type JsonObject, objectsIn, parseObject, textOf } from "#contracts/json";
-import { textIn } from "../sessions/message-text.ts";
+import { textIn } from "./text.ts";
 
 /** What OpenClaw sends in the user's name: a message to itself; a time, facts about the chat, and a closing line. */
 const RUNNER_NOTES = [
@@ -18,7 +18,7 @@ export interface Utterance {
 export function exchangeIn(entry: JsonObject): Utterance[] {
   const messages = messagesOf(entry.request_original);
   const added = Array.isArray(entry.new_messages)
-    ? objectsIn(entry.new_messages.map((position) => messages[position]))
+    ? objectsIn(entry.new_messages.filter(Number.isInteger).map((position) => messages[position]))
     : messages.slice(messages.findLastIndex(isFromModel) + 1);
   const said: Utterance[] = userTexts(added).map((text) => ({ role: "user", text }));
   const streamed = textOf(dig(entry, "response", "text"));
@@ -59,6 +59,6 @@ function answerInStream(stream: string): string {
   return events.map(pieceOf).map(textOf).join("").trim();
 }
 
-function isFromModel({ role, type }: JsonObject): boolean {
+export function isFromModel({ role, type }: JsonObject): boolean {
   return role === "assistant" || type === "function_call";
 }

@@ -1,0 +1,69 @@
+import Type from "typebox";
+import { Fields, Text } from "#contracts/clawdi";
+import { operation } from "../operation.ts";
+import { Refusal } from "../refusal.ts";
+import type { Store } from "../store/store.ts";
+import { findSession } from "./naming.ts";
+import { wholeSession } from "./reading.ts";
+import type { Transcript } from "./session.ts";
+import { deleteSession, eraseTraces } from "./traces.ts";
+
+/** All or none. Only their ids are kept, by which later imports leave them out. */
+export const removeSessions = operation({
+  name: "session.remove",
+  scopes: ["sessions:read", "sessions:write"],
+  input: Fields({ ids: Type.Array(Text(2000), { maxItems: 10_000 }) }),
+  run: ({ ids: names }, { store, caller }) =>
+    store.erase(() => {
+      const ids = [...new Set(names.map((name) => findSession(store, name, caller.agentId)))];
+      eraseTraces(
+        store,
+        ids.flatMap((id) => takeOut(store, id)),
+      );
+      return { ids };
+    }),
+});
+
+export const restoreSession = operation({
+  name: "session.restore",
+  scopes: ["sessions:write"],
+  input: Fields({ id: Text(2000) }),
+  run: ({ id }, { store, caller }) =>
+    store.write(() => {
+      const agents = store.all<{ agent_id: string }>(
+        "DELETE FROM removed_sessions WHERE ? IN (id, local_id) AND agent_id = coalesce(?, agent_id) RETURNING agent_id",
+        id,
+        caller.agentId,
+      );
+      if (agents.length === 0) {
+        throw new Refusal(
+          "not_found",
+          "no session of that id was removed",
+          "`clawdi session list --all` shows local ids",
+        );
+      }
+      // Its file has not changed, so the next import would not read it.
+      for (const { agent_id } of agents) store.run("DELETE FROM imports WHERE agent_id = ?", agent_id);
+      return {};
+    }),
+});
+
+/** A session that resumes a removed one repeats it under another id. One that is here already stays up to date. */
+export function wasRemoved(store: Store, agentId: string, { local_id, line_ids }: Transcript): boolean {
+  const found = store.one(
+    `SELECT 1 FROM removed_sessions WHERE (agent_id = ?1 AND local_id = ?2 OR first_line_id = ?3)
+     AND NOT EXISTS (SELECT 1 FROM sessions WHERE agent_id = ?1 AND local_id = ?2)`,
+    agentId,
+    local_id,
+    line_ids[0],
+  );
+  return found !== undefined;
+}
+
+/** Returns the texts that it had. */
+function takeOut(store: Store, id: string): string[] {
+  const { summary = "", project_path, messages = [] } = wholeSession(store, id) ?? {};
+  store.run("INSERT INTO removed_sessions SELECT id, agent_id, local_id, first_line_id FROM sessions WHERE id = ?", id);
+  deleteSession(store, store.value("SELECT number FROM sessions WHERE id = ?", id) ?? 0);
+  return [summary, project_path ?? "", ...messages.map(({ text }) => text)];
+}

@@ -1,0 +1,17 @@
+// What is taken out of the sessions on purpose must then be in no file.
+import { sessionIndex } from "../search/term-index.ts";
+import { termsOf } from "../search/terms.ts";
+import { unlearnUnusedWords } from "../search/vocabulary.ts";
+import type { Store } from "../store/store.ts";
+
+export function deleteSession(store: Store, number: number): void {
+  store.run("DELETE FROM sessions WHERE number = ?", number);
+  sessionIndex.remove(store, number);
+}
+
+/** Call it within `store.erase`, with the texts that were deleted. */
+export function eraseTraces(store: Store, texts: string[]): void {
+  // This index only marks a row as deleted, and keeps its words until it is rewritten.
+  store.run("INSERT INTO session_index (session_index) VALUES ('optimize')");
+  unlearnUnusedWords(store, texts.flatMap(termsOf));
+}
