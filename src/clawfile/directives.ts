@@ -74,7 +74,7 @@ function configure(_words: string[], text: string): Label[] | string {
 }
 
 function track(words: string[]): Label[] | string {
-  const managers = words.map((word) => word.toLowerCase());
+  const managers = [...new Set(words.map((word) => word.toLowerCase()))];
   const isKnown = managers.length > 0 && managers.every((manager) => TRACKABLE.includes(manager));
   return isKnown ? managers.map((manager) => ["claw.track.", manager]) : `takes any of ${TRACKABLE.join(", ")}`;
 }

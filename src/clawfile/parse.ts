@@ -14,6 +14,7 @@ export interface Clawfile {
   diagnostics: Diagnostic[];
 }
 
+const MOST_DIRECTIVES = 1000;
 const DOCKER_KEYWORDS: string[] = Object.values(Keyword);
 
 /** Any Dockerfile parses, as a Clawfile with no directives. */
@@ -65,7 +66,12 @@ export function placeOf(instruction: Instruction, file: string): Place {
 function addDirective(clawfile: Clawfile, directive: Directive, instruction: Instruction, at: Place): void {
   const { labels, diagnostics } = clawfile;
   const keyword = instruction.getKeyword();
-  clawfile.directives.push(instruction);
+  const count = clawfile.directives.push(instruction);
+  if (count === MOST_DIRECTIVES + 1) {
+    const message = `this Clawfile has over ${MOST_DIRECTIVES} directives`;
+    diagnostics.push({ code: "too-large", at, message, hint: "move some to the pod file" });
+  }
+  if (count > MOST_DIRECTIVES) return;
 
   const text = withoutComment(instruction.getArgumentsContent() ?? "", keyword).trim();
   const compiled = directive.labels(text ? text.split(/\s+/) : [], text);
@@ -94,6 +100,6 @@ function nextFreeKey(stem: string, labels: Map<string, unknown>): string {
 function withoutComment(text: string, keyword: string): string {
   // In free text it needs space after it too, so that `#general` and `#ff0000` stay.
   const isFreeText = keyword === "INVOKE" || keyword === "CONFIGURE";
-  const quotedOrComment = isFreeText ? /("(?:[^"\\]|\\.)*")|\s#(?:\s.*)?$/g : /("[^"]*")|(?:^|\s)#.*$/g;
+  const quotedOrComment = isFreeText ? /("(?:[^"\\]|\\.)*"|\\["\\])|\s#(?:\s.*)?$/g : /("[^"]*")|(?:^|\s)#.*$/g;
   return text.replace(quotedOrComment, "$1");
 }

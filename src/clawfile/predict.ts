@@ -12,6 +12,11 @@ export interface PredictedImage {
   copied: Placed<string>[];
 }
 
+interface Stage {
+  parent?: Stage;
+  own: Instruction[];
+}
+
 export function predictImage(clawfile: Clawfile, file: string): PredictedImage {
   const instructions = clawfile.syntax.getInstructions();
   const copied = instructions.flatMap((instruction) =>
@@ -33,15 +38,18 @@ export function predictImage(clawfile: Clawfile, file: string): PredictedImage {
 
 /** The instructions of the last stage, after those of the earlier stages that it starts from. */
 function lastStage(instructions: Instruction[]): Instruction[] {
-  const named = new Map<string | null, Instruction[]>();
-  let stage: Instruction[] = [];
+  const named = new Map<string | null, Stage>();
+  let last: Stage | undefined;
   for (const instruction of instructions) {
     if (instruction instanceof From) {
-      stage = [...(named.get(instruction.getImage() ?? "") ?? [instruction])];
-      named.set(instruction.getBuildStage(), stage);
-    } else stage.push(instruction);
+      const parent = named.get(instruction.getImage() ?? "");
+      last = { parent, own: parent ? [] : [instruction] };
+      named.set(instruction.getBuildStage(), last);
+    } else last?.own.push(instruction);
   }
-  return stage;
+  const lineage: Instruction[][] = [];
+  for (let stage = last; stage; stage = stage.parent) lineage.push(stage.own);
+  return lineage.reverse().flat();
 }
 
 function sourcesOf(instruction: Instruction): string[] {

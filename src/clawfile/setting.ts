@@ -5,6 +5,7 @@ export interface Setting {
   value: unknown;
 }
 
+const DEEPEST_PATH = 100;
 const COMMAND = /^(\S+)\s+config\s+set\s+(\S+)\s+(\S.*)$/s;
 // An index would be taken for part of a key, and these names would reach JavaScript's prototypes.
 const UNUSABLE_KEY = /^$|[[\]]|^(?:__proto__|constructor|prototype)$/;
@@ -14,7 +15,7 @@ export function parseSetting(command: string): Setting | undefined {
   const [, runner, dotted, value] = COMMAND.exec(command.trim()) ?? [];
   if (!runner || !dotted || !value) return undefined;
   const path = dotted.split(".");
-  if (path.some((key) => UNUSABLE_KEY.test(key))) return undefined;
+  if (path.length > DEEPEST_PATH || path.some((key) => UNUSABLE_KEY.test(key))) return undefined;
   return { runner: runner.toLowerCase(), path, value: decode(value) };
 }
 

@@ -8,6 +8,7 @@ const WRITABLE_BY_MODE = new Map([
   ["read-write", true],
   ["rw", true],
 ]);
+const LONGEST_TARGET = 4096;
 const NAME = /^[A-Za-z0-9][A-Za-z0-9_.-]*$/;
 
 /** Something outside the agent that it may touch. Clawfiles and pod files spell it alike. */
@@ -37,6 +38,7 @@ export function parseSurface(text: string): Surface | Problem {
       return problem(`there is no surface mode "${mode}"`, suggest(mode, WRITABLE_BY_MODE.keys()));
     }
   }
+  if (target.length > LONGEST_TARGET) return problem(`this target has over ${LONGEST_TARGET} characters`, "shorten it");
   if (scheme === "host" && !target.startsWith("/")) {
     return problem(`the host path "${target}" is not absolute`, "write host:///path, or host://${REPO_ROOT}/path");
   }

@@ -1,4 +1,5 @@
 import { type Diagnostic, inOrder, isError, type Report } from "#diagnostics/diagnostic";
+import { PastLimit } from "#pod/allowance";
 import type { Pod } from "#pod/pod";
 import { CHECKS } from "./checks/checks.ts";
 import { emitPlan } from "./emit/emit-plan.ts";
@@ -38,7 +39,11 @@ export async function compilePod(
   const report: Report = (diagnostic) =>
     found.push(strict && diagnostic.blocking ? { ...diagnostic, severity: "error" } : diagnostic);
 
-  const facts = await gatherFacts(pod, { images, pulled: personas, strict }, report);
+  const facts = await gatherFacts(pod, { images, pulled: personas, strict }, report).catch((error: unknown) => {
+    if (!(error instanceof PastLimit)) throw error;
+    report(error.diagnostic(pod.locate()));
+  });
+  if (!facts) return { diagnostics: inOrder(found), undescribed: [], undiscovered: [] };
   const vaultValues = await readVaultValues(pod, vault, report);
   const fleet = resolveFleet(pod, facts, tokens, vaultValues, report);
   for (const check of CHECKS) for (const diagnostic of check(fleet)) report(diagnostic);

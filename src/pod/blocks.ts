@@ -38,12 +38,12 @@ export function readServiceBlock(service: Tree, podBlock: Tree, project: Project
   return { block, isAgent: false };
 }
 
-function readBlock(schema: TSchema, owner: Tree, { folder, variables, report }: Project): Tree {
+function readBlock(schema: TSchema, owner: Tree, { folder, variables, allowance, report }: Project): Tree {
   const written = child(owner, "x-claw");
   const empty = { value: new Map(), at: written?.at ?? owner.at };
   if (!written || written.value === null) return empty;
   const known = variables.has("REPO_ROOT") ? variables : new Map(variables).set("REPO_ROOT", folder);
-  return conform(schema, expandBlock(written, known, report), "x-claw", report) ?? empty;
+  return conform(schema, expandBlock(written, { variables: known, allowance, report }), "x-claw", report) ?? empty;
 }
 
 /** Compose ignores any `x-` key, so a misspelt `x-claw` would start an agent with no governance. */

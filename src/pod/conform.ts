@@ -31,13 +31,14 @@ const TYPE_NAMES: Record<string, string> = {
   boolean: "true or false",
   null: "null",
 };
+const LONGEST_LIST = 5000;
 const BOOLEANS = new Map(Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }));
 
 /**
  * Checks `tree` against a schema, and reports every fault. What it returns does fit the schema: keys have their usual
  * spelling, scalars their declared type, and faulty parts are left out, so that the rest can still be checked.
  */
-export function conform(schema: TSchema, tree: Tree, name: string, report: Report): Tree | undefined {
+export function conform(schema: TSchema, tree: Tree, name: string, report: Report, isItem = false): Tree | undefined {
   const shape = alternativeFor(schema as Shape, tree);
   if (shape?.properties) return conformKeys(shape, tree, name, report);
   if (shape?.patternProperties) {
@@ -47,7 +48,16 @@ export function conform(schema: TSchema, tree: Tree, name: string, report: Repor
   }
   if (shape?.items) {
     const item = shape.items;
-    return { ...tree, value: items(tree).flatMap((value) => conform(item, value, name, report) ?? []) };
+    if (items(tree).length > LONGEST_LIST) {
+      report({
+        code: "too-large",
+        at: tree.at,
+        message: `"${name}" has over ${LONGEST_LIST} items`,
+        hint: "shorten it",
+      });
+      return undefined;
+    }
+    return { ...tree, value: items(tree).flatMap((value) => conform(item, value, name, report, true) ?? []) };
   }
   const scalar = shape && coerce(shape, tree);
   if (shape && scalar && Check(shape, scalar.value)) return scalar;
@@ -56,7 +66,7 @@ export function conform(schema: TSchema, tree: Tree, name: string, report: Repor
   report({
     code: "bad-value",
     at: tree.at,
-    message: `"${name}" must be ${describe(shape ?? (schema as Shape))}`,
+    message: `${isItem ? "each item of " : ""}"${name}" must be ${describe(shape ?? (schema as Shape))}`,
     hint: choices ? suggest(String(tree.value), choices) : correction(tree),
   });
   return undefined;

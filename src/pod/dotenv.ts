@@ -1,9 +1,12 @@
 import type { Placed, Report } from "#diagnostics/diagnostic";
+import { Allowance } from "./allowance.ts";
 import { interpolate, type Variables } from "./variables.ts";
 
-const VALUE = String.raw`'(?<single>(?:\\'|[^'])*)'|"(?<double>(?:\\.|[^"\\])*)"|(?<unquoted>(?!["' \t])[^\n]*)`;
-const ASSIGNMENT = String.raw`(?:export[ \t]+)?(?<name>[\w.[\]-]+)[ \t]*(?:[=:][ \t]*(?:${VALUE}))?`;
-const LINE = new RegExp(String.raw`[ \t]*(?:${ASSIGNMENT})?[ \t]*(?:#[^\n]*)?(?:\n|$)|(?<broken>[^\n]*)\n?`, "gsy");
+// All of it or none: to try each way of sharing a run of spaces between two patterns takes quadratic time.
+const SPACE = String.raw`[ \t]*(?![ \t])`;
+const VALUE = String.raw`'(?<single>(?:\\'|[^'])*)'|"(?<double>(?:\\.|[^"\\])*)"|(?<unquoted>(?!["'])[^\n]*)`;
+const ASSIGNMENT = String.raw`(?:export[ \t]${SPACE})?(?<name>[\w.[\]-]+)${SPACE}(?:[=:]${SPACE}(?:${VALUE}))?`;
+const LINE = new RegExp(String.raw`${SPACE}(?:${ASSIGNMENT})?${SPACE}(?:#[^\n]*)?(?:\n|$)|(?<broken>[^\n]*)\n?`, "gsy");
 const ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t", "\\": "\\", '"': '"', $: "$$" };
 
 /**
@@ -18,6 +21,7 @@ export function parseDotenv(
 ): Map<string, Placed<string | undefined>> {
   const assigned = new Map<string, Placed<string | undefined>>();
   const visible = new Map(outer);
+  const allowance = new Allowance();
   let line = 1;
   for (const { 0: whole, groups = {} } of source.matchAll(LINE)) {
     const at = { file, line, column: 1 };
@@ -40,7 +44,8 @@ export function parseDotenv(
         sensitive: true,
       });
     };
-    const value = template === undefined ? outer.get(groups.name) : interpolate(template, visible, warnOfUnset);
+    const value = template === undefined ? outer.get(groups.name) : interpolate(template, visible, warnOfUnset, at);
+    allowance.spend(value?.length ?? 0, at);
     assigned.set(groups.name, { value, at });
     if (value !== undefined && !outer.has(groups.name)) visible.set(groups.name, value);
   }

@@ -1,10 +1,13 @@
 import { dirname } from "node:path";
 import { suggest } from "#text/nearest";
+import { PastLimit } from "./allowance.ts";
 import { mergeService } from "./compose-merge.ts";
 import { type ComposeFile, openComposeFile, type Project, pathIn } from "./project.ts";
 import { shown } from "./source-files.ts";
 import { child, entries, mapChildren, type Tree, text, withChild } from "./tree.ts";
 import { interpolate } from "./variables.ts";
+
+const LONGEST_CHAIN = 100;
 
 /** The file's document, with each service laid over the one that it `extends`. */
 export function resolveExtends(source: ComposeFile, project: Project): Tree {
@@ -36,6 +39,9 @@ function extended(service: Tree, source: ComposeFile, chain: string[], project: 
     const message = `"${name}" ends up extending itself`;
     project.report({ code: "circular", at, message, hint: "remove one `extends`" });
     return own;
+  }
+  if (chain.length > LONGEST_CHAIN) {
+    throw new PastLimit(`this is more than ${LONGEST_CHAIN} \`extends\` deep`, "extend the base service itself", at);
   }
   return mergeService(extended(base, home, [...chain, link], project), own);
 }

@@ -8,6 +8,8 @@ import { REMOTE } from "./rebase.ts";
 import { child, entries, items, mapChildren, oneOrMany, plain, type Tree, text, withChild } from "./tree.ts";
 
 const SECTIONS = ["services", "networks", "volumes", "secrets", "configs", "models"];
+/** What an include is taken to cost at the least, which allows a thousand of them. */
+const INCLUDE_CHARACTERS = 64 * 1024;
 
 /**
  * A Compose file as one document, with all that `extends` and `include` bring in, so that what is checked is what
@@ -55,6 +57,8 @@ function include(entry: Tree, from: string, chain: string[], project: Project): 
     return undefined;
   }
 
+  for (const file of files) project.allowance.spend(project.files.texts.get(file)?.length ?? 0, at);
+  project.allowance.spend(INCLUDE_CHARACTERS * files.length, at);
   const named = child(entry, "project_directory");
   const folder = named ? pathIn(from, named, project) : dirname(files[0] ?? from);
   const envFiles = oneOrMany(child(entry, "env_file")).map((path) => pathIn(from, path, project));

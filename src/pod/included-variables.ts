@@ -2,7 +2,7 @@
 import type { Place } from "#diagnostics/diagnostic";
 import { parseDotenv } from "./dotenv.ts";
 import type { Project } from "./project.ts";
-import { realPath, shown } from "./source-files.ts";
+import { shown } from "./source-files.ts";
 import { mapChildren, pairs, type Tree } from "./tree.ts";
 import { interpolate, type Variables } from "./variables.ts";
 
@@ -19,7 +19,7 @@ export function withEnvFiles(envFiles: string[], at: Place, project: Project): P
   for (const file of envFiles) {
     const source = files.read(file, at, { optional: true });
     if (source === undefined) continue;
-    project.envFiles.add(file).add(realPath(file));
+    project.envFiles.add(file);
     for (const [name, { value = "" }] of parseDotenv(source, shown(file), variables, report)) own.set(name, value);
   }
   return { ...project, variables: new Map([...own, ...variables]) };

@@ -2,6 +2,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { JsonObject } from "#contracts/json";
 import type { PodBlock } from "#contracts/pod-file/pod-block";
 import { type Diagnostic, inOrder, isError, type Report, startOf } from "#diagnostics/diagnostic";
+import { Allowance, PastLimit } from "./allowance.ts";
 import { readPodBlock } from "./blocks.ts";
 import { withoutResets } from "./compose-merge.ts";
 import { parseDotenv } from "./dotenv.ts";
@@ -31,14 +32,32 @@ export function loadPod(path: string, environment: Environment): LoadedPod {
   const report: Report = (diagnostic) => diagnostics.push(diagnostic);
   const folder = realPath(dirname(resolve(path)));
   const file = join(folder, basename(path));
+  let draft: Pod | undefined;
+  try {
+    draft = readDraft(file, environment, report);
+  } catch (error) {
+    if (!(error instanceof PastLimit)) throw error;
+    report(error.diagnostic(startOf(shown(file))));
+  }
+  return { pod: diagnostics.some(isError) ? undefined : draft, draft, diagnostics: inOrder(diagnostics) };
+}
+
+function readDraft(file: string, environment: Environment, report: Report): Pod | undefined {
+  const folder = dirname(file);
   const files = new SourceFiles(report);
   const variables = readVariables(join(folder, ".env"), environment, files, report);
-  const envFiles = new Set([join(folder, ".env"), realPath(join(folder, ".env"))]);
-  const project = { folder, variables, files, parsed: new Map(), envFiles, withheld: new Map(), report };
-
+  const project: Project = {
+    folder,
+    variables,
+    files,
+    parsed: new Map(),
+    envFiles: new Set([join(folder, ".env")]),
+    withheld: new Map(),
+    allowance: new Allowance(),
+    report,
+  };
   const source = openComposeFile(file, folder, startOf(shown(file)), project);
-  const draft = source && readPod(file, withoutResets(flatten(source, project)), project);
-  return { pod: diagnostics.some(isError) ? undefined : draft, draft, diagnostics: inOrder(diagnostics) };
+  return source && readPod(file, withoutResets(flatten(source, project)), project);
 }
 
 function readVariables(envFile: string, environment: Environment, files: SourceFiles, report: Report): Variables {
@@ -66,7 +85,7 @@ function readPod(file: string, document: Tree, project: Project): Pod | undefine
   const composeVariables = new Map(variables).set("COMPOSE_PROJECT_NAME", composeProject);
   // Other `x-` keys hold anchors, whose variables matter only where they are used.
   const resolved = mapChildren(compose, (section, key) =>
-    key.startsWith("x-") ? section : interpolateTree(section, composeVariables, report),
+    key.startsWith("x-") ? section : interpolateTree(section, { ...project, variables: composeVariables }),
   );
   const volumePaths = volumePathsIn(resolved, folder);
   const name = text(child(podBlock, "pod")) ?? text(child(resolved, "name")) ?? basename(folder);

@@ -18,6 +18,8 @@ import { entries, oneOrMany, type Scalar, type Tree } from "./tree.ts";
 
 // Aliases of aliases can make a small file stand for billions of values.
 const MAX_VALUES = 2_000_000;
+/** A long text counts as many values. */
+const CHARACTERS_PER_VALUE = 64;
 const MAX_DEPTH = 100;
 
 /** One YAML document, with its anchors and `<<` merges resolved. JSON is YAML too. */
@@ -81,6 +83,7 @@ class TreeBuilder {
     if (isSeq(node)) return { value: node.items.map((item) => this.#tree(item, this.#placeOf(item), depth + 1)) };
     if (!isScalar(node)) return { value: null };
     const value = scalarValue(node);
+    if (typeof value === "string") this.#size += Math.floor(value.length / CHARACTERS_PER_VALUE);
     return { value, written: typeof value === "string" ? undefined : node.source };
   }
 

@@ -1,5 +1,6 @@
 import { relative, resolve } from "node:path";
 import type { Place, Report } from "#diagnostics/diagnostic";
+import type { Allowance } from "./allowance.ts";
 import { parseYaml } from "./parse-yaml.ts";
 import { rebase } from "./rebase.ts";
 import { type SourceFiles, shown } from "./source-files.ts";
@@ -18,6 +19,7 @@ export interface Project {
   envFiles: Set<string>;
   /** By service, the names in its `environment` whose values must stay out of the generated file. */
   withheld: Map<string, string[]>;
+  allowance: Allowance;
   report: Report;
 }
 

@@ -3,8 +3,10 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Place, Report } from "#diagnostics/diagnostic";
 import { isMissing } from "#files/read";
 import { messageOf } from "#text/errors";
+import { PastLimit } from "./allowance.ts";
 
 export const MAX_SOURCE_BYTES = 8 * 1024 * 1024;
+const LONGEST_PATH = 4096;
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
 /** Reads the text files that an operator writes, each once, and reports those that cannot be read. */
@@ -66,6 +68,9 @@ export function shown(path: string): string {
 /** Where a path leads once symlinks are followed, even if its last parts do not exist yet. */
 export function realPath(path: string): string {
   const absolute = resolve(path);
+  if (absolute.length > LONGEST_PATH) {
+    throw new PastLimit(`the path ${absolute.slice(0, 60)}... has over ${LONGEST_PATH} characters`, "shorten it");
+  }
   try {
     return realpathSync(absolute);
   } catch {

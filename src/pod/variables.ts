@@ -1,34 +1,47 @@
 import type { Place, Report } from "#diagnostics/diagnostic";
+import { Allowance } from "./allowance.ts";
 import { mapChildren, type Tree } from "./tree.ts";
 
 export type Variables = ReadonlyMap<string, string>;
 
+interface Expanding {
+  variables: Variables;
+  allowance: Allowance;
+  report: Report;
+}
+
 /** Told of a variable that has no value. `demand` is the message of a `${NAME:?message}`. */
 type OnUnset = (name: string, demand?: string) => void;
 
-const BRACED = /\$\{([A-Za-z_]\w*)(?:(:?[-+?])([^}]*))?\}/g;
+// One that is never closed matches too, or the text after it would be searched again for each `${` in it.
+const BRACED = /\$\{([A-Za-z_]\w*)(?:(:?[-+?])([^}]*))?(\}?)/g;
 // Compose also has `$$` and `$NAME`, and lets defaults nest.
 const NESTED = String.raw`(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*`;
 const COMPOSE = new RegExp(String.raw`\$(?:\$|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)(?:(:?[-+?])(${NESTED}))?\})`, "g");
 
 /** Expands text as Compose does. */
-export function interpolate(text: string, variables: Variables, onUnset: OnUnset = () => {}): string {
+export function interpolate(text: string, variables: Variables, onUnset: OnUnset = () => {}, at?: Place): string {
+  const allowance = new Allowance();
   return text.replace(COMPOSE, (_whole, bare?: string, braced?: string, operator?: string, word = "") => {
     const name = bare ?? braced;
     if (!name) return "$";
-    const expandWord = (): string => interpolate(word, variables, onUnset);
+    const expandWord = (): string => interpolate(word, variables, onUnset, at);
     const value = choose(variables.get(name), operator, expandWord);
     if (value === undefined) onUnset(name, operator && expandWord());
+    allowance.spend(value?.length ?? 0, at);
     return value ?? "";
   });
 }
 
 /** Expands a Compose value. Like Compose, it takes an unset variable for empty unless `?` demands it. */
-export function interpolateTree(tree: Tree, variables: Variables, report: Report): Tree {
-  if (typeof tree.value !== "string") return mapChildren(tree, (member) => interpolateTree(member, variables, report));
-  const value = interpolate(tree.value, variables, (name, demand) => {
+export function interpolateTree(tree: Tree, expanding: Expanding): Tree {
+  if (typeof tree.value !== "string") return mapChildren(tree, (member) => interpolateTree(member, expanding));
+  const { variables, allowance, report } = expanding;
+  const refuseDemanded: OnUnset = (name, demand) => {
     if (demand !== undefined) reportUnset(name, demand, tree.at, report);
-  });
+  };
+  const value = interpolate(tree.value, variables, refuseDemanded, tree.at);
+  allowance.spend(value.length, tree.at);
   return { ...tree, value };
 }
 
@@ -36,11 +49,13 @@ export function interpolateTree(tree: Tree, variables: Variables, report: Report
  * Expands an `x-claw` block, its keys too. It is full of prose, so only `${...}` counts and `$5` or `$(date)` stay.
  * An unset variable is an error. Text in `context` is never expanded.
  */
-export function expandBlock(block: Tree, variables: Variables, report: Report): Tree {
+export function expandBlock(block: Tree, { variables, allowance, report }: Expanding): Tree {
   const expandText = (text: string, at: Place): string =>
-    text.replace(BRACED, (whole, name: string, operator?: string, word = "") => {
+    text.replace(BRACED, (whole, name: string, operator?: string, word = "", brace = "") => {
+      if (!brace) return whole;
       const value = choose(variables.get(name), operator, () => word);
       if (value === undefined) reportUnset(name, word, at, report);
+      allowance.spend(value?.length ?? 0, at);
       // Left as written, so that it is not reported a second time as empty.
       return value ?? whole;
     });

@@ -10,7 +10,7 @@ export interface Volume {
 }
 
 // A colon inside `${NAME:-default}` separates nothing.
-const FIELD = /(?:\$\{[^}]*\}|[^:])+/g;
+const FIELD = /(?:\$\{[^}]{0,256}\}|[^:])+/g;
 
 /** One item of a service's `volumes`, in the short or the long form. */
 export function parseVolume(item: Tree): Volume {

@@ -192,3 +192,10 @@ test("OpenClaw says that it hears other agents on Slack only with a list of user
   expect(await said(on("slack"))).toContain("does not hear the pod's other agents");
   expect(await said(on("slack", users("7")))).not.toContain("does not hear");
 });
+
+test("a platform named like a property of every object is only unknown", async () => {
+  const invoke = [{ schedule: "0 7 * * *", message: "Report.", to: "1" }];
+  const { errors } = await compileOn("openclaw", { invoke }, { lines: ["HANDLE constructor"] });
+
+  expect(errors).toMatchObject([{ code: "platform-unsupported" }]);
+});

@@ -20,7 +20,7 @@ import { hostAccessIsDeclared } from "./host-access.ts";
 import { agentsHoldNoKeys } from "./keys.ts";
 import { hostSurfacesExist, mountPointsAreFree } from "./mount-points.ts";
 import { mountsExposeNothing } from "./mounts.ts";
-import { namesAreUsable } from "./names.ts";
+import { fleetIsWithinBounds, namesAreUsable } from "./names.ts";
 import { mountsCannotBeRedirected } from "./nested-mounts.ts";
 import { grantsCanBeWired, nothingGovernedIsInReach } from "./reach.ts";
 import { contractsAreWhole, imagesAreGoverned, runnersCanComply } from "./runners.ts";
@@ -32,6 +32,7 @@ type Check = (fleet: Fleet) => Iterable<Diagnostic>;
 
 /** Each does no I/O and gives every problem that it finds. Their order does not matter. */
 export const CHECKS: Check[] = [
+  fleetIsWithinBounds,
   namesAreUsable,
   imagesAreGoverned,
   contractsAreWhole,

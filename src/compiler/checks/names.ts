@@ -5,6 +5,19 @@ import type { Diagnostic } from "#diagnostics/diagnostic";
 import { child } from "#pod/tree";
 import type { Agent, Fleet } from "../fleet.ts";
 
+const MOST_AGENTS = 10_000;
+
+export function* fleetIsWithinBounds({ agents }: Fleet): Iterable<Diagnostic> {
+  let count = 0;
+  for (const { ids, service } of agents) {
+    count += ids.length;
+    if (count <= MOST_AGENTS) continue;
+    const message = `with this one, the pod has over ${MOST_AGENTS} agents`;
+    yield { code: "too-large", at: service.at, message, hint: "split it into several pods" };
+    return;
+  }
+}
+
 export function* namesAreUsable({ facts, agents, proxy, principals }: Fleet): Iterable<Diagnostic> {
   const reserved = [
     WALL_SERVICE,

@@ -21,7 +21,7 @@ export function runnerAgent(agent: Agent, id: string, fleet: Fleet): RunnerAgent
     settings,
     platforms: Object.entries(routing).map(([platform, rules]) => ({
       name: platform,
-      handle: handles[platform],
+      handle: Object.hasOwn(handles, platform) ? handles[platform] : undefined,
       routing: rules,
       peers: (fleet.handles.get(platform) ?? []).filter(({ service }) => service !== name),
     })),
