@@ -6,7 +6,7 @@ import { TextRun } from "./text-runs.ts";
 
 const EVENT_END = "\n\n";
 /** Gathered text keeps the chunks that it was cut from in memory. */
-const MOST_GATHERED = 2048;
+const MOST_GATHERED = 256;
 
 /** Reads one round's stream, cut at any point, into its assembler and through the relay. */
 export class EventReader {
