@@ -28,3 +28,10 @@ export const DO_NOT_RETRY = { "x-should-retry": "false" };
 export function badRequest(code: string, message: string): ProxyError {
   return new ProxyError(400, code, message);
 }
+
+/** Anything else that is thrown is a fault of ours: it goes to the log, and the agent learns only that. */
+export function asProxyError(thrown: unknown): ProxyError {
+  if (thrown instanceof ProxyError) return thrown;
+  console.error(thrown);
+  return new ProxyError(500, "internal_error", "the proxy failed; its log has the cause");
+}

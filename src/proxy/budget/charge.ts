@@ -36,6 +36,9 @@ const UNSEEN_TOKENS_PER_SECOND = 100;
 const LARGEST_OUTPUT = 128_000;
 const LARGEST_INPUT = 1_000_000;
 
+/** A report past these is a provider's mistake, and would overflow the ledger. The call is estimated instead. */
+const BELIEVABLE = { count: 1e8, usd: 1e5 };
+
 const USAGE_FORMATS = {
   openai: findProvider({ providerId: "openai" }),
   anthropic: findProvider({ providerId: "anthropic" }),
@@ -106,7 +109,7 @@ function usageIn(reply: JsonObject, { apiFormat }: Dialect, flavor: string): Usa
       const { usage: more } = extractUsage(format, { ...reply, usage: step }, flavor);
       for (const key in more) usage[key] = (usage[key] ?? 0) + (more[key] ?? 0);
     }
-    return usage;
+    return Object.values(usage).some((count = 0) => count > BELIEVABLE.count) ? undefined : usage;
   } catch {
     return undefined;
   }
@@ -134,7 +137,7 @@ function billedByOpenRouter({ cost, is_byok, cost_details }: JsonObject): number
   // A cost with more digits than a double holds is kept as its source text.
   const numberOf = (value: unknown): number => Number(objectOf(value).rawJSON ?? value ?? Number.NaN);
   const total = numberOf(cost) + (is_byok ? numberOf(objectOf(cost_details).upstream_inference_cost ?? 0) : 0);
-  return total >= 0 ? total : undefined;
+  return total >= 0 && total < BELIEVABLE.usd ? total : undefined;
 }
 
 function likelyInput({ bytes, candidate }: Call): number {

@@ -1,4 +1,4 @@
-import type { JsonObject } from "#contracts/json";
+import { type JsonObject, textOf } from "#contracts/json";
 
 export function frame(text: string, name?: string): string {
   const data = text.includes("\n") ? text.replaceAll("\n", "\ndata: ") : text;
@@ -7,5 +7,5 @@ export function frame(text: string, name?: string): string {
 
 /** An event named after its `type`, as Anthropic and the Responses API send them. */
 export function typedFrame(data: JsonObject): string {
-  return frame(JSON.stringify(data), String(data.type));
+  return frame(JSON.stringify(data), textOf(data.type));
 }

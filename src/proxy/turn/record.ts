@@ -1,5 +1,5 @@
 import { messageOf } from "#text/errors";
-import { ProxyError } from "../proxy-error.ts";
+import { asProxyError, ProxyError } from "../proxy-error.ts";
 import { factsOf } from "./facts.ts";
 import type { Answer, Stage, Turn } from "./turn.ts";
 
@@ -24,12 +24,6 @@ export const record: Stage = async (turn, next) => {
     audit.flush();
   }
 };
-
-function asProxyError(thrown: unknown): ProxyError {
-  if (thrown instanceof ProxyError) return thrown;
-  console.error(thrown);
-  return new ProxyError(500, "internal_error", "the proxy failed; its log has the cause");
-}
 
 /** Tools have run, or the agent has part of an answer. It can end a stream in many ways, and none may hide that. */
 function leftTraces(turn: Turn): boolean {

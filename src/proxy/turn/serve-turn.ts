@@ -1,6 +1,6 @@
 import type { Server } from "bun";
 import type { Agent } from "../agents/agent.ts";
-import type { ProxyError } from "../proxy-error.ts";
+import { asProxyError, type ProxyError } from "../proxy-error.ts";
 import type { ProxyState } from "../proxy-state.ts";
 import { errorResponse } from "../routes/error-response.ts";
 import type { Endpoint } from "../routing/endpoints.ts";
@@ -31,10 +31,8 @@ export function serveTurn(
   turn.spans = proxy.tracing?.begin(turn);
   http.signal.onabort = () => turn.stop(hangUp());
   const ended = PIPELINES[endpoint.kind](turn)
-    .then(
-      (answer) => deliver(turn, answer),
-      (error) => deliverFailure(turn, error),
-    )
+    .then((answer) => deliver(turn, answer))
+    .catch((error) => deliverFailure(turn, asProxyError(error)))
     .catch(console.error)
     .finally(() => {
       turnsUnderWay.delete(ended);

@@ -1,4 +1,4 @@
-import type { JsonObject } from "#contracts/json";
+import { type JsonObject, textOf } from "#contracts/json";
 import type { ProxyError } from "../../proxy-error.ts";
 import { objectOf } from "../content.ts";
 import type { RelayOptions, StreamEvent, StreamRelay } from "../dialect.ts";
@@ -55,7 +55,9 @@ export class ResponsesRelay implements StreamRelay {
     const held = this.held.map((event) => this.send(event)).join("");
     // The SDK refuses a response that ends under another id than it began with.
     const response: JsonObject = { ...reply, id: this.opening?.id ?? reply.id };
-    return this.isMediated ? held + this.own({ type: `response.${response.status ?? "completed"}`, response }) : held;
+    return this.isMediated
+      ? held + this.own({ type: `response.${textOf(response.status) || "completed"}`, response })
+      : held;
   }
 
   keepAlive(): string {
@@ -75,7 +77,7 @@ export class ResponsesRelay implements StreamRelay {
   private send({ name, text, data }: StreamEvent): string {
     const isShifted = this.firstIndex > 0 && typeof data.output_index === "number";
     if (isShifted) return this.own({ ...data, output_index: this.firstIndex + Number(data.output_index) });
-    const sequence = Number(data.sequence_number ?? this.nextSequence);
+    const sequence = typeof data.sequence_number === "number" ? data.sequence_number : this.nextSequence;
     if (sequence < this.nextSequence) return this.own(data);
     this.nextSequence = sequence + 1;
     return frame(text, name);
