@@ -23,7 +23,7 @@ async function builtBinaries(roles: string[]): Promise<string> {
   const dist = join(repository, "dist");
   const isWhole = roles.every((role) => existsSync(join(dist, role)));
   if (isWhole && (await $`${dist}/claw --version`.text()).trim() === VERSION) return dist;
-  throw new Error(`dist/ does not hold every binary of version ${VERSION}: run \`npm run compile\` first`);
+  throw new Error(`dist/ does not hold every binary of version ${VERSION}: run \`npm run build\` first`);
 }
 
 /** Another platform's Bun, exactly as the lock file pins it. */

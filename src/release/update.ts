@@ -10,7 +10,7 @@ import { origin, PROGRAM_FOLDER } from "./installation.ts";
 /** How to update a `claw` that did not come from a release. */
 const OTHER_WAYS = {
   npm: { from: "installed by npm", hint: "run the `npm install` that installed it again, with the newer version" },
-  checkout: { from: "built from source", hint: "run `git pull && npm run compile` in its checkout" },
+  checkout: { from: "built from source", hint: "run `git pull && npm run build` in its checkout" },
 };
 
 /** `claw update`. It returns what to tell the operator. */

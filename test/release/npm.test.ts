@@ -10,32 +10,28 @@ import { governedAnswers } from "./support.ts";
 
 const QUIETLY = ["--prefer-offline", "--no-audit", "--no-fund", "--loglevel=error"];
 
-/** Into a project, where npm hoists the dependencies out of the package. npm 12 runs no scripts by default. */
+/** With no install scripts, which is npm 12's default. */
 async function fromTarball(here) {
   const tarball = (await $`npm pack --silent --pack-destination ${here.root}`.cwd(repository).text()).trim();
-  here.write("package.json", {});
-  await $`npm install --ignore-scripts ${QUIETLY} ./${tarball}`.cwd(here.root).quiet();
-  return here.path("node_modules/.bin");
-}
-
-/** With --global, which npm gets wrong for a package that has a `build` or `prepare` script. */
-async function fromGit(here) {
-  const git = ["--git-dir", here.path("source.git"), "--work-tree", repository];
-  const author = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"];
-  await $`git init --bare ${here.path("source.git")}`.quiet();
-  await $`git ${git} add --all && git ${git} ${author} commit --no-verify --message "As it is now"`
-    .cwd(repository)
-    .quiet();
-  await $`npm install --global --prefix ${here.root} ${QUIETLY} git+file://${here.path("source.git")}`
-    .cwd(here.root)
-    .env({ ...process.env, npm_config_allow_git: "all" })
-    .quiet();
+  await $`npm install --global --prefix ${here.root} --ignore-scripts ${QUIETLY} ./${tarball}`.cwd(here.root).quiet();
   return here.path("bin");
 }
 
+/** Into a project, where npm hoists the dependencies out of the package. */
+async function fromGit(here) {
+  const source = here.path("source.git");
+  const git = ["git", "--git-dir", source, "--work-tree", repository];
+  const author = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"];
+  await $`git init --bare ${source}`.quiet();
+  await $`${git} add --all && ${git} ${author} commit --no-verify --message "As it is now"`.cwd(repository).quiet();
+  here.write("package.json", {});
+  await $`npm install --allow-git=all ${QUIETLY} git+file://${source}`.cwd(here.root).quiet();
+  return here.path("node_modules/.bin");
+}
+
 describe.skipIf(!Bun.which("npm")).each([
-  ["the packed tarball", fromTarball],
-  ["a git URL", fromGit],
+  ["the packed tarball, globally", fromTarball],
+  ["a git URL, into a project", fromGit],
 ])("installed by npm from %s", (_, install) => {
   const here = folder();
   const PATH = process.env.PATH.split(":")

@@ -77,6 +77,6 @@ function binaryOf(role: Role): string {
   if (existsSync(path)) return path;
   throw new UserError(
     `there is no ${path}`,
-    "keep all of Clawdapus's binaries in one folder; `npm run compile` makes them",
+    "keep all of Clawdapus's binaries in one folder; `npm run build` makes them",
   );
 }
