@@ -23,6 +23,7 @@ import { ps } from "./commands/ps.ts";
 import { pull } from "./commands/pull.ts";
 import { release } from "./commands/release.ts";
 import { run } from "./commands/run.ts";
+import { skill } from "./commands/skill.ts";
 import { up } from "./commands/up.ts";
 import { update } from "./commands/update.ts";
 
@@ -44,6 +45,6 @@ export const claw = defineProgram({
     "Steer its agents": { invoke, approvals, api, release, memory },
     "Read the records": { audit, history },
     "Without a pod": { run },
-    "Set up this machine": { doctor, update },
+    "Set up this machine": { doctor, skill, update },
   },
 });

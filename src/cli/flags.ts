@@ -1,8 +1,20 @@
+import type { Argument } from "#command-line/command";
 import { UserError } from "#diagnostics/user-error";
+import type { NAMES } from "./pod/names.ts";
 
 export const fileFlag = {
   file: { type: "string", alias: "f", valueHint: "pod", description: "The pod file (default: ./claw-pod.yml)" },
 } as const;
+
+/** Has the shell complete an argument with names from the pod. */
+export function namesOf(kind: keyof typeof NAMES): Pick<Argument, "complete"> {
+  return {
+    async complete({ file }) {
+      const { NAMES } = await import("./pod/names.ts");
+      return NAMES[kind](typeof file === "string" ? file : undefined);
+    },
+  };
+}
 
 /** For commands that also take the pod file as their argument. */
 export const podArgument = {
@@ -17,7 +29,12 @@ export function podFileOf({ file, pod }: { file?: string; pod?: string }): strin
 /** What both `claw init` and `claw agent add` ask about. */
 export const newAgentFlags = {
   agent: { type: "string", valueHint: "name", description: "The agent's name" },
-  type: { type: "string", valueHint: "runner", description: "Its runner, or `generic` (default: openclaw)" },
+  type: {
+    type: "string",
+    valueHint: "runner",
+    description: "Its runner, or `generic` (default: openclaw)",
+    complete: async () => (await import("#drivers/drivers")).RUNNER_TYPES,
+  },
   model: { type: "string", valueHint: "provider/model", description: "Its model" },
   platform: { type: "string", valueHint: "discord|slack|telegram|none", description: "Its chat (default: discord)" },
   volume: { type: "string", valueHint: "name[:mode]", description: "A volume to share; may be repeated" },

@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { parseSince } from "#contracts/duration";
+import { parseDuration, parseSince, parseWait } from "#contracts/duration";
 import { UserError } from "#diagnostics/user-error";
 import { commaList } from "#serving/environment";
 
@@ -12,6 +12,20 @@ export function timeFlag(flag: string, text: string | undefined): number | undef
     `--${flag} is "${text}"`,
     "give a duration such as 90m or 48h, or a time such as 2027-01-31T09:00:00Z",
   );
+}
+
+/** In milliseconds. */
+export function durationFlag(flag: string, text: string): number {
+  const duration = parseDuration(text);
+  if (duration) return duration;
+  throw new UserError(`--${flag} is "${text}"`, "give a duration such as 90s, 30m or 24h");
+}
+
+/** A duration that a timer can count. */
+export function waitFlag(flag: string, text: string): number {
+  const wait = parseWait(text);
+  if (wait) return wait;
+  throw new UserError(`--${flag} is "${text}"`, "give a duration of up to 24h, such as 90s or 2m");
 }
 
 export function countFlag(flag: string, text: string | undefined, least: number): number | undefined {

@@ -3,9 +3,9 @@ import { AGENT_NETWORK, PROXY_SERVICE, SEALED_NETWORK } from "#contracts/paths";
 import type { Placed } from "#diagnostics/diagnostic";
 import { engineName } from "#pod/engine-names";
 import type { Service } from "#pod/pod";
+import { replicasOf } from "#pod/replicas";
 import { child, items, pairs, text } from "#pod/tree";
 import type { Agent, Fleet } from "./fleet.ts";
-import { replicasOf } from "./resolve/resolving.ts";
 
 const LOOPBACK = /^(?:127\.|\[?::1\]?(?::|$)|localhost)/;
 

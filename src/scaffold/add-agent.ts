@@ -3,6 +3,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { UserError } from "#diagnostics/user-error";
 import { readText } from "#files/read";
 import type { Pod, Service } from "#pod/pod";
+import { withReplicas } from "#pod/replicas";
 import { isWithin, realPath } from "#pod/source-files";
 import { agentFiles } from "./agent-files.ts";
 import { readExactly } from "./changes.ts";
@@ -42,9 +43,7 @@ export function proposeAgent(pod: Pod, agent: NewAgent, { layout, sharedContract
 /** Names that differ only in letter case or punctuation would share an image and their variables. */
 export function parseUnusedName(text: string, { services }: Pod): string {
   const name = parseAgentName(text);
-  const namesOf = ({ name, block: { count = 1 } }: Service): string[] =>
-    count > 1 ? [name, ...Array.from({ length: count }, (_, ordinal) => `${name}-${ordinal}`)] : [name];
-  const taken = services.flatMap(namesOf).find((other) => slug(other) === slug(name));
+  const taken = services.flatMap(withReplicas).find((other) => slug(other) === slug(name));
   if (taken === undefined) return name;
   throw new UserError(`the pod already has a service "${taken}"`, "choose another name");
 }

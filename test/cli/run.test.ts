@@ -113,6 +113,8 @@ test("runs side by side keep separate records, and cannot share a cap", async ()
 test.each([
   [["--", "no-such-program"], 'no program "no-such-program"'],
   [["--model", "gpt-4o", "--", "true"], "names no provider"],
+  [["--model", "openai/gpt-4o,opnai/x", "--", "true"], 'unknown provider, "opnai"\n  hint: did you mean `openai`?'],
+  [["--model", "xai/grok-4", "--", "true"], "no key for xai/grok-4\n  hint: export XAI_API_KEY"],
   [["--limit-usd", "1,50", "--", "true"], '--limit-usd is "1,50"'],
   [["--max-requests", "0", "--", "true"], '--max-requests is "0"'],
   [["--max-requests", "1", "--window", "1d", "--", "true"], '--window is "1d"'],

@@ -18,10 +18,12 @@ const FAULTY = `services:
       OPENAI_API_KEY: ${KEY}
   api:
     image: api
+x-claw:
+  cllama-defaults: { env: { OPENAI_API_KEY: sk-another-key-0123456789 } }
 `;
 
 test("a sound pod passes with no engine, and nothing is written", async () => {
-  using pod = podFolder({ services: { bot: agent() } });
+  using pod = podFolder({ services: { bot: agent({ "cllama-env": { OPENAI_API_KEY: KEY } }) } });
   const before = readdirSync(pod.root);
 
   expect(await check(pod)).toEqual({ stdout: "claw-pod.yml: no problems\n", stderr: "", status: 0 });
@@ -108,7 +110,12 @@ test("spaces pasted from a web page are named as the cause", async () => {
 
 withEngine("with Compose installed", () => {
   async function faultsOf(keys) {
-    using pod = podFolder({ services: { web: { image: "web" }, bot: agent({ surfaces: ["volume://notes"] }, keys) } });
+    using pod = podFolder({
+      services: {
+        web: { image: "web" },
+        bot: agent({ surfaces: ["volume://notes"], "cllama-env": { OPENAI_API_KEY: KEY } }, keys),
+      },
+    });
     return JSON.parse((await claw(["check", "--json"], { cwd: pod.root })).stdout).diagnostics;
   }
 

@@ -5,7 +5,7 @@ import { SLOW, withEngine } from "../support/containers/engine.ts";
 import { idleAgent, testPod } from "../support/containers/pod.ts";
 import { eventually } from "../support/eventually.ts";
 import { folder } from "../support/folder.ts";
-import { agent, codes, compile, podFolder } from "./support.ts";
+import { agent, codes, compile, KEY, podFolder } from "./support.ts";
 
 const program = Bun.which("docker-registry");
 if (!program && process.env.CLAW_REQUIRE_ENGINE)
@@ -87,7 +87,7 @@ auth: {htpasswd: {realm: test, path: htpasswd}}`,
     content: Bun.gzipSync(await new Bun.Archive(files).bytes()),
     mediaType: "application/vnd.oci.image.layer.v1.tar+gzip",
   });
-  const podWith = (persona) => ({ services: { bot: agent({ persona }) } });
+  const podWith = (persona) => ({ services: { bot: agent({ persona, "cllama-env": { OPENAI_API_KEY: KEY } }) } });
 
   test("is pulled by tag or by digest, with the login that Docker stored", async () => {
     const refs = await push("personas/trader", [

@@ -74,7 +74,8 @@ export async function compileIn(root, { env = {}, images, strict = false } = {})
     plan,
     diagnostics,
     errors: diagnostics.filter(({ severity }) => severity !== "warning"),
-    warnings: diagnostics.filter(({ severity }) => severity === "warning"),
+    // These pods call no model, so most give the proxy no key.
+    warnings: diagnostics.filter(({ severity, code }) => severity === "warning" && code !== "no-provider-key"),
     workload: (name) => plan.workloads.find((workload) => workload.name === name),
     file,
     /** One of the JSON files that the proxy has for an agent. */

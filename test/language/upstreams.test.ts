@@ -19,6 +19,20 @@ test.each([
   expect(codes((await compile(podWith(model, environment))).warnings)).toEqual(warned);
 });
 
+test("a proxy with no key at all is pointed out once, unless its models need none", async () => {
+  const keyless = await compile({ services: { bot: agent(), another: agent() } });
+  const local = await compile(podWith("ollama/llama3", {}));
+
+  expect(keyless.diagnostics).toMatchObject([
+    {
+      code: "no-provider-key",
+      severity: "warning",
+      hint: expect.stringContaining('OPENAI_API_KEY: "${OPENAI_API_KEY}"'),
+    },
+  ]);
+  expect(local.diagnostics).toEqual([]);
+});
+
 test("a provider may come from providers.json", async () => {
   const files = { ".claw-auth/providers.json": { providers: { acme: {} } } };
 

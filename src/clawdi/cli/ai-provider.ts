@@ -23,14 +23,23 @@ import { exportCatalog, importCatalog } from "./ai-provider-transfer.ts";
 const idArgument = { id: word("The provider's id") };
 const providerFlags = {
   ...idArgument,
-  type: { type: "string", description: Object.keys(PROVIDER_TYPES).join(", ") },
+  type: {
+    type: "string",
+    description: Object.keys(PROVIDER_TYPES).join(", "),
+    complete: () => Object.keys(PROVIDER_TYPES),
+  },
   auth: { type: "string", description: "env:NAME, a clawdi:// reference, agent:codex/<profile> or none" },
   label: { type: "string", description: "A name for people" },
   "base-url": { type: "string", valueHint: "url", description: "Default: the type's own" },
   "default-model": { type: "string", valueHint: "model", description: "The model that clawdi itself uses" },
-  "api-mode": { type: "string", valueHint: "mode", description: API_MODES.join(", ") },
+  "api-mode": { type: "string", valueHint: "mode", description: API_MODES.join(", "), complete: () => API_MODES },
   "agent-env": { type: "string", valueHint: "NAME", description: "The variable in which agents expect the key" },
-  capability: { type: "string", valueHint: "name,...", description: CAPABILITIES.join(", ") },
+  capability: {
+    type: "string",
+    valueHint: "name,...",
+    description: CAPABILITIES.join(", "),
+    complete: () => CAPABILITIES,
+  },
   "set-default": { type: "boolean", description: "Use it for chat, or for embeddings if it has that capability" },
   ...jsonFlag,
 } as const;

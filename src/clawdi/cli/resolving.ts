@@ -28,6 +28,8 @@ const lookupFlags = {
   "dry-run": { type: "boolean", description: "Show where values would come from, and fetch none" },
 } as const;
 
+const dryRunJsonFlag = { json: { type: "boolean", description: "With --dry-run: print JSON" } } as const;
+
 export const read = defineCommand({
   description: "Print one secret",
   examples: ["clawdi read clawdi://default/STRIPE_KEY", "clawdi read payments/STRIPE_KEY --project shop --dry-run"],
@@ -40,7 +42,9 @@ export const read = defineCommand({
   async run({ args }) {
     const isReference = args.reference.startsWith(REFERENCE_SCHEME);
     const references = [isReference ? args.reference : REFERENCE_SCHEME + formatKey(parseKey(args.reference))];
-    if (args["dry-run"]) return showSources(references, lookupOf(args), args.json);
+    if (args["dry-run"] && args.json)
+      return printJson((await connect()(locateSecrets, { references, ...lookupOf(args) }))[0]);
+    if (args["dry-run"]) return showSources(references, lookupOf(args));
     const [secret] = await connect()(resolveSecrets, { references, ...lookupOf(args) });
     if (args.debug) console.error(`${secret?.reference} in ${secret?.project}`);
     if (args.json) printJson(secret);
@@ -55,11 +59,12 @@ export const inject = defineCommand({
     in: { type: "string", default: "-", valueHint: "file", description: "The template" },
     out: { type: "string", default: "-", valueHint: "file", description: "The result, which only you can read" },
     force: { type: "boolean", description: "Replace --out if it is there" },
+    ...dryRunJsonFlag,
     ...lookupFlags,
   },
   async run({ args }) {
     const template = await readInput(args.in);
-    if (args["dry-run"]) return showSources(referencesIn([template]), lookupOf(args));
+    if (args["dry-run"]) return showSources(referencesIn([template]), lookupOf(args), args.json);
     if (args.out !== "-") refuseToReplace(args.out, args.force);
     const filled = (await filler([template], lookupOf(args)))(template);
     if (args.out === "-") await printAll([filled]);
@@ -80,6 +85,7 @@ export const run = defineCommand({
       negativeDescription: "Pass on only those from --env-file and the vault",
     },
     "all-vault-env": { type: "boolean", description: "Also set a variable for every key of the project" },
+    ...dryRunJsonFlag,
     ...lookupFlags,
   },
   async run({ args, rawArgs, program }) {
@@ -90,7 +96,7 @@ export const run = defineCommand({
       ...(args["all-vault-env"] ? await everyKey(lookup) : []),
       ...files.flatMap((file) => [...file]),
     ]);
-    if (args["dry-run"]) return showSources(referencesIn([...variables.values()]), lookup);
+    if (args["dry-run"]) return showSources(referencesIn([...variables.values()]), lookup, args.json);
     const fill = await filler([...variables.values()], lookup);
     process.exitCode = await runProgram(
       program,
@@ -124,7 +130,7 @@ async function filler(texts: string[], lookup: Lookup): Promise<(text: string) =
 
 async function showSources(references: string[], lookup: Lookup, asJson?: boolean): Promise<void> {
   const sources = await connect()(locateSecrets, { references, ...lookup });
-  if (asJson) printJson(sources[0]);
+  if (asJson) printJson(sources);
   else for (const { reference, project } of sources) console.log(`${reference} in ${project}`);
 }
 

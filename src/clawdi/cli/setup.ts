@@ -7,14 +7,18 @@ import { inHome, makeParentOf } from "../home.ts";
 import { registerAgent } from "../projects/operations.ts";
 import { Refusal } from "../refusal.ts";
 import type { Launch } from "../setup/install.ts";
-import { HOME_VARIABLES, type LocalAgent, localAgents, nameOf } from "../sources/agent-homes.ts";
+import { AGENT_HOMES, HOME_VARIABLES, type LocalAgent, localAgents, nameOf } from "../sources/agent-homes.ts";
 import { confirm, writePrivately, yesFlag } from "./arguments.ts";
 
 export const setup = defineCommand({
   description: "Add the MCP server and a skill to Claude Code, Codex, OpenClaw and Hermes",
   examples: ["clawdi setup", "clawdi setup --agent codex --no-daemon -y"],
   args: {
-    agent: { type: "string", description: "Only this one: claude_code, codex, openclaw or hermes" },
+    agent: {
+      type: "string",
+      description: "Only this one: claude_code, codex, openclaw or hermes",
+      complete: () => Object.keys(AGENT_HOMES),
+    },
     daemon: {
       type: "boolean",
       default: true,

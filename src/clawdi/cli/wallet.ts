@@ -1,7 +1,6 @@
 import { jsonFlag, word } from "#command-line/arguments";
 import { defineCommand, defineGroup } from "#command-line/command";
 import { printJson } from "#command-line/output";
-import { UserError } from "#diagnostics/user-error";
 import { messageOf } from "#text/errors";
 import { connect } from "../connect.ts";
 import { Refusal } from "../refusal.ts";
@@ -39,10 +38,9 @@ const review = defineCommand({
   examples: ['clawdi wallet review "$ATTEMPT" --outcome paid'],
   args: {
     attempt: word("Its id"),
-    outcome: { type: "enum", options: ["paid", "unpaid"], description: "What the chain shows" },
+    outcome: { type: "enum", required: true, options: ["paid", "unpaid"], description: "What the chain shows" },
   },
   async run({ args: { attempt, outcome } }) {
-    if (!outcome) throw new UserError("no outcome is given", "add --outcome paid or --outcome unpaid");
     const { status } = await connect()(reviewPayment, { attempt_id: attempt, paid: outcome === "paid" });
     console.log(`The payment is ${status}`);
   },

@@ -1,9 +1,11 @@
 // Adds clawdi to an agent. Its config is changed by its own command where it has one, and nothing is ever replaced.
+
 import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { UserError } from "#diagnostics/user-error";
 import { writeAtomically } from "#files/atomic";
 import { readText } from "#files/read";
+import { placeSkill } from "#files/skill-file";
 import { AGENT_HOMES, type LocalAgent } from "../sources/agent-homes.ts";
 import { withServer } from "./hermes-config.ts";
 import SKILL from "./SKILL.md" with { type: "text" };
@@ -41,12 +43,8 @@ export function registerServer(agent: LocalAgent, launch: Launch): Outcome {
 
 /** A skill of the same name that someone else wrote is kept. */
 export function installSkill(agent: LocalAgent): Outcome {
-  const path = join(AGENT_HOMES[agent](), "skills", NAME, "SKILL.md");
-  const present = readText(path);
-  if (present === SKILL || (present !== undefined && !present.includes(OUR_MARK))) return "kept";
-  mkdirSync(dirname(path), { recursive: true });
-  writeAtomically(path, SKILL, 0o644);
-  return present === undefined ? "added" : "updated";
+  const outcome = placeSkill(join(AGENT_HOMES[agent](), "skills", NAME, "SKILL.md"), SKILL, OUR_MARK);
+  return outcome === "current" || outcome === "foreign" ? "kept" : outcome;
 }
 
 function throughCommand(program: string, look: string[], add: string[]): Outcome {

@@ -1,7 +1,6 @@
 import { jsonFlag } from "#command-line/arguments";
 import { defineCommand } from "#command-line/command";
-import { UserError } from "#diagnostics/user-error";
-import { fileFlag } from "../flags.ts";
+import { fileFlag, namesOf } from "../flags.ts";
 
 const verify = defineCommand({
   description: "Check that no recorded line was changed, removed or reordered",
@@ -33,43 +32,24 @@ export const audit = defineCommand({
   ],
   args: {
     ...fileFlag,
-    since: { type: "string", valueHint: "1h", description: "Only events since this long ago, or since this time" },
-    claw: { type: "string", valueHint: "id", description: "Only this agent" },
-    type: { type: "string", valueHint: "type,...", description: "Only events of these types, and list them" },
+    since: {
+      type: "string",
+      valueHint: "time",
+      description: "Only events since this time, or this long ago, such as 90m",
+    },
+    claw: { type: "string", valueHint: "id", description: "Only this agent", ...namesOf("recordedAgents") },
+    type: {
+      type: "string",
+      valueHint: "type,...",
+      description: "Only events of these types, and list them",
+      complete: async () => (await import("#contracts/audit")).AUDIT_TYPES,
+    },
     events: { type: "boolean", description: "List each event" },
     ...jsonFlag,
   },
   subCommands: { verify },
   async run({ args }) {
-    const { generatedFile } = await import("#compose/generated");
-    const { readAudit } = await import("#history/audit-reader");
-    const { timeFlag } = await import("#command-line/flag-values");
-    const { currentPod, locatePod } = await import("../pod/locate.ts");
-    const { auditJson, auditText } = await import("../records/audit-report.ts");
-    const { egressText } = await import("../records/egress-report.ts");
-    const { agentRecords, locateRecords, warnOfDamage } = await import("../records/locate-records.ts");
-    const { printAll } = await import("#command-line/stream-output");
-
-    const query = { since: timeFlag("since", args.since), types: await typesOf(args.type), agentId: args.claw };
-    if (generatedFile.read(locatePod(args.file).folder)) currentPod(args.file);
-    const records = locateRecords(args.file);
-    if (args.claw) agentRecords(records, args.claw);
-
-    let skipped = 0;
-    const events = readAudit(records.root, { ...query, onDamage: args.json ? () => skipped++ : warnOfDamage });
-    if (query.types?.join() === "egress" && !args.json && !args.events) return printAll([egressText(events)]);
-    const listsEvents = Boolean(args.events || args.type);
-    await printAll(
-      args.json ? auditJson(records.pod, events, () => skipped) : auditText(records.pod, events, listsEvents),
-    );
+    const { showAudit } = await import("../records/show-audit.ts");
+    await showAudit(args);
   },
 });
-
-async function typesOf(flag: string | undefined): Promise<string[] | undefined> {
-  const { AUDIT_TYPES } = await import("#contracts/audit");
-  const types = flag?.split(",").map((type) => type.trim().toLowerCase());
-  const unknown = types?.find((type) => !AUDIT_TYPES.some((known) => known === type));
-  if (unknown !== undefined)
-    throw new UserError(`there is no event type "${unknown}"`, `the types are ${AUDIT_TYPES.join(", ")}`);
-  return types;
-}

@@ -14,8 +14,9 @@ export const dashboard = defineCommand({
     const link = await dashboardLink(args.file, args.principal);
     console.log(link);
     if (args.print) return;
+    const { log } = await import("#command-line/log");
     const { generatedPod } = await import("../pod/locate.ts");
     if (!openInBrowser(link, generatedPod(args.file).folder))
-      console.error("[claw] open this link in a browser; it signs in once");
+      log.info("[claw] open this link in a browser; it signs in once");
   },
 });

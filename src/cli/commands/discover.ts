@@ -1,24 +1,27 @@
 import { defineCommand } from "#command-line/command";
-import { UserError } from "#diagnostics/user-error";
-import { fileFlag } from "../flags.ts";
+import { fileFlag, namesOf } from "../flags.ts";
 
 export const discover = defineCommand({
   description: "Ask the pod's stdio MCP servers for their tools",
   examples: ["claw discover", "claw discover search --timeout 2m"],
   args: {
-    service: { type: "positional", required: false, valueHint: "name...", description: "Only these services" },
+    service: {
+      type: "positional",
+      required: false,
+      valueHint: "name...",
+      description: "Only these services",
+      ...namesOf("stdioServers"),
+    },
     ...fileFlag,
     timeout: { type: "string", valueHint: "duration", description: "How long one server may take (default: 45s)" },
   },
   async run({ args }) {
-    const { parseWait } = await import("#contracts/duration");
+    const { waitFlag } = await import("#command-line/flag-values");
     const { lockPod } = await import("#compose/host/lock");
     const { podFrom } = await import("../pod/load.ts");
     const { DISCOVERY_TIMEOUT_MS, discoverTools, stdioServices } = await import("../deploy/discover-tools.ts");
     const { locatePod } = await import("../pod/locate.ts");
-    const timeoutMs = args.timeout === undefined ? DISCOVERY_TIMEOUT_MS : parseWait(args.timeout);
-    if (!timeoutMs)
-      throw new UserError(`--timeout is "${args.timeout}"`, "write a duration of up to 24h, such as 90s or 2m");
+    const timeoutMs = args.timeout === undefined ? DISCOVERY_TIMEOUT_MS : waitFlag("timeout", args.timeout);
 
     const pod = podFrom(locatePod(args.file).file);
     const services = stdioServices(pod, args._);

@@ -2,11 +2,15 @@ import { jsonFlag } from "#command-line/arguments";
 import { defineCommand } from "#command-line/command";
 import { printJson, printRows } from "#command-line/output";
 import { UserError } from "#diagnostics/user-error";
+import { namesOf } from "../flags.ts";
 
 export const inspect = defineCommand({
   description: "Show an image's claw.* labels, and the names of any keys baked into it",
   examples: ["claw inspect desk-analyst:latest"],
-  args: { image: { type: "positional", required: true, description: "A local image" }, ...jsonFlag },
+  args: {
+    image: { type: "positional", required: true, description: "A local image", ...namesOf("images") },
+    ...jsonFlag,
+  },
   async run({ args }) {
     const { log } = await import("#command-line/log");
     const { inspectImages } = await import("#compose/images");

@@ -1,11 +1,17 @@
 import { defineCommand } from "#command-line/command";
-import { fileFlag } from "../flags.ts";
+import { fileFlag, namesOf } from "../flags.ts";
 
 export const logs = defineCommand({
   description: "Print the output of the pod's containers",
   examples: ["claw logs analyst --follow --tail 50"],
   args: {
-    service: { type: "positional", required: false, valueHint: "name...", description: "Only these services" },
+    service: {
+      type: "positional",
+      required: false,
+      valueHint: "name...",
+      description: "Only these services",
+      ...namesOf("services"),
+    },
     ...fileFlag,
     follow: { type: "boolean", description: "Keep printing as more arrives" },
     tail: { type: "string", valueHint: "lines", description: "Start this many lines from the end" },

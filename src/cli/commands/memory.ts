@@ -1,8 +1,14 @@
 import { defineCommand, defineGroup } from "#command-line/command";
-import { fileFlag } from "../flags.ts";
+import { fileFlag, namesOf } from "../flags.ts";
 
 const serviceArguments = {
-  service: { type: "positional", required: true, valueHint: "name", description: "The memory service" },
+  service: {
+    type: "positional",
+    required: true,
+    valueHint: "name",
+    description: "The memory service",
+    ...namesOf("memoryServices"),
+  },
   ...fileFlag,
   url: { type: "string", description: "Call the service here, and not through the pod's proxy" },
   "auth-token": { type: "string", valueHint: "token", description: "A bearer token in place of the pod's own" },
@@ -13,7 +19,12 @@ const backfill = defineCommand({
   examples: ["claw memory backfill team-memory --after 48h"],
   args: {
     ...serviceArguments,
-    agent: { type: "string", valueHint: "id,...", description: "Only these agents (default: all that use it)" },
+    agent: {
+      type: "string",
+      valueHint: "id,...",
+      description: "Only these agents (default: all that use it)",
+      ...namesOf("recordedAgents"),
+    },
     after: { type: "string", valueHint: "time", description: "Only turns after this time, or since this long ago" },
     limit: { type: "string", valueHint: "n", description: "At most this many for each agent (default: 0, for all)" },
   },
@@ -32,7 +43,13 @@ const forget = defineCommand({
   examples: ['claw memory forget team-memory --agent analyst --entry-id "$ID" --reason "asked by its subject"'],
   args: {
     ...serviceArguments,
-    agent: { type: "string", required: true, valueHint: "id,...", description: "Whose turns they are" },
+    agent: {
+      type: "string",
+      required: true,
+      valueHint: "id,...",
+      description: "Whose turns they are",
+      ...namesOf("recordedAgents"),
+    },
     "entry-id": { type: "string", required: true, valueHint: "id,...", description: "Their ids in history" },
     reason: { type: "string", valueHint: "text", description: "Sent to the service, and kept in the tombstones" },
   },

@@ -1,5 +1,5 @@
 import { defineCommand } from "#command-line/command";
-import { fileFlag } from "../flags.ts";
+import { fileFlag, namesOf } from "../flags.ts";
 
 export const release = defineCommand({
   description: "Lift a quarantine, or the limits that were set through claw-api",
@@ -8,7 +8,12 @@ export const release = defineCommand({
     "claw release analyst --limits  # back to the pod's own budget and models",
   ],
   args: {
-    service: { type: "positional", required: true, description: "A service, or one replica of it" },
+    service: {
+      type: "positional",
+      required: true,
+      description: "A service, or one replica of it",
+      ...namesOf("agents"),
+    },
     ...fileFlag,
     limits: { type: "boolean", description: "Lift its budget override and model restriction instead" },
   },

@@ -15,7 +15,11 @@ export const run = defineCommand({
     },
     "limit-usd": { type: "string", valueHint: "dollars", description: "Refuse calls once this much is spent" },
     "max-requests": { type: "string", valueHint: "n", description: "Refuse calls once this many are made" },
-    window: { type: "string", valueHint: "24h", description: "How far back the caps count, earlier runs included" },
+    window: {
+      type: "string",
+      valueHint: "duration",
+      description: "How far back the caps count, earlier runs included (default: 24h)",
+    },
     price: {
       type: "string",
       valueHint: "in,out",

@@ -5,6 +5,7 @@ import { imagesIfEngine } from "#compose/images";
 import { type Diagnostic, inOrder, isError } from "#diagnostics/diagnostic";
 import { diagnosticsAsJson, renderDiagnostics } from "#diagnostics/render";
 import { loadPod } from "#pod/load";
+import { counted } from "#text/counted";
 import { locatePod } from "../pod/locate.ts";
 
 /** Prints a pod's problems, and says whether it is free of errors. Nothing is written. */
@@ -31,7 +32,6 @@ export async function checkPod(flag: string | undefined, asJson: boolean): Promi
 function tally(diagnostics: Diagnostic[]): string {
   const errors = diagnostics.filter(isError).length;
   const blocking = diagnostics.filter((diagnostic) => diagnostic.blocking).length;
-  const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
   const summary = `${counted(errors, "error")}, ${counted(diagnostics.length - errors, "warning")}`;
   return blocking > 0 ? `${summary} (${blocking} would stop \`claw up\`)` : summary;
 }

@@ -13,6 +13,7 @@ import { Child } from "#mcp/stdio/child";
 import { connect } from "#mcp/stdio/connect";
 import { listTools } from "#mcp/stdio/list-tools";
 import type { Pod, Service } from "#pod/pod";
+import { counted } from "#text/counted";
 import { messageOf } from "#text/errors";
 import { suggest } from "#text/nearest";
 
@@ -59,7 +60,7 @@ export async function discoverTools(pod: Pod, service: Service, timeoutMs: numbe
   };
   const path = join(POD_FOLDERS.discovered, `${service.name}.claw-describe.json`);
   writeHostFile(pod.folder, { path, content: `${JSON.stringify(snapshot, null, 2)}\n`, mode: 0o644 });
-  progress(`wrote ${tools.length} ${tools.length === 1 ? "tool" : "tools"} to ${path}`);
+  progress(`wrote ${counted(tools.length, "tool")} to ${path}`);
 }
 
 /** The id of the service's image, where that is its own: ours has no bearing on what a server offers. */

@@ -4,9 +4,8 @@ import { lockPod } from "#compose/host/lock";
 import { keptPersonas } from "#compose/host/personas";
 import { lastingTokens } from "#compose/host/tokens";
 import { DockerImages } from "#compose/images";
-import { renderDiagnostics } from "#diagnostics/render";
-import { UserError } from "#diagnostics/user-error";
 import type { Pod } from "#pod/pod";
+import { refusal } from "../pod/load.ts";
 
 /** Pulls the pod's OCI personas afresh. An image may name one, so it takes a compilation to find them. */
 export async function pullPersonas(pod: Pod): Promise<void> {
@@ -20,8 +19,8 @@ export async function pullPersonas(pod: Pod): Promise<void> {
   });
   const failures = diagnostics.filter(({ code }) => code === "persona-unavailable" || code === "bad-persona");
   if (failures.length > 0) {
-    console.error(`${renderDiagnostics(failures)}\n`);
-    throw new UserError(
+    throw refusal(
+      failures,
       "the personas were not pulled",
       "those from before are kept; correct the cause, and pull again",
     );

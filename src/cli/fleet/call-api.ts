@@ -1,6 +1,6 @@
+import { waitFlag } from "#command-line/flag-values";
 import { isRunning, podContainers } from "#compose/engine/containers";
 import { tryDocker } from "#compose/engine/docker";
-import { parseWait } from "#contracts/duration";
 import { API_SERVICE } from "#contracts/fleet";
 import { UserError } from "#diagnostics/user-error";
 import { printable } from "#text/printable";
@@ -14,9 +14,7 @@ export interface ApiFlags {
 
 /** claw-api's routes are not published, so the request is made inside its container, where the tokens also are. */
 export async function callApi<Reply>(path: string, flags: ApiFlags, body?: object): Promise<Reply> {
-  const timeoutMs = parseWait(flags["exec-timeout"]);
-  if (!timeoutMs)
-    throw new UserError(`--exec-timeout is "${flags["exec-timeout"]}"`, "give a duration of up to 24h, such as 30s");
+  const timeoutMs = waitFlag("exec-timeout", flags["exec-timeout"]);
   const container = await apiContainer(flags.file);
   const request = [
     `-request-method=${body ? "POST" : "GET"}`,

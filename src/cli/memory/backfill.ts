@@ -2,6 +2,7 @@ import type { TurnFacts } from "#contracts/history";
 import { memoryCaller } from "#contracts/memory";
 import { UserError } from "#diagnostics/user-error";
 import { readHistory, type StoredTurn } from "#history/history-reader";
+import { counted } from "#text/counted";
 import { redactJson } from "#text/redact";
 import { warnOfDamage } from "../records/locate-records.ts";
 import { type Courier, courierFor } from "./courier.ts";
@@ -14,7 +15,7 @@ interface Range {
   limit?: number;
 }
 
-export const entries = (count: number): string => `${count} ${count === 1 ? "entry" : "entries"}`;
+export const entries = (count: number): string => counted(count, "entry", "entries");
 
 /** Sends the service what it would have got turn by turn: every finished one that it has not been told to forget. */
 export async function backfillMemory(service: MemoryService, { after, limit }: Range): Promise<void> {
@@ -30,7 +31,7 @@ export async function backfillMemory(service: MemoryService, { after, limit }: R
     console.log(`Replayed ${entries(count)} for ${agent.id}`);
     total += count;
   }
-  const agents = `${subscribers.length} ${subscribers.length === 1 ? "agent" : "agents"}`;
+  const agents = counted(subscribers.length, "agent");
   console.log(`Backfilled ${entries(total)} across ${agents} to ${subscribers[0]?.target.url}`);
 }
 

@@ -16,8 +16,18 @@ export function planFrom({ plan, diagnostics }: { plan?: Plan; diagnostics: Diag
   return reported(plan, diagnostics);
 }
 
+/** Prints the diagnostics, and gives the error with which to end the command. */
+export function refusal(diagnostics: Diagnostic[], message: string, hint = "correct them as listed above"): UserError {
+  print(diagnostics);
+  return new UserError(message, hint);
+}
+
 function reported<Result>(result: Result | undefined, diagnostics: Diagnostic[]): Result {
+  if (!result) throw refusal(diagnostics, "the pod has errors, so nothing was done");
+  print(diagnostics);
+  return result;
+}
+
+function print(diagnostics: Diagnostic[]): void {
   if (diagnostics.length > 0) console.error(`${renderDiagnostics(diagnostics)}\n`);
-  if (result) return result;
-  throw new UserError("the pod has errors, so nothing was done", "correct them as listed above");
 }

@@ -27,16 +27,24 @@ export function locateRecords(fileFlag: string | undefined): Records {
 }
 
 /** The folder of an agent that has records. A misspelt name must not look like a quiet agent. */
-export function agentRecords({ root }: Records, id: string): string {
-  const hasRecords = (name: string): boolean =>
-    AGENT_ID.test(name) &&
-    [AUDIT_FILE, HISTORY_FILE, `${HISTORY_FILE}.1`].some((file) => existsSync(join(root, name, file)));
-  if (hasRecords(id)) return join(root, id);
-  const known = readdirSync(root).filter(hasRecords).sort();
+export function agentRecords(records: Records, id: string): string {
+  if (hasRecords(records, id)) return join(records.root, id);
+  const known = agentsWithRecords(records);
   throw new UserError(
     `there are no records of "${id}"`,
     known.length > 0 ? `there are records of ${known.join(", ")}` : "no agent has called a model yet",
   );
+}
+
+export function agentsWithRecords(records: Records): string[] {
+  return readdirSync(records.root)
+    .filter((name) => hasRecords(records, name))
+    .sort();
+}
+
+function hasRecords({ root }: Records, id: string): boolean {
+  const files = [AUDIT_FILE, HISTORY_FILE, `${HISTORY_FILE}.1`];
+  return AGENT_ID.test(id) && files.some((file) => existsSync(join(root, id, file)));
 }
 
 export function warnOfDamage(file: string, offset: number): void {

@@ -3,6 +3,7 @@ import { copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { runProgram } from "#command-line/run-program";
+import { progress } from "#compose/progress";
 import type { AgentMetadata } from "#contracts/agent-files";
 import { POD_FOLDERS } from "#contracts/paths";
 import { signInLink } from "#dashboard/serve/tickets";
@@ -11,9 +12,12 @@ import { tryLock } from "#files/lock";
 import { AuditSummary } from "#history/audit-summary";
 import { startAdmin } from "#proxy/admin/admin";
 import { ADMIN } from "#proxy/admin/dashboard";
+import { Providers } from "#proxy/providers/providers";
 import { type RunningProxy, startProxy } from "#proxy/start-proxy";
+import { counted } from "#text/counted";
 import { messageOf } from "#text/errors";
 import { formatUsd } from "#text/money";
+import { checkModels } from "./check-models.ts";
 import { programEnvironment, proxyEnvironment } from "./environments.ts";
 import type { RunOptions } from "./run-options.ts";
 
@@ -27,14 +31,14 @@ export async function runGoverned(options: RunOptions, folder: string): Promise<
   writeAgent(join(scratch, "context", id), { token, pod: basename(folder), service: id }, options);
 
   const summary = new AuditSummary();
-  const proxy = startOwnProxy(folder, scratch, summary);
+  const proxy = startOwnProxy(options, folder, scratch, summary);
   if (options.hasDashboard) showDashboard(proxy, cleanUp);
   const secrets = [...proxy.state.providers.byName.values()].flatMap(({ entry }) =>
     entry.keys.map(({ secret }) => secret),
   );
   const environment = programEnvironment(process.env, { url: proxy.url, token, model: options.models[0], secrets });
   const status = await runProgram(options.command, environment).finally(proxy.stop);
-  console.error(`[claw] ${spending(id, summary)}`);
+  progress(spending(id, summary));
   return status;
 }
 
@@ -64,13 +68,16 @@ function writeAgent(folder: string, identity: AgentMetadata, { models, budget, p
   writeFileSync(join(folder, "metadata.json"), JSON.stringify(metadata));
 }
 
-function startOwnProxy(folder: string, scratch: string, summary: AuditSummary): RunningProxy {
+function startOwnProxy({ models }: RunOptions, folder: string, scratch: string, summary: AuditSummary): RunningProxy {
   // A copy, since the proxy rewrites this file and a pod's proxy may be using it.
   const providers = join(process.env.CLAW_AUTH_DIR || join(folder, POD_FOLDERS.auth), "providers.json");
   if (existsSync(providers)) copyFileSync(providers, join(scratch, "providers.json"));
   try {
-    return startProxy(proxyEnvironment(process.env, folder, scratch), (line) => summary.add(JSON.parse(line)));
+    const environment = proxyEnvironment(process.env, folder, scratch);
+    checkModels(models, new Providers(scratch, environment));
+    return startProxy(environment, (line) => summary.add(JSON.parse(line)));
   } catch (error) {
+    if (error instanceof UserError) throw error;
     throw new UserError(
       messageOf(error).replace(join(scratch, "providers.json"), providers),
       "correct it and run again",
@@ -83,13 +90,13 @@ function showDashboard({ state }: RunningProxy, cleanUp: DisposableStack): void 
   if (!server) return;
   cleanUp.defer(() => server.stop(true));
   const link = signInLink(server.url.origin, { name: ADMIN, token: state.settings.adminToken });
-  console.error(`[claw] dashboard: ${link}`);
+  progress(`dashboard: ${link}`);
 }
 
 function spending(id: string, summary: AuditSummary): string {
   const { responses, errors, tokens_in, tokens_out, cost_usd, unpriced } = summary.result();
   return [
-    `${id} spent $${formatUsd(cost_usd)} on ${responses} ${responses === 1 ? "call" : "calls"} (${tokens_in} tokens in, ${tokens_out} out)`,
+    `${id} spent $${formatUsd(cost_usd)} on ${counted(responses, "call")} (${tokens_in} tokens in, ${tokens_out} out)`,
     unpriced > 0 && `${unpriced} had no known price`,
     errors > 0 && `${errors} refused or failed: see \`claw audit --type error\``,
   ]

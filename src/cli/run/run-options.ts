@@ -1,6 +1,5 @@
-import { countFlag } from "#command-line/flag-values";
+import { countFlag, durationFlag } from "#command-line/flag-values";
 import { AGENT_ID, type AgentMetadata, type Budget, type ModelPrice } from "#contracts/agent-files";
-import { parseDuration } from "#contracts/duration";
 import { splitRef } from "#contracts/providers";
 import { UserError } from "#diagnostics/user-error";
 import { hasPrice } from "#prices/catalog";
@@ -51,8 +50,7 @@ function budgetOf({ "limit-usd": dollars, "max-requests": requests, window }: Fl
   const limit_usd = dollars === undefined ? undefined : amountOf(dollars);
   if (limit_usd !== undefined && !(limit_usd > 0))
     throw new UserError(`--limit-usd is "${dollars}"`, "give an amount above 0, such as 2.50");
-  if (window !== undefined && !parseDuration(window))
-    throw new UserError(`--window is "${window}"`, "give a duration such as 30m or 24h");
+  if (window !== undefined) durationFlag("window", window);
   return { limit_usd, max_requests: countFlag("max-requests", requests, 1), window: window ?? "24h" };
 }
 

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { isError } from "#diagnostics/diagnostic";
-import { renderDiagnostics } from "#diagnostics/render";
 import { UserError } from "#diagnostics/user-error";
 import { loadPod } from "#pod/load";
 import type { Pod } from "#pod/pod";
@@ -15,6 +14,7 @@ import {
 import { applyChanges, refuseConflicts } from "#scaffold/changes";
 import { parseChoice, parseName } from "#scaffold/choices";
 import { LAYOUTS } from "#scaffold/layout";
+import { refusal } from "../pod/load.ts";
 import { locatePod } from "../pod/locate.ts";
 import { Interview } from "./interview.ts";
 import { type AgentFlags, askAboutAgent } from "./questions.ts";
@@ -59,8 +59,7 @@ function openPod(file: string): Pod {
   const { draft, diagnostics } = loadPod(file, process.env);
   const errors = diagnostics.filter((diagnostic) => isError(diagnostic) && diagnostic.code !== "unset-variable");
   if (draft && errors.length === 0) return draft;
-  console.error(`${renderDiagnostics(errors)}\n`);
-  throw new UserError("the pod has errors, so nothing was written", "correct them as listed above");
+  throw refusal(errors, "the pod has errors, so nothing was written");
 }
 
 function placementOf({ layout = "auto", contract, "shared-profile": profile }: AddFlags, pod: Pod): Placement {

@@ -2,18 +2,20 @@
 import { KNOWN_PROVIDERS, PROVIDER_KEY_VARIABLES, splitRef } from "#contracts/providers";
 import type { Diagnostic, Problem } from "#diagnostics/diagnostic";
 import { suggest } from "#text/nearest";
-import type { Fleet } from "../fleet.ts";
+import type { Agent, Fleet } from "../fleet.ts";
 
 const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/;
 
-/** A pod whose `cllama-env` names no key at all, or that has a providers.json, is taken to get its keys elsewhere. */
+/** A providers.json may hold any provider and key, so a pod that has one is not judged. */
 export function* modelsHaveProviders({ agents, facts, proxy }: Fleet): Iterable<Diagnostic> {
-  if (!proxy || facts.hasProvidersFile || ![...proxy.keys()].some((name) => PROVIDER_KEY_VARIABLES.has(name))) return;
+  if (!proxy || facts.hasProvidersFile) return;
+  const governed = agents.filter(({ proxied }) => proxied);
+  if (![...proxy.keys()].some((name) => PROVIDER_KEY_VARIABLES.has(name))) return yield* withoutAnyKey(governed);
   const isSet = (name: string): boolean => Boolean(proxy.get(name)?.value.trim());
   // The proxy sends a model whose provider has no key to OpenRouter.
   if (KNOWN_PROVIDERS.get("openrouter")?.keyVariables.some(isSet)) return;
 
-  for (const { service, image, models } of agents.filter(({ proxied }) => proxied)) {
+  for (const { service, image, models } of governed) {
     for (const { slot, ref } of models) {
       const problem = obstacleTo(ref, isSet);
       const at = image.models[slot] === ref ? image.locate(`claw.model.${slot}`) : service.locate("models", slot);
@@ -34,6 +36,21 @@ export function* upstreamsAreOutsideTheProxy({ proxy }: Fleet): Iterable<Diagnos
       sensitive: true,
     };
   }
+}
+
+/** Said once, since it has one cure, however many agents there are. */
+function* withoutAnyKey(agents: Agent[]): Iterable<Diagnostic> {
+  const keyFor = (ref = ""): string[] | undefined => KNOWN_PROVIDERS.get(splitRef(ref)?.provider ?? "")?.keyVariables;
+  const agent = agents.find(({ models }) => !models.some(({ ref }) => keyFor(ref)?.length === 0));
+  if (!agent) return;
+  const variable = keyFor(agent.models[0]?.ref)?.[0] ?? "OPENROUTER_API_KEY";
+  yield {
+    severity: "warning",
+    code: "no-provider-key",
+    at: agent.service.locate("cllama-env"),
+    message: `the proxy has no provider key, so every model call of "${agent.name}" will fail`,
+    hint: `add \`cllama-env: { ${variable}: "\${${variable}}" }\` to its x-claw, and put the key in .env`,
+  };
 }
 
 function obstacleTo(ref: string, isSet: (variable: string) => boolean): Problem | undefined {

@@ -1,6 +1,6 @@
+import { replicasOf } from "#pod/replicas";
 import type { Fleet } from "../fleet.ts";
 import type { Grant, Plan } from "../plan.ts";
-import { replicasOf } from "../resolve/resolving.ts";
 import { emitAgents } from "./agents.ts";
 import { emitApi } from "./api.ts";
 import { emitClawdi } from "./clawdi.ts";

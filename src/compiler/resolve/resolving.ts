@@ -34,11 +34,6 @@ export function findService(
   return found;
 }
 
-/** The names of a service's containers, which for an agent are its ids. */
-export function replicasOf({ name, block: { count = 1 } }: Service): string[] {
-  return count === 1 ? [name] : Array.from({ length: count }, (_, ordinal) => `${name}-${ordinal}`);
-}
-
 /** The port is the first exposed one, else the first published one's, else 80. */
 export function urlOf({ name, compose, block }: Service): string {
   const [first] = [...items(child(compose, "expose")), ...items(child(compose, "ports"))];
