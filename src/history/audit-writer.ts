@@ -5,6 +5,9 @@ import { ChainedLog, type Retention } from "./chained-log.ts";
 import { nextTimestamp } from "./clock.ts";
 
 const FLUSH_MS = 50;
+const RETRY_MS = 1000;
+/** For a disk that is full. The earliest are kept, since they belong to turns that were under way. */
+const MOST_WAITING = 1000;
 
 export interface AuditOptions {
   /** Absent for events that belong to no agent. */
@@ -24,6 +27,9 @@ export class AuditWriter {
   private readonly owner: string;
   /** Events as JSON without their braces. */
   private waiting: string[] = [];
+  /** The ids that the waiting events had in the write that failed. */
+  private attempted: string[] = [];
+  private isFailing = false;
   private timer: Timer | undefined;
 
   constructor(options: AuditOptions) {
@@ -42,27 +48,44 @@ export class AuditWriter {
     this.options.print(`{${event}}\n`);
     if (!this.log) return;
     this.waiting.push(event);
+    this.flushIn(FLUSH_MS);
+  }
+
+  /** Never throws: a full disk already stops turns through their history. The events wait until it has room. */
+  flush(): void {
+    if (!this.log || this.waiting.length === 0) return;
+    try {
+      this.store(this.log);
+      this.isFailing = false;
+    } catch (error) {
+      if (!this.isFailing) console.error(`cannot store audit events for now: ${messageOf(error)}`);
+      this.isFailing = true;
+      const lost = this.waiting.splice(MOST_WAITING).length;
+      if (lost > 0) console.error(`${lost} more audit events are only printed, since ${MOST_WAITING} are waiting`);
+      this.flushIn(RETRY_MS);
+    }
+  }
+
+  private store(log: ChainedLog): void {
+    log.prepare();
+    // A write that failed may have stored its first lines.
+    if (this.isFailing) this.waiting.splice(0, this.attempted.indexOf(log.head) + 1);
+    this.attempted = [];
+    let lines = "";
+    for (const event of this.waiting) {
+      const line = `{"version":1,"prev":"${log.head}",${event}`;
+      lines += line + log.seal(line);
+      this.attempted.push(log.head);
+    }
+    log.write(lines);
+    this.waiting = [];
+    this.attempted = [];
+  }
+
+  private flushIn(milliseconds: number): void {
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
       this.flush();
-    }, FLUSH_MS);
-  }
-
-  /** Never throws: the events were printed too, and a full disk already stops turns through their history. */
-  flush(): void {
-    const { log, waiting } = this;
-    if (!log || waiting.length === 0) return;
-    this.waiting = [];
-    try {
-      log.prepare();
-      let lines = "";
-      for (const event of waiting) {
-        const line = `{"version":1,"prev":"${log.head}",${event}`;
-        lines += line + log.seal(line);
-      }
-      log.write(lines);
-    } catch (error) {
-      console.error(`cannot store ${waiting.length} audit events: ${messageOf(error)}`);
-    }
+    }, milliseconds);
   }
 }
