@@ -52,7 +52,7 @@ test.each(['"hi"', "\\B\nc", "É🙂", "\ud83d", "zürich", "\u0000"])(
     list.prepend(messagesFrom(1, 500));
     const sifted = (wanted) => list.runs(0, 400).flatMap((read) => read(sieveFor(wanted)));
 
-    expect(sifted(text)).toHaveLength(400);
     expect(sifted(`${text} and more`)).toEqual([]);
+    expect(sifted(text)).toHaveLength(400);
   },
 );

@@ -66,7 +66,7 @@ export class MessageList {
     while (this.packedCount > start) {
       const unpacked = this.packs.pop()?.open() ?? [];
       this.packedCount -= unpacked.length;
-      this.recent = unpacked.concat(this.recent);
+      this.recent = [...unpacked, ...this.recent];
     }
     this.setRecent(this.recent.slice(0, start - this.packedCount).concat(latest));
   }

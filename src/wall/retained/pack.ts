@@ -12,6 +12,8 @@ export class Pack {
   readonly last: Position;
   private readonly channel: string;
   private readonly bytes: Uint8Array;
+  /** One request can look up a thousand ids, and must not unpack this for each. */
+  private opened: WeakRef<Message[]> | undefined;
 
   /** `messages` must not be empty. */
   constructor(messages: Message[]) {
@@ -25,11 +27,13 @@ export class Pack {
     this.bytes = new Uint8Array(Bun.zstdCompressSync(JSON.stringify(rows)));
   }
 
-  /** With `sieve`, which is from `sieveFor`, it gives nothing where no message can match, and that is much quicker. */
-  open(sieve?: RegExp): Message[] {
+  /** With `sieve`, which is from `sieveFor`, it may give nothing where no message can match, which is much quicker. */
+  open(sieve?: RegExp): readonly Message[] {
+    const known = this.opened?.deref();
+    if (known) return known;
     const json = Bun.zstdDecompressSync(this.bytes).toString();
     if (sieve && !sieve.test(json)) return [];
-    return (JSON.parse(json) as Row[]).map(([id, time, authorId, author, content, editedAt]) => ({
+    const messages = (JSON.parse(json) as Row[]).map(([id, time, authorId, author, content, editedAt]) => ({
       id,
       channel: this.channel,
       time,
@@ -38,6 +42,8 @@ export class Pack {
       content,
       editedAt: editedAt ?? undefined,
     }));
+    this.opened = new WeakRef(messages);
+    return messages;
   }
 }
 
