@@ -1,5 +1,6 @@
 import { VERSION } from "#contracts/version";
 import { UserError } from "#diagnostics/user-error";
+import { isDiskFull } from "#files/disk";
 import { messageOf } from "#text/errors";
 import { UsageError } from "./check-arguments.ts";
 import type { Located } from "./command.ts";
@@ -40,7 +41,8 @@ async function dispatch(root: Located, words: string[]): Promise<unknown> {
 /** Undefined for a failure that is ours, and so deserves its stack. */
 function wayOutOf(error: unknown): string | undefined {
   if (error instanceof UserError) return error.hint;
+  if (isDiskFull(error)) return "free some room on that disk, then run the command again";
   const code = error instanceof Error && "code" in error ? `${error.code}` : "";
-  const isDiskTrouble = /^(EACCES|EPERM|EROFS|ENOSPC|SQLITE_CANTOPEN|SQLITE_READONLY)$/.test(code);
-  return isDiskTrouble ? "check that this user may read and write there, and that the disk has room" : undefined;
+  const isDiskTrouble = /^(EACCES|EPERM|EROFS|SQLITE_CANTOPEN|SQLITE_READONLY)$/.test(code);
+  return isDiskTrouble ? "check that this user may read and write there" : undefined;
 }

@@ -7,6 +7,8 @@ import { Database } from "bun:sqlite";
 export function tryLock(path: string): Disposable | undefined {
   const lock = new Database(path);
   try {
+    // A journal would need room on the disk, and a full disk must not keep anyone from `claw down`.
+    lock.run("PRAGMA journal_mode = MEMORY");
     lock.run("BEGIN EXCLUSIVE");
     return lock;
   } catch (error) {

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import Type from "typebox";
 import { Budget } from "#contracts/agent-files";
+import { checked } from "#contracts/check";
 import { type ModelRestriction, Quarantine } from "#contracts/governance";
 import { writeAtomically } from "./atomic.ts";
 import { readJson } from "./read.ts";
@@ -21,8 +22,12 @@ export class Overrides {
     return existsSync(this.root) ? readdirSync(this.root).sort() : [];
   }
 
-  budget(name: string): Partial<Budget> | undefined {
-    return readJson(Type.Partial(Budget), this.path(name, "budget"));
+  budget(name: string): Partial<Budget> {
+    const path = this.path(name, "budget");
+    const stored = readJson(Type.Record(Type.String(), Type.Unknown()), path) ?? {};
+    // To the proxy, a null or empty field is one that is left out.
+    const given = Object.entries(stored).filter(([, value]) => value !== null && value !== "");
+    return checked(Type.Partial(Budget), Object.fromEntries(given), path);
   }
 
   isQuarantined(name: string): boolean {

@@ -6,12 +6,14 @@ import { Overrides } from "#files/overrides";
 import { readJson, requireJson } from "#files/read";
 import { drain } from "#serving/listen";
 import type { Running } from "#serving/role";
+import { messageOf } from "#text/errors";
 import type { ApiState } from "./api-state.ts";
 import { DockerContainers } from "./containers/docker.ts";
 import { startDashboard } from "./dashboard/start-dashboard.ts";
 import { CallsUnderWay } from "./http/calls-under-way.ts";
 import { serveRequest } from "./http/serve-request.ts";
 import { Roster } from "./pod/roster.ts";
+import { stopQuarantined } from "./routes/control.ts";
 import { ROUTES } from "./routes/routes.ts";
 import { everyMinute } from "./schedule/every-minute.ts";
 import { Scheduler } from "./schedule/scheduler.ts";
@@ -21,9 +23,9 @@ import type { Settings } from "./settings.ts";
 /** Starts the routes and the scheduler. It throws if a file is unreadable or the engine is out of reach. */
 export async function startApi(settings: Settings): Promise<Running> {
   const api = await loadState(settings);
+  await stopQuarantined(api).catch((error) => console.error(`cannot stop what is quarantined: ${messageOf(error)}`));
   const server = Bun.serve({
-    hostname: settings.listen.hostname,
-    port: settings.listen.port,
+    ...settings.listen,
     development: false,
     // Restarting a container takes longer than Bun waits by default.
     idleTimeout: 60,

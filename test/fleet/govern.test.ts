@@ -59,6 +59,25 @@ test("a quarantined agent is stopped, refused by the proxy and by claw-api, and 
   expect((await api.as("scout")("/fleet/status")).code).toBe(403);
   expect((await api.call("/fleet/restart", { service: "scout" })).code).toBe(409);
   expect(api.engine.actions).toEqual(["stop desk-project-scout"]);
+  expect(api.engine.containers.find(({ Id }) => Id.endsWith("scout")).RestartPolicy).toEqual({ Name: "no" });
+});
+
+test("a quarantine that a crash cut off is finished when claw-api starts", async () => {
+  await using api = await startApi({ files: { "governance/scout/quarantine.json": { quarantined: true } } });
+
+  expect(api.engine.actions).toEqual(["stop desk-project-scout"]);
+});
+
+test("a damaged budget override is not written over, and the refusal says how to remove it", async () => {
+  const files = {
+    "governance/scout/budget.json": '{"limit_usd": 1',
+    "governance/worker-0/budget.json": { limit_usd: 1, max_requests: null, window: "" },
+  };
+  await using api = await startApi({ files });
+  const raise = (claw_id) => api.call("/fleet/budget/set", { claw_id, max_requests: 9 });
+
+  expect(await raise("scout")).toEqual({ code: 409, error: expect.stringContaining("claw release scout --limits") });
+  expect(await raise("worker-0")).toMatchObject({ code: 200, budget: { limit_usd: 1, max_requests: 9 } });
 });
 
 test("a quarantine marks every replica, even when the engine is out of reach", async () => {

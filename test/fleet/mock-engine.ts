@@ -44,13 +44,14 @@ export async function mockEngine(socket, containers) {
     if (action === "logs")
       return Buffer.concat(found.logs.slice(-searchParams.get("tail")).map((log) => frame(...log)));
     if (action === "exec") return { Id: String(engine.execs.push({ container: id, ...body }) - 1) };
+    if (action === "update") return Object.assign(found, body);
     engine.actions.push(`${action} ${id}`);
     if (action === "stop") Object.assign(found, { State: "exited", Status: "Exited (137) 1 second ago" });
     return {};
   }
 
   const server = createServer(async (request, response) => {
-    const body = request.url.endsWith("/exec") ? await json(request) : undefined;
+    const body = /\/(exec|update)$/.test(request.url) ? await json(request) : undefined;
     const reply = answer(new URL(request.url, "http://docker"), body);
     response.end(Buffer.isBuffer(reply) ? reply : JSON.stringify(reply));
   });

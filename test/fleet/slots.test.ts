@@ -121,14 +121,17 @@ test("an agent has one wake at a time and holds up no other, and a slot that ove
   expect(world.first.state).toMatchObject({ last_status: "fired", suppressed_slots: 1 });
 });
 
-test("what cannot be stored is neither fired nor paused", async () => {
+test("what cannot be stored is neither fired nor paused, and the first slot after that is kept", async () => {
   using world = scheduleFrom("2027-01-04T09:00Z", EVERY_MINUTE);
   rmSync(world.home.root, { recursive: true });
 
-  expect(await world.pass(1)).toEqual([]);
+  expect(await world.pass(5)).toEqual([]);
   expect(() => world.scheduler.change(world.first, () => world.first.pause())).toThrow();
-  expect(world.first.state).toMatchObject({ last_status: "wake-error" });
+  expect(world.first.state).toMatchObject({ last_detail: expect.stringContaining("cannot be stored") });
   expect(world.first.state.paused).toBeUndefined();
+
+  world.home.write(".keep", "");
+  expect(await world.pass(1)).toHaveLength(1);
 });
 
 test("a wake that waits behind another is skipped if it is paused meanwhile", async () => {

@@ -74,9 +74,13 @@ export async function startApi({ principals, invocations = [], containers = desk
         stdout: Bun.file(home.path("log")),
         stderr: "pipe",
       });
-      const said = new TextDecoder().decode((await api.child.stderr.getReader().read()).value);
-      api.url = /listening on (\S+)/.exec(said)?.[1];
-      if (!api.url) throw new Error(said);
+      let said = "";
+      for await (const chunk of api.child.stderr.values({ preventCancel: true })) {
+        said += Buffer.from(chunk);
+        api.url = /listening on (\S+)/.exec(said)?.[1];
+        if (api.url) return;
+      }
+      throw new Error(said);
     },
 
     async crash() {

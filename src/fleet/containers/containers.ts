@@ -7,6 +7,7 @@ export interface Containers {
   /** What it was started with, as `NAME=value`. */
   environment(container: Container): Promise<string[]>;
   restart(container: Container): Promise<void>;
+  /** For good: it stays stopped when the engine restarts, until `claw up` wants it again. */
   stop(container: Container): Promise<void>;
   /** Runs a command to its end, without a shell. It throws if the command cannot start or outlasts its time. */
   exec(container: Container, execution: Execution): Promise<Exit>;

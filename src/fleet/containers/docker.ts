@@ -73,7 +73,11 @@ export class DockerContainers implements Containers {
   }
 
   async stop({ id }: Container): Promise<void> {
-    await this.api.send("POST", `/containers/${id}/stop?t=${STOP_GRACE_SECONDS}`);
+    try {
+      await this.api.send("POST", `/containers/${id}/update`, { RestartPolicy: { Name: "no" } });
+    } finally {
+      await this.api.send("POST", `/containers/${id}/stop?t=${STOP_GRACE_SECONDS}`);
+    }
   }
 
   exec({ id }: Container, execution: Execution): Promise<Exit> {

@@ -1,5 +1,6 @@
 import { type Principal, VERBS } from "#contracts/fleet";
 import { BadQuery } from "#dashboard/records/query";
+import { isDiskFull } from "#files/disk";
 import { cutToCharacters } from "#text/cut";
 import { messageOf } from "#text/errors";
 import type { ApiState } from "../api-state.ts";
@@ -57,6 +58,7 @@ function admit(caller: Caller, { verb }: Route, { roster, overrides }: ApiState)
 function asApiError(error: unknown): ApiError {
   if (error instanceof ApiError) return error;
   if (error instanceof BadQuery) return new ApiError(error.status, error.message);
+  if (isDiskFull(error)) return new ApiError(507, `${error.message}; free some room, then repeat this`);
   return new ApiError(error instanceof EngineError ? 502 : 500, messageOf(error));
 }
 

@@ -4,6 +4,7 @@ import { AgentMetadata, type Budget } from "#contracts/agent-files";
 import { parseDuration } from "#contracts/duration";
 import { BudgetRequest, RestrictRequest } from "#contracts/fleet-requests";
 import { requireJson } from "#files/read";
+import { messageOf } from "#text/errors";
 import type { ApiState } from "../api-state.ts";
 import { ApiError } from "../http/api-error.ts";
 import type { Call } from "../http/call.ts";
@@ -12,7 +13,7 @@ import type { Call } from "../http/call.ts";
 export async function setBudget(call: Call, api: ApiState): Promise<object> {
   const { claw_id, ...changes } = await call.body(BudgetRequest);
   const { name, metadata } = governedAgent(claw_id, call, api);
-  const override = { ...api.overrides.budget(name), ...changes };
+  const override = { ...storedOverride(name, api), ...changes };
   const budget: Partial<Budget> = { ...metadata.budget, ...override };
 
   if (Object.keys(changes).length === 0 || !(budget.limit_usd || budget.max_requests))
@@ -31,6 +32,16 @@ export async function restrictModels(call: Call, api: ApiState): Promise<object>
   if (stranger) throw new ApiError(400, `the pod gives "${name}" ${[...granted].join(", ")}, and not ${stranger}`);
   api.overrides.write(name, "model-restrict", { allowed_models });
   return { claw_id, model_restrict: { allowed_models } };
+}
+
+/** Writing over one that cannot be read could raise a cap that the caller never named. */
+function storedOverride(name: string, { overrides }: ApiState): Partial<Budget> {
+  try {
+    return overrides.budget(name);
+  } catch (error) {
+    const wayOut = `an operator removes it with \`claw release ${name} --limits\``;
+    throw new ApiError(409, `the budget override of "${name}" is damaged (${messageOf(error)}); ${wayOut}`);
+  }
 }
 
 /** An agent may not even lower its own limits: the override would outlast a still lower one from the operator. */

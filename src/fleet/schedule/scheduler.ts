@@ -24,7 +24,7 @@ export class Scheduler {
 
   /** It throws if the stored state cannot be read: starting afresh would resume all that was paused. */
   constructor({ pod, invocations }: ScheduleFile, statePath: string, wake: Waker) {
-    const stored = readJson(ScheduleStateFile, statePath)?.invocations;
+    const stored = readState(statePath)?.invocations;
     this.invocations = new Map(invocations.map((entry) => [entry.id, new Invocation(entry, stored?.[entry.id])]));
     this.pod = pod;
     this.statePath = statePath;
@@ -32,7 +32,8 @@ export class Scheduler {
 
     const [now, findSlot] = [Date.now(), slotFinder()];
     for (const invocation of this.invocations.values()) invocation.plan(now, findSlot);
-    this.save();
+    // A full disk must not keep the routes from starting: they are how an agent is stopped.
+    this.trySave();
   }
 
   /** Judges every slot that has come, and resolves when the wakes for them have ended. */
@@ -69,22 +70,18 @@ export class Scheduler {
 
   /** Stores the outcomes that are still waiting. */
   flush(): void {
-    try {
-      if (this.saving) this.save();
-    } catch (error) {
-      console.error(`cannot store the schedule's state: ${messageOf(error)}`);
-    }
+    if (this.saving) this.trySave();
   }
 
   /** A wake is on disk before it starts. So a crash can lose one, and can never repeat one. */
   private async launch(invocations: Invocation[], statusOfSuccess: string): Promise<void> {
     const now = Date.now();
     for (const invocation of invocations) invocation.begin(now);
-    try {
-      this.save();
-    } catch (error) {
-      const detail = `not started, since the state cannot be stored: ${messageOf(error)}`;
-      for (const invocation of invocations) invocation.end({ status: "wake-error", detail }, statusOfSuccess, now);
+    const trouble = this.trySave();
+    if (trouble) {
+      // Not a failure of the entry's own: a degraded one would go on missing slots once the disk has room again.
+      const detail = `not started, since the state cannot be stored: ${trouble}`;
+      for (const invocation of invocations) invocation.end({ status: "skipped", detail }, statusOfSuccess, now);
       return;
     }
     await Promise.all(invocations.map((invocation) => this.enqueue(invocation, statusOfSuccess)));
@@ -107,6 +104,17 @@ export class Scheduler {
     this.saving ??= setTimeout(() => this.flush(), OUTCOME_DELAY_MS);
   }
 
+  /** Says why it failed, if it did. */
+  private trySave(): string | undefined {
+    try {
+      this.save();
+      return undefined;
+    } catch (error) {
+      console.error(`cannot store the schedule's state: ${messageOf(error)}`);
+      return messageOf(error);
+    }
+  }
+
   private save(): void {
     clearTimeout(this.saving);
     this.saving = undefined;
@@ -117,5 +125,13 @@ export class Scheduler {
       invocations: Object.fromEntries([...this.invocations].map(([id, { state }]) => [id, state])),
     };
     writeAtomically(this.statePath, `${JSON.stringify(content)}\n`, 0o644);
+  }
+}
+
+function readState(path: string): ScheduleStateFile | undefined {
+  try {
+    return readJson(ScheduleStateFile, path);
+  } catch (error) {
+    throw new Error(`${messageOf(error)}; restore it, or delete it, which resumes every entry that was paused`);
   }
 }

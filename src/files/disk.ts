@@ -1,0 +1,15 @@
+import { statfsSync } from "node:fs";
+
+/** With less than this, some writes already fail. */
+const LEAST_FREE_BYTES = 1024 * 1024;
+
+export function isDiskFull(error: unknown): error is Error {
+  return error instanceof Error && "code" in error && /^(ENOSPC|EDQUOT|SQLITE_FULL)$/.test(`${error.code}`);
+}
+
+/** For a user other than root, as all of our roles are. */
+export function hasRoom(folder: string): boolean {
+  const { bavail, bsize, files, ffree } = statfsSync(folder);
+  // A file system with no fixed number of files reports none in all.
+  return bavail * bsize >= LEAST_FREE_BYTES && (files === 0 || ffree > 0);
+}
