@@ -4,13 +4,15 @@ import type { Layout } from "./document/compose-file.ts";
 import { Compose } from "./engine/compose-command.ts";
 import type { Container } from "./engine/containers.ts";
 import { docker, linesOf, tryDocker } from "./engine/docker.ts";
-import { appliedFile } from "./host/applied.ts";
+import { type Applied, appliedFile } from "./host/applied.ts";
 import { applyChanges, type FileChange, writeHostFile } from "./host/host-files.ts";
-import { announceOverrides, stopQuarantined } from "./quarantine.ts";
+import { announceOverrides } from "./quarantine.ts";
 import { catchInterruption } from "./rollout/interruption.ts";
 import { COMPOSE_UP } from "./rollout/leftovers.ts";
 import { handOver } from "./rollout/ownership.ts";
 import { powersOf } from "./rollout/powers.ts";
+import { keepStopped, restorePolicies } from "./rollout/restart-policies.ts";
+import { removeRetired, stopRetired } from "./rollout/retirement.ts";
 import { rollBack } from "./rollout/roll-back.ts";
 import { leavesContainersAlone, type Provenance, prepareRollout, type Rollout } from "./rollout/rollout.ts";
 import type { Survey } from "./rollout/survey.ts";
@@ -19,7 +21,8 @@ import { verify, verifyStarted } from "./rollout/verify.ts";
 /** Makes the pod run as laid out, or else leaves it as it was. The caller holds the pod's lock. */
 export async function bringUp(layout: Layout, provenance: Provenance): Promise<void> {
   const rollout = await prepareRollout(layout, provenance);
-  await stopQuarantined(layout.quarantined, rollout.found.containers);
+  // Someone may have started one by hand.
+  await keepStopped(rollout.found.containers.filter(({ service }) => layout.quarantined.has(service)));
   announceOverrides(layout.pod.folder, layout.plan, layout.quarantined);
   using interruption = catchInterruption();
   try {
@@ -28,6 +31,9 @@ export async function bringUp(layout: Layout, provenance: Provenance): Promise<v
     await rollBack(rollout, error);
     throw interruption.signal.reason ?? error;
   }
+  if (leavesContainersAlone(rollout)) return;
+  await removeRetired(rollout);
+  await removeUnusedNetworks(rollout.found);
 }
 
 async function rollOut(rollout: Rollout, signal: AbortSignal): Promise<void> {
@@ -41,17 +47,19 @@ async function rollOut(rollout: Rollout, signal: AbortSignal): Promise<void> {
   if (isSettled) verify(plan, found, found.containers);
   const containers = isSettled ? found.containers : await startContainers(rollout, signal);
   await awaitLiveFiles(files, containers, signal);
+  await restorePolicies(containers, found.resolved);
 
-  const containerIds = containers.map(({ id }) => id);
+  const planned = new Set(plan.workloads.map(({ name }) => name));
+  const containerIds = containers.filter(({ service }) => planned.has(service)).map(({ id }) => id);
   const powers = powersOf(plan, found.resolved);
-  writeHostFile(pod.folder, appliedFile.holding({ version: 1, resolved: found.resolved, containerIds, powers }));
-  if (!isSettled) await removeUnusedNetworks(found);
+  const applied: Applied = { version: 1, resolved: found.resolved, containerIds, powers };
+  // An `up` that changes nothing then needs no room on the disk.
+  if (!Bun.deepEquals(applied, found.applied)) writeHostFile(pod.folder, appliedFile.holding(applied));
 }
 
-async function startContainers(
-  { layout, found, lostRuntimeFolder }: Rollout,
-  signal: AbortSignal,
-): Promise<Container[]> {
+async function startContainers(rollout: Rollout, signal: AbortSignal): Promise<Container[]> {
+  const { layout, found, lostRuntimeFolder } = rollout;
+  await stopRetired(rollout);
   await new Compose(layout.pod.folder).run([...COMPOSE_UP, ...(lostRuntimeFolder ? ["--force-recreate"] : [])], signal);
   return verifyStarted(layout.plan, found, signal);
 }

@@ -1,5 +1,6 @@
 import { DEGRADED } from "#contracts/health";
-import { type Container, podContainers } from "./engine/containers.ts";
+import { hasRoom } from "#files/disk";
+import { type Container, isRunning, podContainers } from "./engine/containers.ts";
 import { appliedFile } from "./host/applied.ts";
 import { overridesOf } from "./quarantine.ts";
 import { ailment } from "./rollout/verify.ts";
@@ -9,6 +10,13 @@ export interface Health {
   status: "healthy" | "degraded" | "starting" | "running" | "finished" | "unhealthy" | "missing" | "quarantined";
   detail: string;
 }
+
+/** No probe shows this: each role stays up, and refuses what it cannot record. */
+const FULL_DISK: Health = {
+  service: "(disk)",
+  status: "unhealthy",
+  detail: "the pod's folder has no room left, so turns and wakes are refused until you free some",
+};
 
 /** What the latest probe of each service says. A service that should have a container and has none is listed too. */
 export async function podHealth(folder: string, project: string): Promise<Health[]> {
@@ -20,10 +28,15 @@ export async function podHealth(folder: string, project: string): Promise<Health
     ...containers.map(healthOf),
     ...[...missing].map((service): Health => ({ service, status: "missing", detail: "has no container" })),
   ];
-  return found.map((health) => (overrides.isQuarantined(health.service) ? quarantined(health.service) : health));
+  const running = new Set(containers.filter(isRunning).map(({ service }) => service));
+  const services = found.map((health) =>
+    overrides.isQuarantined(health.service) ? quarantined(health.service, running.has(health.service)) : health,
+  );
+  return hasRoom(folder) ? services : [...services, FULL_DISK];
 }
 
-function quarantined(service: string): Health {
+function quarantined(service: string, isLoose: boolean): Health {
+  if (isLoose) return { service, status: "unhealthy", detail: "is quarantined, yet running; `claw up -d` stops it" };
   return { service, status: "quarantined", detail: `until \`claw release ${service}\`` };
 }
 

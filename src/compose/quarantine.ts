@@ -6,8 +6,6 @@ import { POD_FOLDERS } from "#contracts/paths";
 import { Overrides } from "#files/overrides";
 import type { Pod, Service } from "#pod/pod";
 import { child, items, text } from "#pod/tree";
-import { type Container, isRunning } from "./engine/containers.ts";
-import { docker } from "./engine/docker.ts";
 import { progress } from "./progress.ts";
 
 export const QUARANTINE_PROFILE = "claw-quarantined";
@@ -34,12 +32,6 @@ function attachmentsOf({ compose }: Service): string[] {
   );
   const listed = ["volumes_from", "links"].flatMap((key) => items(child(compose, key)));
   return [...shared, ...listed.map((item) => text(item)?.split(":")[0])].flatMap((name) => name ?? []);
-}
-
-/** Someone may have started one by hand. */
-export async function stopQuarantined(quarantined: Set<string>, containers: Container[]): Promise<void> {
-  const loose = containers.filter((container) => quarantined.has(container.service) && isRunning(container));
-  if (loose.length > 0) await docker(["stop", ...loose.map(({ id }) => id)]);
 }
 
 /** These beat the pod file, so whoever has just applied that file must hear of them. */

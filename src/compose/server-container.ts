@@ -14,8 +14,6 @@ import { appliedFile } from "./host/applied.ts";
 
 /** Keys that would tie the spare container to other services, or take something from the one that is serving. */
 const LEFT_OUT = ["x-claw", "build", "container_name", "depends_on", "links", "ports", "profiles", "restart", "scale"];
-/** To Compose, all the rest of the pod is an orphan of this document, and a variable can tell it to remove those. */
-const KEEP_ORPHANS = "--remove-orphans=false";
 
 export interface ServerContainer extends AsyncDisposable {
   /** Starts the server, on this command's own standard input and output. */
@@ -33,10 +31,10 @@ export async function createServerContainer(pod: Pod, service: Service, argv: st
   const remove = async (): Promise<void> => {
     await tryDocker(["rm", "--force", "--volumes", name]);
     // A pod that has never been up cannot be taken down, so nothing else would remove the networks.
-    if (!appliedFile.read(pod.folder)) await compose.output(["down", KEEP_ORPHANS]).catch(() => {});
+    if (!appliedFile.read(pod.folder)) await compose.output(["down"]).catch(() => {});
   };
   try {
-    await compose.output(["create", KEEP_ORPHANS, "--pull", "never"]);
+    await compose.output(["create", "--pull", "never"]);
   } catch (error) {
     await remove();
     throw error;

@@ -4,7 +4,7 @@ import { COMPOSE_FILE } from "#contracts/paths";
 import { UserError } from "#diagnostics/user-error";
 import { Compose } from "./engine/compose-command.ts";
 import { podContainers } from "./engine/containers.ts";
-import { showDocker } from "./engine/docker.ts";
+import { showDocker, shownFailure } from "./engine/docker.ts";
 import { generatedFile } from "./generated.ts";
 import { lockPod } from "./host/lock.ts";
 import { subnetsFile } from "./networks/subnets.ts";
@@ -21,9 +21,8 @@ export async function takeDown(folder: string, { volumes }: { volumes: boolean }
 
   // This refuses a project of the same name that another folder has brought up since.
   await podContainers(folder, project);
-  if ((await showDocker(["compose", "--project-name", project, ...down])) !== 0) {
-    throw new UserError("`docker compose down` failed", "Docker gives its reason above");
-  }
+  if ((await showDocker(["compose", "--project-name", project, ...down])) !== 0)
+    throw await shownFailure("compose down");
   // Something else may have these addresses by the next `up`.
   subnetsFile.forget(folder);
 }

@@ -23,6 +23,8 @@ CONFIGURE generic config set wake.command ["node", "/turn.mjs"]
 const SHELL_LIKE = "$(touch /claw/memory/ran); `touch /claw/memory/ran` né🙂";
 const OVERRIDES_HOLD_WITHIN_MS = 1000;
 
+const restarts = (Name) => ({ HostConfig: { RestartPolicy: { Name } } });
+
 const services = (environment = {}) => ({
   chief: idleAgent(
     { "cllama-env": providerEnvironment, tools: ["claw-api"], feeds: ["fleet-alerts"] },
@@ -129,7 +131,7 @@ withEngine("a pod with a master", () => {
 
     pod.describe(services({ CHANGED: "yes" }), { master: "chief" });
     await pod.output("up", "-d");
-    expect((await pod.inspect("worker")).State.Status).toBe("exited");
+    expect(await pod.inspect("worker")).toMatchObject({ State: { Status: "exited" }, ...restarts("no") });
     expect(await pod.json("health")).toContainEqual(
       expect.objectContaining({ service: "worker", status: "quarantined" }),
     );
@@ -148,6 +150,15 @@ withEngine("a pod with a master", () => {
     await Bun.sleep(OVERRIDES_HOLD_WITHIN_MS);
 
     expect((await pod.claw("invoke", "worker", "Hi")).stderr).toContain("status 429");
+  });
+
+  step("Docker may restart a released agent again", async () => {
+    await chiefCalls("quarantine", { service: "clerk" });
+    await pod.output("release", "clerk");
+
+    await pod.output("up", "-d");
+
+    expect(await pod.inspect("clerk")).toMatchObject({ State: { Status: "running" }, ...restarts("unless-stopped") });
   });
 
   step("down removes a quarantined agent's container too", async () => {

@@ -40,16 +40,22 @@ withEngine("an up after trouble", () => {
     expect(await pod.json("plan")).toMatchObject({ containers: [] });
   });
 
-  test("a failed up leaves a service the anonymous volume that it had", async () => {
+  test("a failed up leaves a service its anonymous volume, whether it was to be changed or removed", async () => {
     const db = (MOOD) => ({ ...webService, environment: { MOOD }, volumes: ["/data"] });
-    await using pod = testPod({ db: db("calm") });
+    await using pod = testPod();
+    const named = { ...db("calm"), container_name: pod.containerOf("store") };
+    pod.describe({ db: db("calm"), old: named });
     await pod.output("up", "-d");
-    await pod.shell("db", "echo -n precious > /data/rows");
-    pod.describe({ db: db("wild"), broken: { ...webService, entrypoint: ["/no-such-program"] } });
+    for (const name of ["db", "store"]) await pod.shell(name, "echo -n precious > /data/rows");
+    pod.describe({ db: db("wild"), renamed: named, broken: { ...webService, entrypoint: ["/no-such-program"] } });
 
     expect(await pod.claw("up", "-d")).toMatchObject({ status: 1 });
 
-    expect((await pod.shell("db", "echo -n $MOOD ''; cat /data/rows")).stdout).toBe("calm precious");
+    for (const name of ["db", "store"])
+      expect((await pod.shell(name, "echo -n $MOOD ''; cat /data/rows")).stdout).toBe("calm precious");
+    pod.describe({ db: db("calm"), renamed: named });
+    await pod.output("up", "-d");
+    expect((await pod.json("ps")).map(({ service }) => service)).toEqual(["db", "renamed"]);
   });
 
   test("a quarantine holds back what is attached to the service, and nothing else", async () => {

@@ -32,12 +32,14 @@ export function composeDocument(layout: Layout, secrets: SecretDelivery): Compos
   const declared = new Map(pod.services.map((service) => [service.name, service]));
   const replicas = Map.groupBy(plan.workloads, (workload) => workload.service);
   const filesByReader = Map.groupBy(plan.files, (file) => file.reader);
+  const called = new Set(plan.grants.map(({ to }) => to));
 
   const serviceOf = (workload: Workload): JsonObject =>
     composeService(withRelay(workload, subnets.addresses), {
       written: mapOf(mapOf(written)[workload.service]),
       declared: declared.get(workload.service),
       networks: networks.filter(({ members }) => members.has(workload.name)).map(({ name }) => name),
+      isCalled: called.has(workload.name),
       addresses: subnets.addresses ?? {},
       files: filesByReader.get(workload.name) ?? [],
       replicas,

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { PlannedFile, Workload } from "#compiler/plan";
 import type { JsonObject } from "#contracts/json";
 import { POD_FOLDERS, PROXY_SERVICE, SEALED_NETWORK } from "#contracts/paths";
+import { WAKE_LABEL } from "#contracts/wake";
 import type { Service } from "#pod/pod";
 import { buildKey } from "../build.ts";
 import { literal } from "../engine/compose-command.ts";
@@ -22,6 +23,8 @@ export interface Surroundings {
   written: JsonObject;
   declared: Service | undefined;
   networks: string[];
+  /** Whether anything is granted a way to it. */
+  isCalled: boolean;
   addresses: Addresses;
   /** The files that it reads. */
   files: PlannedFile[];
@@ -63,17 +66,16 @@ export function secretsPath({ name }: Workload): string {
   return join(POD_FOLDERS.runtime, ".secrets", `${name}.env`);
 }
 
-function defaultKeys(
-  { kind, user, entrypoint, command, callsHost, init, health }: Workload,
-  { startInterval }: Surroundings,
-): JsonObject {
+function defaultKeys(workload: Workload, surroundings: Surroundings): JsonObject {
+  const { kind, user, entrypoint, command, callsHost, init, health } = workload;
+  const { startInterval } = surroundings;
   const { uid, gid } = infraUser();
   return {
     user: kind === "infra" ? `${uid}:${gid}` : user && literal(user),
     entrypoint: entrypoint?.map(literal),
     command: command?.map(literal),
     init,
-    restart: { agent: "on-failure", infra: "unless-stopped", service: undefined }[kind],
+    restart: restartPolicy(workload, surroundings),
     // Only Docker Desktop knows this name by itself.
     extra_hosts: callsHost ? ["host.docker.internal:host-gateway"] : undefined,
     // The proxy takes up to ten seconds to finish the turns in flight.
@@ -87,6 +89,13 @@ function defaultKeys(
       start_period: `${health.startSeconds}s`,
     },
   };
+}
+
+/** Only `unless-stopped` brings back what ended cleanly as Docker stopped. But it would run a job over and over. */
+function restartPolicy({ kind, health, labels }: Workload, { written, isCalled }: Surroundings): string | undefined {
+  const isWaitingAgent = kind === "agent" && (written.healthcheck || WAKE_LABEL in labels);
+  if (kind === "infra" || health || isCalled || isWaitingAgent) return "unless-stopped";
+  return kind === "agent" ? "on-failure" : undefined;
 }
 
 function imageKeys({ image }: Workload, { written, declared }: Surroundings): JsonObject {

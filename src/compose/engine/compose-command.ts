@@ -2,9 +2,11 @@ import { join } from "node:path";
 import { stringify } from "yaml";
 import type { JsonObject } from "#contracts/json";
 import { COMPOSE_FILE } from "#contracts/paths";
-import { UserError } from "#diagnostics/user-error";
 import { readText } from "#files/read";
-import { type DockerOptions, docker, showDocker } from "./docker.ts";
+import { type DockerOptions, docker, showDocker, shownFailure } from "./docker.ts";
+
+/** Whatever the operator's shell says. `up` retires them itself, and a partial document makes orphans of the rest. */
+const LEAVE_ORPHANS = { COMPOSE_REMOVE_ORPHANS: "false", COMPOSE_IGNORE_ORPHANS: "true" };
 
 export interface ComposeDocument extends JsonObject {
   services: Record<string, JsonObject>;
@@ -17,7 +19,10 @@ export class Compose {
 
   constructor(folder: string, document?: ComposeDocument) {
     this.prefix = ["compose", "--project-directory", folder, "--file", document ? "-" : join(folder, COMPOSE_FILE)];
-    this.options = { input: document && toYaml(document), environment: defaultVariables(folder) };
+    this.options = {
+      input: document && toYaml(document),
+      environment: { ...LEAVE_ORPHANS, ...defaultVariables(folder) },
+    };
   }
 
   output(args: string[], signal?: AbortSignal): Promise<string> {
@@ -31,8 +36,7 @@ export class Compose {
 
   /** Runs on the operator's terminal, and has to succeed. */
   async run(args: string[], signal?: AbortSignal): Promise<void> {
-    if ((await this.passThrough(args, signal)) === 0) return;
-    throw new UserError(`\`docker compose ${args[0]}\` failed`, "Docker gives its reason above");
+    if ((await this.passThrough(args, signal)) !== 0) throw await shownFailure(`compose ${args[0]}`);
   }
 }
 

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { UserError } from "#diagnostics/user-error";
-import { docker, linesOf, tryDocker } from "./docker.ts";
+import { docker, dockerFailure, linesOf, tryDocker } from "./docker.ts";
 
 export interface Container {
   id: string;
@@ -14,6 +14,8 @@ export interface Container {
   state: string;
   exitCode: number;
   restarts: number;
+  /** Docker's word: `no`, `on-failure` and so on. */
+  restartPolicy: string;
   /** Absent where there is no health check. */
   health?: { status: "starting" | "healthy" | "unhealthy"; lastOutput: string };
   ports: string[];
@@ -34,8 +36,11 @@ export async function projectContainers(project: string): Promise<Container[]> {
   const filters = [`label=com.docker.compose.project=${project}`, "label=com.docker.compose.oneoff=False"];
   const ids = linesOf(await docker(["ps", "--all", "--quiet", ...filters.flatMap((filter) => ["--filter", filter])]));
   if (ids.length === 0) return [];
-  // A container that is removed in the meantime fails the command, which still describes the others.
-  const inspected: InspectedContainer[] = JSON.parse((await tryDocker(["container", "inspect", ...ids])).stdout);
+  const outcome = await tryDocker(["container", "inspect", ...ids]);
+  // One that is removed in the meantime fails the command, which still describes the others. Any other failure also
+  // prints a list, and an empty one would pass for a pod with nothing wrong in it.
+  if (!outcome.ok && !/^(.*no such container.*\n?)+$/i.test(outcome.stderr)) throw dockerFailure(outcome);
+  const inspected: InspectedContainer[] = JSON.parse(outcome.stdout);
   return inspected.map(containerOf).sort((one, other) => one.service.localeCompare(other.service));
 }
 
@@ -70,7 +75,7 @@ interface InspectedContainer {
     ExitCode: number;
     Health?: { Status: "starting" | "healthy" | "unhealthy"; Log: { Output: string }[] | null };
   };
-  HostConfig: { ReadonlyRootfs: boolean };
+  HostConfig: { ReadonlyRootfs: boolean; RestartPolicy: { Name: string } };
   Mounts: { Destination: string; RW: boolean }[];
   NetworkSettings: {
     Networks: Record<string, unknown>;
@@ -90,6 +95,7 @@ function containerOf(inspected: InspectedContainer): Container {
     state: State.Status,
     exitCode: State.ExitCode,
     restarts: inspected.RestartCount,
+    restartPolicy: inspected.HostConfig.RestartPolicy.Name || "no",
     health: State.Health && { status: State.Health.Status, lastOutput: State.Health.Log?.at(-1)?.Output.trim() ?? "" },
     ports: Object.entries(NetworkSettings.Ports ?? {}).flatMap(([port, bindings]) =>
       (bindings ?? []).map(({ HostIp, HostPort }) => `${HostIp}:${HostPort}->${port}`),

@@ -2,6 +2,8 @@
 // has set them up.
 import { UserError } from "#diagnostics/user-error";
 
+const NO_ENGINE = /cannot connect to the docker daemon|failed to connect to the docker api|error during connect/i;
+
 export interface DockerOptions {
   /** Written to standard input, which is how anything secret travels. */
   input?: string | Uint8Array;
@@ -48,7 +50,21 @@ export function showDocker(args: string[], { input, environment, signal }: Docke
 }
 
 export function dockerFailure({ stderr }: Outcome): UserError {
-  return new UserError(`docker: ${stderr}`, "if the cause is not clear, `claw doctor` checks Docker itself");
+  const [firstLine] = linesOf(stderr);
+  if (NO_ENGINE.test(stderr)) return new UserError(`docker: ${firstLine}`, "start Docker, then run the command again");
+  const hint = /no space left on device/i.test(stderr)
+    ? "Docker's disk is full: `docker system df` shows what takes the room; free some, then run the command again"
+    : "if the cause is not clear, `claw doctor` checks Docker itself";
+  return new UserError(`docker: ${stderr}`, hint);
+}
+
+/** For a command that failed on the operator's terminal, where an engine that stops shows only as a broken pipe. */
+export async function shownFailure(command: string): Promise<UserError> {
+  if (await engineAnswers()) return new UserError(`\`docker ${command}\` failed`, "Docker gives its reason above");
+  return new UserError(
+    `Docker stopped answering during \`docker ${command}\``,
+    "start Docker, then run the command again",
+  );
 }
 
 export function hasDocker(): boolean {

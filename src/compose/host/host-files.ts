@@ -1,8 +1,8 @@
 // A folder is never renamed or deleted here: a running container that mounts it would keep the old one.
 import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
+import { basename, dirname, join, relative, sep } from "node:path";
 import { POD_FOLDERS } from "#contracts/paths";
-import { writeAtomically } from "#files/atomic";
+import { isDraftOf, writeAtomically, writeDraft } from "#files/atomic";
 
 export interface HostFile {
   /** Relative to the pod's folder. */
@@ -21,21 +21,28 @@ export interface FileChange {
 /** What it takes to clear the runtime folder of all else, then write `wanted` in order. Equal files are left alone. */
 export function fileChanges(folder: string, wanted: HostFile[]): FileChange[] {
   const byPath = new Map(wanted.map((file) => [file.path, file]));
-  const unwanted = runtimeFiles(folder).filter((path) => !byPath.has(path));
+  const unwanted = [...runtimeFiles(folder), ...abandonedDrafts(folder, wanted)].filter((path) => !byPath.has(path));
   return [...unwanted, ...byPath.keys()]
     .map((path) => ({ path, before: readHostFile(folder, path), after: byPath.get(path) }))
     .filter(({ before, after }) => !isSame(before, after));
 }
 
+/** All new content is written before any file is replaced, so a full disk changes nothing. */
 export function applyChanges(folder: string, changes: FileChange[]): void {
-  for (const { path, after } of changes) {
-    if (after) writeHostFile(folder, after);
-    else rmSync(join(folder, path), { force: true });
-  }
+  using drafts = new DisposableStack();
+  const steps = changes.map(({ path, after }) => {
+    if (!after) return () => rmSync(join(folder, path), { force: true });
+    makeFolder(folder, dirname(path));
+    return drafts.use(writeDraft(join(folder, path), after.content, after.mode)).commit;
+  });
+  for (const step of steps) step();
 }
 
-export function reversed(changes: FileChange[]): FileChange[] {
-  return changes.map(({ path, before, after }) => ({ path, before: after, after: before }));
+/** What it takes to undo as many of `changes` as were applied. */
+export function undoing(folder: string, changes: FileChange[]): FileChange[] {
+  return changes
+    .map(({ path, before }) => ({ path, before: readHostFile(folder, path), after: before }))
+    .filter(({ before, after }) => !isSame(before, after));
 }
 
 export function writeHostFile(folder: string, { path, content, mode }: HostFile): void {
@@ -65,6 +72,15 @@ function runtimeFiles(folder: string): string[] {
   return readdirSync(runtime, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => relative(folder, join(entry.parentPath, entry.name)));
+}
+
+/** Outside the runtime folder, which is cleared anyway. */
+function abandonedDrafts(folder: string, wanted: HostFile[]): string[] {
+  return [".", POD_FOLDERS.state].flatMap((parent) => {
+    const names = wanted.filter(({ path }) => dirname(path) === parent).map(({ path }) => basename(path));
+    const present = existsSync(join(folder, parent)) ? readdirSync(join(folder, parent)) : [];
+    return present.filter((name) => isDraftOf(names, name)).map((name) => join(parent, name));
+  });
 }
 
 function readHostFile(folder: string, path: string): HostFile | undefined {

@@ -6,7 +6,7 @@ import type { Container } from "../engine/containers.ts";
 import { docker } from "../engine/docker.ts";
 import { progress } from "../progress.ts";
 
-export const COMPOSE_UP = ["up", "--detach", "--remove-orphans", "--no-build", "--pull", "never"];
+export const COMPOSE_UP = ["up", "--detach", "--no-build", "--pull", "never"];
 
 /** Compose makes a replacement under this prefix, and renames it once the old container is gone. */
 const INTERIM_PREFIX = /^[0-9a-f]{12}_/;

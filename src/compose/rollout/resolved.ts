@@ -6,6 +6,9 @@ export interface ResolvedService extends JsonObject {
   image: string;
   user?: string;
   read_only?: boolean;
+  container_name?: string;
+  restart?: string;
+  deploy?: { restart_policy?: { condition?: string; max_attempts?: number } };
   networks?: JsonObject;
   cap_add?: string[];
   volumes?: { source?: string; target: string; read_only?: boolean }[];

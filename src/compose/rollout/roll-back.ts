@@ -3,12 +3,14 @@ import { printableLines } from "#text/printable";
 import { Compose } from "../engine/compose-command.ts";
 import { type Container, isRunning, projectContainers } from "../engine/containers.ts";
 import { docker, tryDocker } from "../engine/docker.ts";
-import { applyChanges, reversed } from "../host/host-files.ts";
+import { applyChanges, undoing } from "../host/host-files.ts";
 import { inspectImages } from "../images.ts";
 import { progress } from "../progress.ts";
-import { settleReplacements } from "./leftovers.ts";
+import { COMPOSE_UP, settleReplacements } from "./leftovers.ts";
 import { handOver, takenBack } from "./ownership.ts";
 import type { ResolvedPod } from "./resolved.ts";
+import { keepStopped } from "./restart-policies.ts";
+import { renameRetiredBack } from "./retirement.ts";
 import type { Rollout } from "./rollout.ts";
 import { ailment, VerificationFailure } from "./verify.ts";
 
@@ -22,6 +24,7 @@ export async function rollBack(rollout: Rollout, cause: unknown): Promise<void> 
   try {
     const current = await projectContainers(found.resolved.name);
     const strangers = current.filter(({ id }) => !survivors.some((survivor) => survivor.id === id));
+    await keepStopped(strangers.filter(({ id }) => condemned.has(id)));
     if (strangers.length > 0) await docker(["stop", ...strangers.map(({ id }) => id)]);
     for (const container of strangers) {
       if (condemned.has(container.id) || hasFailed(container)) await showLastWords(container);
@@ -47,27 +50,20 @@ async function restore(rollout: Rollout, survivors: Container[], strangers: Cont
   const { layout, found, files, handovers } = rollout;
   const { folder } = layout.pod;
   progress("putting the pod back as it was");
-  applyChanges(folder, reversed(files));
+  applyChanges(folder, undoing(folder, files));
   await handOver(folder, found, takenBack(handovers));
 
   // A replacement stays for Compose to replace in turn: that is how a service keeps its anonymous volumes.
   const added = strangers.filter(({ service }) => !found.containers.some((earlier) => earlier.service === service));
   if (added.length > 0) await docker(["rm", ...added.map(({ id }) => id)]);
+  await renameRetiredBack(rollout);
   await settleReplacements(await projectContainers(found.resolved.name));
 
   const running = new Set((await projectContainers(found.resolved.name)).filter(isRunning).map(({ id }) => id));
   const lost = survivors.filter(({ id }) => !running.has(id));
   if (lost.length === 0) return;
   const compose = new Compose(folder, found.applied && (await withImagesOf(lost, found.applied.resolved)));
-  await compose.run([
-    "up",
-    "--detach",
-    "--no-deps",
-    "--no-build",
-    "--pull",
-    "never",
-    ...lost.map(({ service }) => service),
-  ]);
+  await compose.run([...COMPOSE_UP, "--no-deps", ...lost.map(({ service }) => service)]);
 }
 
 /** A tag may have moved on to the very image that failed. */
