@@ -1,5 +1,5 @@
 import type { Message } from "../message.ts";
-import { Pack, type Position } from "./pack.ts";
+import { Pack, type Position, type Sieve } from "./pack.ts";
 
 /** Also how many of the newest messages are never packed: feeds show those, and each poll reads them again. */
 const PACK_SIZE = 100;
@@ -32,12 +32,12 @@ export class MessageList {
   }
 
   /** A slice in runs, each of which is unpacked only when it is read. */
-  runs(start: number, end: number): ((sieve?: RegExp) => Message[])[] {
+  runs(start: number, end: number): ((sieve?: Sieve) => Message[])[] {
     let offset = 0;
     return [...this.packs, this.recent].flatMap((run) => {
       const [from, to] = [Math.max(0, start - offset), Math.min(run.length, end - offset)];
       offset += run.length;
-      return from < to ? (sieve?: RegExp) => (run instanceof Pack ? run.open(sieve) : run).slice(from, to) : [];
+      return from < to ? (sieve?: Sieve) => (run instanceof Pack ? run.open(sieve) : run).slice(from, to) : [];
     });
   }
 

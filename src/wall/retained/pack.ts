@@ -3,7 +3,13 @@ import type { Message } from "../message.ts";
 /** Where a message stands among the others. */
 export type Position = Pick<Message, "id" | "time">;
 
+/** Says from a pack's text whether it is worth reading. */
+export type Sieve = (json: string) => boolean;
+
 type Row = [id: string, time: number, authorId: string, author: string, content: string, editedAt: string | null];
+
+/** One request can look up a thousand ids, and must not unpack the same run for each. */
+let lastOpened: { pack: Pack; messages: Message[] } | undefined;
 
 /** A run of one channel's messages, compressed. As objects, those of a few dozen channels would be most of our memory. */
 export class Pack {
@@ -12,8 +18,6 @@ export class Pack {
   readonly last: Position;
   private readonly channel: string;
   private readonly bytes: Uint8Array;
-  /** One request can look up a thousand ids, and must not unpack this for each. */
-  private opened: WeakRef<Message[]> | undefined;
 
   /** `messages` must not be empty. */
   constructor(messages: Message[]) {
@@ -27,12 +31,11 @@ export class Pack {
     this.bytes = new Uint8Array(Bun.zstdCompressSync(JSON.stringify(rows)));
   }
 
-  /** With `sieve`, which is from `sieveFor`, it may give nothing where no message can match, which is much quicker. */
-  open(sieve?: RegExp): readonly Message[] {
-    const known = this.opened?.deref();
-    if (known) return known;
+  /** With `sieve`, it may give nothing where no message can match, which is much quicker. */
+  open(sieve?: Sieve): readonly Message[] {
+    if (lastOpened?.pack === this) return lastOpened.messages;
     const json = Bun.zstdDecompressSync(this.bytes).toString();
-    if (sieve && !sieve.test(json)) return [];
+    if (sieve && !sieve(json)) return [];
     const messages = (JSON.parse(json) as Row[]).map(([id, time, authorId, author, content, editedAt]) => ({
       id,
       channel: this.channel,
@@ -42,12 +45,13 @@ export class Pack {
       content,
       editedAt: editedAt ?? undefined,
     }));
-    this.opened = new WeakRef(messages);
+    lastOpened = { pack: this, messages };
     return messages;
   }
 }
 
-/** Lets through every pack in which a message holds `text`, in any letter case. */
-export function sieveFor(text: string): RegExp {
-  return new RegExp(RegExp.escape(JSON.stringify(text).slice(1, -1)), "iu");
+/** Lets through every pack in which a message holds all of `texts` among its fields, in any letter case. */
+export function sieveFor(...texts: string[]): Sieve {
+  const patterns = texts.map((text) => new RegExp(RegExp.escape(JSON.stringify(text).slice(1, -1)), "iu"));
+  return (json) => patterns.every((pattern) => pattern.test(json));
 }

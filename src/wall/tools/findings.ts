@@ -28,9 +28,14 @@ export function limitOf(args: Arguments): number {
   return args.count("limit", WALL_DEFAULTS.toolLimit, MAX_TOOL_LIMIT);
 }
 
+/** Empty where any will do. */
+export function authorOf(args: Arguments): string {
+  return args.text("author")?.replace(/^@/, "") ?? "";
+}
+
 /** Matches an author's id, or the name in any letter case, with or without a bot's `#1234`. */
 export function authorFilter(args: Arguments): (message: Message) => boolean {
-  const wanted = args.text("author")?.replace(/^@/, "");
+  const wanted = authorOf(args);
   if (!wanted) return () => true;
   const name = new RegExp(`^${RegExp.escape(wanted)}(#\\d+)?$`, "iu");
   return ({ author, authorId }) => authorId === wanted || name.test(author);

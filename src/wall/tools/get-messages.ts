@@ -1,11 +1,12 @@
 import type { JsonObject } from "#contracts/json";
 import type { Channel } from "../channel.ts";
-import { isId, type Message, oldestFirst } from "../message.ts";
+import { compareIds, isId, type Message, oldestFirst } from "../message.ts";
 import type { Arguments } from "../requests/arguments.ts";
 import type { Caller } from "../requests/caller.ts";
 import { badValue } from "../requests/refusal.ts";
+import { sieveFor } from "../retained/pack.ts";
 import type { Wall } from "../wall.ts";
-import { authorFilter, type Findings, limitOf, replyWith } from "./findings.ts";
+import { authorFilter, authorOf, type Findings, limitOf, replyWith } from "./findings.ts";
 import { scan } from "./scan.ts";
 
 /** A message that is asked for, in a channel where it may be. */
@@ -22,7 +23,7 @@ export async function getMessages(wall: Wall, caller: Caller, args: Arguments): 
 }
 
 function readWanted(caller: Caller, channels: Channel[], args: Arguments): Wanted[] {
-  const ids = args.list("message_ids");
+  const ids = args.list("message_ids").sort(compareIds);
   if (!ids.every(isId)) throw badValue("message_ids", "a list of message ids");
   const byHandle = args.list("source_handles").flatMap((handle) => {
     const [channelId = "", id = "", ...rest] = handle.split("/");
@@ -31,7 +32,8 @@ function readWanted(caller: Caller, channels: Channel[], args: Arguments): Wante
       .channels([channelId])
       .flatMap((channel) => (channels.includes(channel) && ids.includes(id) ? [] : { channel, id }));
   });
-  return [...ids.flatMap((id) => channels.map((channel) => ({ channel, id }))), ...byHandle];
+  // In the order in which they are kept, so that each pack is opened once.
+  return [...channels.flatMap((channel) => ids.map((id) => ({ channel, id }))), ...byHandle];
 }
 
 async function byId({ memory }: Wall, wanted: Wanted[], args: Arguments): Promise<Findings> {
@@ -70,6 +72,7 @@ function byRange(channels: Channel[], args: Arguments): Findings {
   }));
   const retained = scan(stretches, after === undefined ? "newest" : "oldest", limitOf(args), {
     matches: authorFilter(args),
+    sieve: sieveFor(authorOf(args)),
   });
   const endsTooEarly = before !== undefined && stretches.some(({ channel, end }) => end === 0 && hasOlder(channel));
   return { channels, retained, absence: endsTooEarly ? "not_in_buffer" : "empty" };
@@ -82,7 +85,8 @@ function readBound(args: Arguments, name: string): string | number | undefined {
 }
 
 function mayHaveExpired({ channel, id }: Wanted): boolean {
-  return channel.indexAfter(id) === 0 && hasOlder(channel);
+  const { oldest } = channel.messages;
+  return (!oldest || compareIds(id, oldest.id) < 0) && hasOlder(channel);
 }
 
 function hasOlder({ wholeSince }: Channel): boolean {

@@ -1,5 +1,6 @@
 import type { Channel } from "../channel.ts";
 import { type Message, oldestFirst } from "../message.ts";
+import type { Sieve } from "../retained/pack.ts";
 
 /** A run of one channel's messages: from the index `start` up to, and without, `end`. */
 export interface Stretch {
@@ -11,7 +12,7 @@ export interface Stretch {
 export interface Filter {
   matches(message: Message): boolean;
   /** Rules out whole packs of messages. */
-  sieve?: RegExp;
+  sieve: Sieve;
 }
 
 type End = "oldest" | "newest";

@@ -5,7 +5,7 @@ import type { Caller } from "../requests/caller.ts";
 import { badValue } from "../requests/refusal.ts";
 import { sieveFor } from "../retained/pack.ts";
 import type { Wall } from "../wall.ts";
-import { authorFilter, type Findings, limitOf, replyWith } from "./findings.ts";
+import { authorFilter, authorOf, type Findings, limitOf, replyWith } from "./findings.ts";
 import { scan } from "./scan.ts";
 
 /** `search_channel_context`: the newest messages that hold a text. Channel memory fills what is left of the limit. */
@@ -23,7 +23,7 @@ export async function search(wall: Wall, caller: Caller, args: Arguments): Promi
   }));
   const retained = scan(stretches, "newest", limit, {
     matches: (message) => pattern.test(message.content) && isByAuthor(message),
-    sieve: sieveFor(query),
+    sieve: sieveFor(query, authorOf(args)),
   });
   const reachesPast = since !== undefined && channels.some(({ wholeSince }) => since < wholeSince);
   const findings: Findings = { channels, retained, absence: reachesPast ? "not_in_buffer" : "empty" };
