@@ -3,10 +3,10 @@ import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { $ } from "bun";
+import { catchInterruption } from "#command-line/interruption";
 import { engineAnswers } from "#compose/engine/docker";
 import { stageProgram } from "#compose/engine/stage-program";
 import type { Health } from "#compose/health";
-import { catchInterruption } from "#compose/rollout/interruption";
 
 const repository = join(import.meta.dir, "..");
 const example = join(repository, "examples/hello");

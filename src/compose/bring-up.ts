@@ -1,3 +1,4 @@
+import { catchInterruption } from "#command-line/interruption";
 import { PROXY_SERVICE } from "#contracts/paths";
 import { GENERATION_FILE } from "./deployment.ts";
 import type { Layout } from "./document/compose-file.ts";
@@ -7,12 +8,11 @@ import { docker, linesOf, tryDocker } from "./engine/docker.ts";
 import { type Applied, appliedFile } from "./host/applied.ts";
 import { applyChanges, type FileChange, writeHostFile } from "./host/host-files.ts";
 import { announceOverrides } from "./quarantine.ts";
-import { catchInterruption } from "./rollout/interruption.ts";
 import { COMPOSE_UP } from "./rollout/leftovers.ts";
 import { handOver } from "./rollout/ownership.ts";
 import { powersOf } from "./rollout/powers.ts";
 import { keepStopped, restorePolicies } from "./rollout/restart-policies.ts";
-import { removeRetired, stopRetired } from "./rollout/retirement.ts";
+import { removeRetired, retiredAmong, stopRetired } from "./rollout/retirement.ts";
 import { rollBack } from "./rollout/roll-back.ts";
 import { leavesContainersAlone, type Provenance, prepareRollout, type Rollout } from "./rollout/rollout.ts";
 import type { Survey } from "./rollout/survey.ts";
@@ -49,8 +49,8 @@ async function rollOut(rollout: Rollout, signal: AbortSignal): Promise<void> {
   await awaitLiveFiles(files, containers, signal);
   await restorePolicies(containers, found.resolved);
 
-  const planned = new Set(plan.workloads.map(({ name }) => name));
-  const containerIds = containers.filter(({ service }) => planned.has(service)).map(({ id }) => id);
+  const retired = retiredAmong(containers, plan);
+  const containerIds = containers.filter((container) => !retired.includes(container)).map(({ id }) => id);
   const powers = powersOf(plan, found.resolved);
   const applied: Applied = { version: 1, resolved: found.resolved, containerIds, powers };
   // An `up` that changes nothing then needs no room on the disk.

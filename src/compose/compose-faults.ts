@@ -1,10 +1,11 @@
 import type { Plan } from "#compiler/plan";
-import { isObject, type JsonObject } from "#contracts/json";
+import type { JsonObject } from "#contracts/json";
 import { type Diagnostic, startOf } from "#diagnostics/diagnostic";
 import type { Pod } from "#pod/pod";
 import { shown } from "#pod/source-files";
 import { messageOf } from "#text/errors";
 import { volumeDefinitions } from "./document/compose-file.ts";
+import { mapOf } from "./document/merging.ts";
 import { Compose, type ComposeDocument, literal } from "./engine/compose-command.ts";
 import { hasDocker, tryDocker } from "./engine/docker.ts";
 import { networksOf } from "./networks/networks.ts";
@@ -34,7 +35,7 @@ export async function composeFaults(pod: Pod, plan: Plan): Promise<Diagnostic[]>
 
 /** The operator's document, with a stand-in for each thing that `up` adds and that it may therefore name. */
 function asWritten({ compose, services }: Pod, plan: Plan): ComposeDocument {
-  const section = (name: string): JsonObject => (isObject(compose[name]) ? compose[name] : {});
+  const section = (name: string): JsonObject => mapOf(compose[name]);
   const written = section("services") as Record<string, JsonObject>;
   return {
     ...compose,

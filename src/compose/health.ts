@@ -1,9 +1,9 @@
 import { DEGRADED } from "#contracts/health";
 import { hasRoom } from "#files/disk";
+import { ailment } from "./engine/ailment.ts";
 import { type Container, isRunning, podContainers } from "./engine/containers.ts";
 import { appliedFile } from "./host/applied.ts";
 import { overridesOf } from "./quarantine.ts";
-import { ailment } from "./rollout/verify.ts";
 
 export interface Health {
   service: string;

@@ -1,10 +1,10 @@
 import { join } from "node:path";
+import { catchInterruption } from "#command-line/interruption";
+import { createServerContainer } from "#compose/discovery/server-container";
 import { writeHostFile } from "#compose/host/host-files";
 import { inspectImages } from "#compose/images";
 import { progress } from "#compose/progress";
 import { provideRoleImages } from "#compose/pull";
-import { catchInterruption } from "#compose/rollout/interruption";
-import { createServerContainer } from "#compose/server-container";
 import { argumentsDigest, BRIDGE_ROLE, bridgePath } from "#contracts/bridge";
 import { isObject, type JsonObject, textOf } from "#contracts/json";
 import { POD_FOLDERS } from "#contracts/paths";

@@ -1,18 +1,18 @@
 // Some services write their descriptor as they boot, so it is in no image. It is copied from a running container.
 import { join } from "node:path";
 import { readLabels } from "#clawfile/labels";
+import { catchInterruption } from "#command-line/interruption";
 import { type JsonObject, parseObject } from "#contracts/json";
 import { AGENT_NETWORK, POD_FOLDERS } from "#contracts/paths";
 import { UserError } from "#diagnostics/user-error";
 import type { Pod, Service } from "#pod/pod";
-import { buildServices } from "./build.ts";
-import { Compose, literal } from "./engine/compose-command.ts";
-import { docker, tryDocker } from "./engine/docker.ts";
-import { appliedFile } from "./host/applied.ts";
-import { writeHostFile } from "./host/host-files.ts";
-import { inspectImages, readFromContainer } from "./images.ts";
-import { progress } from "./progress.ts";
-import { catchInterruption } from "./rollout/interruption.ts";
+import { buildServices } from "../build.ts";
+import { Compose, literal } from "../engine/compose-command.ts";
+import { docker, tryDocker } from "../engine/docker.ts";
+import { appliedFile } from "../host/applied.ts";
+import { writeHostFile } from "../host/host-files.ts";
+import { inspectImages, readFromContainer } from "../images.ts";
+import { progress } from "../progress.ts";
 
 const DEFAULT_PATH = "/.claw-describe.json";
 const LIMIT_SECONDS = 45;

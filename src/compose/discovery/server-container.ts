@@ -2,15 +2,15 @@
 // Docker context.
 import { BRIDGE_CONFINEMENT } from "#compiler/emit/bridge";
 import { BRIDGE_ROLE } from "#contracts/bridge";
-import { isObject, type JsonObject } from "#contracts/json";
+import type { JsonObject } from "#contracts/json";
 import { AGENT_NETWORK } from "#contracts/paths";
 import type { Pod, Service } from "#pod/pod";
-import { confinementKeys } from "./document/confinement.ts";
-import { longForm } from "./document/merging.ts";
-import { Compose, literal } from "./engine/compose-command.ts";
-import { tryDocker } from "./engine/docker.ts";
-import { roleImage } from "./engine/role-images.ts";
-import { appliedFile } from "./host/applied.ts";
+import { confinementKeys } from "../document/confinement.ts";
+import { longForm, mapOf } from "../document/merging.ts";
+import { Compose, literal } from "../engine/compose-command.ts";
+import { tryDocker } from "../engine/docker.ts";
+import { roleImage } from "../engine/role-images.ts";
+import { appliedFile } from "../host/applied.ts";
 
 /** Keys that would tie the spare container to other services, or take something from the one that is serving. */
 const LEFT_OUT = ["x-claw", "build", "container_name", "depends_on", "links", "ports", "profiles", "restart", "scale"];
@@ -44,9 +44,7 @@ export async function createServerContainer(pod: Pod, service: Service, argv: st
 
 function spareOf(pod: Pod, service: Service): JsonObject {
   const own = (pod.compose.services as JsonObject)[service.name];
-  const written = Object.fromEntries(
-    Object.entries(isObject(own) ? own : {}).filter(([key]) => !LEFT_OUT.includes(key)),
-  );
+  const written = Object.fromEntries(Object.entries(mapOf(own)).filter(([key]) => !LEFT_OUT.includes(key)));
   return {
     ...written,
     ...(service.runsBridge && confinementKeys(BRIDGE_CONFINEMENT, written)),

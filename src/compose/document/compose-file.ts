@@ -1,5 +1,5 @@
 import type { Plan, Workload } from "#compiler/plan";
-import { isObject, type JsonObject } from "#contracts/json";
+import type { JsonObject } from "#contracts/json";
 import { PROXY_SERVICE } from "#contracts/paths";
 import type { Pod } from "#pod/pod";
 import type { ComposeDocument } from "../engine/compose-command.ts";
@@ -7,6 +7,7 @@ import type { EngineSocket } from "../engine/engine-socket.ts";
 import type { Addresses } from "../networks/addresses.ts";
 import type { Network } from "../networks/networks.ts";
 import type { Subnets } from "../networks/subnets.ts";
+import { mapOf } from "./merging.ts";
 import { composeService, type SecretDelivery } from "./service.ts";
 
 /** Shorter values among the secrets are settings, such as `on` or `8`. */
@@ -91,8 +92,4 @@ export function volumeDefinitions({ workloads }: Plan): JsonObject {
 
 function section(name: string, entries: JsonObject): JsonObject {
   return Object.keys(entries).length > 0 ? { [name]: entries } : {};
-}
-
-function mapOf(value: unknown): JsonObject {
-  return isObject(value) ? value : {};
 }

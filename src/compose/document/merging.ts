@@ -16,15 +16,20 @@ export function withValues(written: unknown, added: Record<string, string>, drop
     const kept = written.filter((entry) => !replaced.has(String(entry).replace(/=.*/s, "")));
     return [...kept, ...ours.map((pair) => pair.join("="))];
   }
-  const kept = Object.entries(isObject(written) ? written : {}).filter(([name]) => !replaced.has(name));
+  const kept = Object.entries(mapOf(written)).filter(([name]) => !replaced.has(name));
   return Object.fromEntries([...kept, ...ours]);
 }
 
 /** `networks` or `depends_on` in its long form, where a bare name stands for `settings`. */
 export function longForm(written: unknown, settings: JsonObject): Record<string, JsonObject> {
   if (Array.isArray(written)) return Object.fromEntries(written.map((name) => [name, settings]));
-  const entries = Object.entries(isObject(written) ? written : {});
+  const entries = Object.entries(mapOf(written));
   return Object.fromEntries(entries.map(([name, own]) => [name, isObject(own) ? own : settings]));
+}
+
+/** A section that may be left out, or left empty. */
+export function mapOf(value: unknown): JsonObject {
+  return isObject(value) ? value : {};
 }
 
 export function withoutUndefined(object: JsonObject): JsonObject {

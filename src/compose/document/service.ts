@@ -2,16 +2,16 @@ import { join } from "node:path";
 import type { PlannedFile, Workload } from "#compiler/plan";
 import type { JsonObject } from "#contracts/json";
 import { POD_FOLDERS, PROXY_SERVICE, SEALED_NETWORK } from "#contracts/paths";
-import { WAKE_LABEL } from "#contracts/wake";
 import type { Service } from "#pod/pod";
 import { buildKey } from "../build.ts";
 import { literal } from "../engine/compose-command.ts";
 import type { EngineSocket } from "../engine/engine-socket.ts";
-import { infraUser, roleImage } from "../engine/role-images.ts";
+import { roleImage } from "../engine/role-images.ts";
 import { digest } from "../host/digest.ts";
 import type { Addresses } from "../networks/addresses.ts";
 import { QUARANTINE_PROFILE } from "../quarantine.ts";
 import { confinementKeys } from "./confinement.ts";
+import { defaultKeys } from "./defaults.ts";
 import { appended, longForm, withoutUndefined, withValues } from "./merging.ts";
 import { mountKeys } from "./mounts.ts";
 
@@ -64,38 +64,6 @@ export function composeService(workload: Workload, surroundings: Surroundings): 
 
 export function secretsPath({ name }: Workload): string {
   return join(POD_FOLDERS.runtime, ".secrets", `${name}.env`);
-}
-
-function defaultKeys(workload: Workload, surroundings: Surroundings): JsonObject {
-  const { kind, user, entrypoint, command, callsHost, init, health } = workload;
-  const { startInterval } = surroundings;
-  const { uid, gid } = infraUser();
-  return {
-    user: kind === "infra" ? `${uid}:${gid}` : user && literal(user),
-    entrypoint: entrypoint?.map(literal),
-    command: command?.map(literal),
-    init,
-    restart: restartPolicy(workload, surroundings),
-    // Only Docker Desktop knows this name by itself.
-    extra_hosts: callsHost ? ["host.docker.internal:host-gateway"] : undefined,
-    // The proxy takes up to ten seconds to finish the turns in flight.
-    stop_grace_period: kind === "infra" ? "15s" : undefined,
-    healthcheck: health && {
-      test: ["CMD", ...health.command.map(literal)],
-      // Each check is a process. But an older engine waits a whole interval for the first, and agents wait for infra's.
-      ...(startInterval ? { interval: "15s", start_interval: "1s" } : { interval: kind === "infra" ? "2s" : "5s" }),
-      timeout: "10s",
-      retries: 5,
-      start_period: `${health.startSeconds}s`,
-    },
-  };
-}
-
-/** Only `unless-stopped` brings back what ended cleanly as Docker stopped. But it would run a job over and over. */
-function restartPolicy({ kind, health, labels }: Workload, { written, isCalled }: Surroundings): string | undefined {
-  const isWaitingAgent = kind === "agent" && (written.healthcheck || WAKE_LABEL in labels);
-  if (kind === "infra" || health || isCalled || isWaitingAgent) return "unless-stopped";
-  return kind === "agent" ? "on-failure" : undefined;
 }
 
 function imageKeys({ image }: Workload, { written, declared }: Surroundings): JsonObject {

@@ -1,14 +1,12 @@
 // A stock engine has addresses for about 30 networks, so a pod's closed networks bring their own.
-import { networkInterfaces } from "node:os";
 import Type, { type Static } from "typebox";
 import { SEALED_NETWORK } from "#contracts/paths";
 import { UserError } from "#diagnostics/user-error";
-import { readText } from "#files/read";
-import { docker, engineAnswers, linesOf, tryDocker } from "../engine/docker.ts";
 import { stateFile } from "../host/state.ts";
 import { type Addresses, chooseAddresses } from "./addresses.ts";
 import type { Network } from "./networks.ts";
 import { contains, formatRange, overlap, parseRange, type Range, split } from "./ranges.ts";
+import { rangesInUse } from "./ranges-in-use.ts";
 
 const Subnets = Type.Object({
   version: Type.Literal(1),
@@ -79,7 +77,7 @@ async function freeSubnet(block: Range, size: number, taken: Range[], folder: st
 async function unusedAmong(candidates: Range[], folder: string): Promise<Range> {
   // Each pod looks from its own place, so it tends to get the same range again, and two at once seldom race for one.
   const first = Bun.hash.crc32(folder) % candidates.length;
-  const taken = [...hostRanges(), ...(await engineRanges())].flatMap((text) => parseRange(text) ?? []);
+  const taken = await rangesInUse();
   const unused = firstFree([...candidates.slice(first), ...candidates.slice(0, first)], taken);
   if (!unused) throw new UserError("the host already routes all the addresses that a pod can take", OVERRIDE_HINT);
   return unused;
@@ -87,33 +85,4 @@ async function unusedAmong(candidates: Range[], folder: string): Promise<Range> 
 
 function firstFree(candidates: Range[], taken: Range[]): Range | undefined {
   return candidates.find((candidate) => !taken.some((range) => overlap(range, candidate)));
-}
-
-function hostRanges(): string[] {
-  const addresses = Object.values(networkInterfaces()).flatMap((list) => list ?? []);
-  return [...addresses.map(({ cidr }) => cidr ?? ""), ...linuxRoutes()];
-}
-
-function linuxRoutes(): string[] {
-  const [, ...rows] = linesOf(readText("/proc/net/route") ?? "");
-  return rows.flatMap((row) => {
-    const [, destination = "", , , , , , mask = ""] = row.split("\t");
-    const prefix = Number.parseInt(mask, 16).toString(2).replaceAll("0", "").length;
-    // A default route, or a VPN's two halves of one, says nothing about which addresses are in use.
-    return prefix < 8 ? [] : `${Buffer.from(destination, "hex").reverse().join(".")}/${prefix}`;
-  });
-}
-
-async function engineRanges(): Promise<string[]> {
-  if (!(await engineAnswers())) return [];
-  const ids = linesOf(await docker(["network", "ls", "--quiet"]));
-  // A network that vanishes between the two commands fails the second, which still lists the others.
-  const { stdout } = await tryDocker([
-    "network",
-    "inspect",
-    "--format",
-    "{{range .IPAM.Config}}{{println .Subnet}}{{end}}",
-    ...ids,
-  ]);
-  return linesOf(stdout);
 }

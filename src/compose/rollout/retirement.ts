@@ -1,5 +1,6 @@
 // The container of a service that has left the pod is all that knows its anonymous volumes. So it is stopped at first,
 // and removed only once nothing can fail any more.
+import type { Plan } from "#compiler/plan";
 import { type Container, isRunning } from "../engine/containers.ts";
 import { docker, tryDocker } from "../engine/docker.ts";
 import type { Rollout } from "./rollout.ts";
@@ -21,9 +22,14 @@ export async function removeRetired(rollout: Rollout): Promise<void> {
   if (retired.length > 0) await docker(["rm", "--force", ...retired.map(({ id }) => id)]);
 }
 
+/** A workload that is quarantined, or under a profile that is off, is still in the plan and keeps its container. */
+export function retiredAmong(containers: Container[], { workloads }: Plan): Container[] {
+  const planned = new Set(workloads.map(({ name }) => name));
+  return containers.filter(({ service }) => !planned.has(service));
+}
+
 function retiredBy({ layout, found }: Rollout): Container[] {
-  const planned = new Set(layout.plan.workloads.map(({ name }) => name));
-  return found.containers.filter(({ service }) => !planned.has(service));
+  return retiredAmong(found.containers, layout.plan);
 }
 
 /** Those whose `container_name` has passed to another service. */

@@ -1,5 +1,6 @@
 import { messageOf } from "#text/errors";
 import { printableLines } from "#text/printable";
+import { ailment } from "../engine/ailment.ts";
 import { Compose } from "../engine/compose-command.ts";
 import { type Container, isRunning, projectContainers } from "../engine/containers.ts";
 import { docker, tryDocker } from "../engine/docker.ts";
@@ -12,7 +13,7 @@ import type { ResolvedPod } from "./resolved.ts";
 import { keepStopped } from "./restart-policies.ts";
 import { renameRetiredBack } from "./retirement.ts";
 import type { Rollout } from "./rollout.ts";
-import { ailment, VerificationFailure } from "./verify.ts";
+import { VerificationFailure } from "./verify.ts";
 
 const LAST_LINES = "15";
 

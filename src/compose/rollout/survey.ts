@@ -8,6 +8,7 @@ import { roleImage } from "../engine/role-images.ts";
 import { type Applied, appliedFile } from "../host/applied.ts";
 import type { DockerImages } from "../images.ts";
 import { type ResolvedPod, resolvePod } from "./resolved.ts";
+import { retiredAmong } from "./retirement.ts";
 
 /** What is wanted beside what is there, before anything is changed. */
 export interface Survey {
@@ -52,7 +53,6 @@ export function containerChanges(
   { plan }: Layout,
   { resolved, images, containers, applied }: Survey,
 ): ContainerChange[] {
-  const planned = new Set(plan.workloads.map(({ name }) => name));
   const byService = new Map(containers.map((container) => [container.service, container]));
   const wanted = Object.entries(resolved.services).flatMap(([service, settings]): ContainerChange[] => {
     const container = byService.get(service);
@@ -62,7 +62,7 @@ export function containerChanges(
     if (reasons.size > 0) return [{ service, action: "restart", reasons: [...reasons] }];
     return isRunning(container) ? [] : [{ service, action: "start", reasons: [] }];
   });
-  const unwanted = [...byService.keys()].filter((service) => !planned.has(service));
+  const unwanted = [...new Set(retiredAmong(containers, plan).map(({ service }) => service))];
   return [...wanted, ...unwanted.map((service): ContainerChange => ({ service, action: "remove", reasons: [] }))];
 }
 

@@ -1,5 +1,6 @@
 import type { Plan, Workload } from "#compiler/plan";
 import { UserError } from "#diagnostics/user-error";
+import { ailment } from "../engine/ailment.ts";
 import { type Container, isRunning, projectContainers } from "../engine/containers.ts";
 import { progress } from "../progress.ts";
 import type { ResolvedPod } from "./resolved.ts";
@@ -56,14 +57,6 @@ export function verify({ workloads }: Plan, { resolved, containers: earlier }: S
     return problem ? { container, problem } : [];
   });
   if (faults.length > 0) throw new VerificationFailure(faults);
-}
-
-export function ailment({ state, exitCode, restarts, health }: Container, earlierRestarts = 0): string | undefined {
-  if (state === "restarting" || restarts > earlierRestarts) return "keeps crashing";
-  // An agent with no health check may be a job, which is allowed to finish.
-  if (state === "exited") return exitCode === 0 && !health ? undefined : `exited with status ${exitCode}`;
-  if (state !== "running") return `is ${state}`;
-  return health?.status === "unhealthy" ? `is unhealthy: ${health.lastOutput || "its check fails"}` : undefined;
 }
 
 function breach(container: Container, { name, mounts }: Workload, resolved: ResolvedPod): string | undefined {

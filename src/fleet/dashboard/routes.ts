@@ -4,7 +4,6 @@ import { listEgress } from "#dashboard/records/egress";
 import { findTurn, listTurns } from "#dashboard/records/turns";
 import { Usage } from "#dashboard/records/usage";
 import type { Identity, ViewName } from "#dashboard/replies";
-import { redactValue } from "#text/redact";
 import type { ApiState } from "../api-state.ts";
 import type { Caller } from "../http/caller.ts";
 import type { Route } from "../http/route.ts";
@@ -42,7 +41,7 @@ export function dashboardRoutes(api: ApiState, topology: Topology): Route[] {
     get("/api/egress", "fleet.query_metrics", ({ caller, query }) =>
       listEgress(historyRoot, agentsOf(caller, api, "members"), query),
     ),
-    get("/api/schedule", "schedule.read", (call) => redactValue(listSchedule(call, api))),
+    get("/api/schedule", "schedule.read", listSchedule),
     get("/api/approvals", "approval.read", listApprovals),
     { method: "POST", path: "/api/approvals/:id/approve", verb: "approval.decide", answer: approve },
     { method: "POST", path: "/api/approvals/:id/deny", verb: "approval.decide", answer: deny },
