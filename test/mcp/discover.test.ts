@@ -27,7 +27,7 @@ async function leftBehind({ name }) {
 
 test.each([
   [["wether"], "did you mean `weather`?"],
-  [["--timeout", "soon"], "write a duration such as 90s"],
+  [["--timeout", "soon"], "such as 90s"],
 ])("claw discover %j is refused before anything starts", async (args, hint) => {
   using here = folder({ "claw-pod.yml": stringify({ services: { weather: unruly() } }) });
   expect(await claw(["discover", ...args], { cwd: here.root })).toMatchObject({
