@@ -14,7 +14,7 @@ export interface Directive {
   lastWins?: boolean;
 }
 
-export const TRACKABLE = ["apt", "pip", "npm"];
+const TRACKABLE = ["apt", "pip", "npm"];
 export const INCLUDE_MODES = ["enforce", "guide", "reference"] as const;
 const NAME = /^[A-Za-z0-9][A-Za-z0-9_-]*$/;
 

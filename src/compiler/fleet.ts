@@ -25,6 +25,8 @@ export interface Fleet {
   principals?: HeldPrincipal[];
   /** Where the operator finds the dashboard. Absent when the pod declares none. */
   dashboardPort?: number;
+  /** Where the operator finds the proxy's admin API. Absent unless asked for. */
+  adminPort?: number;
   /** By service name, not yet by replica. */
   grants: Grant[];
   undescribed: ReadonlySet<string>;

@@ -1,8 +1,8 @@
 import type { Plan } from "#compiler/plan";
 import type { JsonObject } from "#contracts/json";
 import { type Diagnostic, startOf } from "#diagnostics/diagnostic";
+import { shown } from "#pod/paths";
 import type { Pod } from "#pod/pod";
-import { shown } from "#pod/source-files";
 import { messageOf } from "#text/errors";
 import { volumeDefinitions } from "./document/compose-file.ts";
 import { mapOf } from "./document/merging.ts";

@@ -29,6 +29,7 @@ export const PROXY_FOLDERS = {
 export const MEMORY_FOLDER = "/claw/memory";
 
 export const PROXY_SERVICE = "cllama";
+export const PROXY_ALIAS = "cllama-passthrough";
 export const PROXY_PORT = 8080;
 export const PROXY_ADMIN_PORT = 8081;
 export const PROXY_URL = `http://${PROXY_SERVICE}:${PROXY_PORT}`;

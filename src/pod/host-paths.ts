@@ -2,10 +2,10 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import type { Placed } from "#diagnostics/diagnostic";
+import { realPath } from "./paths.ts";
 import type { HostPath } from "./pod.ts";
 import { REMOTE } from "./rebase.ts";
 import type { Surroundings } from "./service.ts";
-import { realPath } from "./source-files.ts";
 import { child, entries, items, pairs, type Tree, text } from "./tree.ts";
 import { parseVolume, pathsInOptions } from "./volumes.ts";
 

@@ -1,8 +1,8 @@
 // An included project can have variables of its own. The generated file has only the pod's, so they are settled here.
 import type { Place } from "#diagnostics/diagnostic";
 import { parseDotenv } from "./dotenv.ts";
+import { shown } from "./paths.ts";
 import type { Project } from "./project.ts";
-import { shown } from "./source-files.ts";
 import { mapChildren, pairs, type Tree } from "./tree.ts";
 import { interpolate, type Variables } from "./variables.ts";
 

@@ -9,11 +9,12 @@ import { parseDotenv } from "./dotenv.ts";
 import { projectName } from "./engine-names.ts";
 import { flatten } from "./flatten.ts";
 import { volumePathsIn } from "./host-paths.ts";
+import { realPath, shown } from "./paths.ts";
 import type { Pod } from "./pod.ts";
 import { openComposeFile, type Project } from "./project.ts";
 import { secretPathsOf } from "./secrets.ts";
 import { readService } from "./service.ts";
-import { realPath, SourceFiles, shown } from "./source-files.ts";
+import { SourceFiles } from "./source-files.ts";
 import { child, entries, locate, mapChildren, plain, type Tree, text, withChild } from "./tree.ts";
 import { interpolateTree, type Variables } from "./variables.ts";
 

@@ -1,8 +1,8 @@
 import { join, relative } from "node:path";
 import { POD_FOLDERS } from "#contracts/paths";
+import { isWithin, realPath } from "./paths.ts";
 import type { Pod, Service } from "./pod.ts";
 import type { Project } from "./project.ts";
-import { isWithin, realPath } from "./source-files.ts";
 
 const SECRET_NAME = /(?:KEY|TOKEN|SECRET|PASSWORD)(?:_\d+)?$/i;
 // A shorter value is a placeholder, and would match by chance.

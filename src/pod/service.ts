@@ -5,10 +5,11 @@ import type { ServiceBlock } from "#contracts/pod-file/service-block";
 import { readServiceBlock } from "./blocks.ts";
 import { parseDotenv } from "./dotenv.ts";
 import { buildPathsOf, hostPathsOf, inlineSecretsOf, onHost } from "./host-paths.ts";
+import { shown } from "./paths.ts";
 import type { Build, Pod, Service } from "./pod.ts";
 import type { Project } from "./project.ts";
 import { REMOTE } from "./rebase.ts";
-import { type SourceFiles, shown } from "./source-files.ts";
+import type { SourceFiles } from "./source-files.ts";
 import { child, items, locate, oneOrMany, pairs, plain, type Tree, text } from "./tree.ts";
 
 /** The Go version's image at any tag or digest, and the bare name that stands in for no image at all. */

@@ -1,12 +1,10 @@
-import { readFileSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { readFileSync, statSync } from "node:fs";
 import type { Place, Report } from "#diagnostics/diagnostic";
 import { isMissing } from "#files/read";
 import { messageOf } from "#text/errors";
-import { PastLimit } from "./allowance.ts";
+import { shown } from "./paths.ts";
 
-export const MAX_SOURCE_BYTES = 8 * 1024 * 1024;
-const LONGEST_PATH = 4096;
+const MAX_SOURCE_BYTES = 8 * 1024 * 1024;
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
 /** Reads the text files that an operator writes, each once, and reports those that cannot be read. */
@@ -57,27 +55,4 @@ function readSource(path: string): string {
   } catch {
     throw new Error("it is not saved as UTF-8");
   }
-}
-
-/** A path as diagnostics give it: from the working folder, so that a terminal can open it. */
-export function shown(path: string): string {
-  const near = relative(process.cwd(), path);
-  return near.startsWith("../..") ? path : near || ".";
-}
-
-/** Where a path leads once symlinks are followed, even if its last parts do not exist yet. */
-export function realPath(path: string): string {
-  const absolute = resolve(path);
-  if (absolute.length > LONGEST_PATH) {
-    throw new PastLimit(`the path ${absolute.slice(0, 60)}... has over ${LONGEST_PATH} characters`, "shorten it");
-  }
-  try {
-    return realpathSync(absolute);
-  } catch {
-    return join(realPath(dirname(absolute)), basename(absolute));
-  }
-}
-
-export function isWithin(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
 }

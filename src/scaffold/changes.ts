@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { UserError } from "#diagnostics/user-error";
 import { writeAtomically } from "#files/atomic";
 import { isMissing } from "#files/read";
-import { shown } from "#pod/source-files";
+import { shown } from "#pod/paths";
 import { messageOf } from "#text/errors";
 
 /** A file to create, or one to add to. */

@@ -1,12 +1,12 @@
 // What an operator may answer, by flag or at a prompt. Each function returns the answer in its usual form, or throws.
 import { API_SERVICE, WALL_SERVICE } from "#contracts/fleet";
-import { PROXY_SERVICE } from "#contracts/paths";
+import { PROXY_ALIAS, PROXY_SERVICE } from "#contracts/paths";
 import { KNOWN_PROVIDERS, splitRef } from "#contracts/providers";
 import { UserError } from "#diagnostics/user-error";
 import { suggest } from "#text/nearest";
 
 const NAME = /^[A-Za-z0-9][\w-]{0,62}$/;
-const RESERVED = [PROXY_SERVICE, "cllama-passthrough", API_SERVICE, WALL_SERVICE];
+const RESERVED = [PROXY_SERVICE, PROXY_ALIAS, API_SERVICE, WALL_SERVICE];
 const MODES = new Map(Object.entries({ ro: "read-only", rw: "read-write" }));
 
 export function parseName(text: string): string {

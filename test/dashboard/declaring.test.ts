@@ -28,6 +28,17 @@ test("the surface gives an agent no way to claw-api, and a stranger's image cann
   expect(portOf(theirs)).toBeUndefined();
 });
 
+test("the operator's variables can choose its port, and publish the proxy's admin port", async () => {
+  const pod = (dashboard) => ({ "x-claw": { dashboard }, services: { bot: agent() } });
+  const env = { CLAWDASH_ADDR: ":8083", CLLAMA_UI_PORT: "8181" };
+  const chosen = await compile(pod(true), { env });
+
+  expect([portOf(chosen), portOf(await compile(pod({ port: 9000 }), { env }))]).toEqual([8083, 9000]);
+  expect(chosen.workload("cllama").loopbackPort).toEqual({ inside: 8081, outside: 8181 });
+  expect((await compile(pod(true))).workload("cllama").loopbackPort).toBeUndefined();
+  expect(codes((await compile(pod(true), { env: { CLLAMA_UI_PORT: "yes" } })).errors)).toEqual(["bad-value"]);
+});
+
 test("a port that cannot be is refused", async () => {
   const { errors } = await compile({ "x-claw": { dashboard: { port: 70_000 } }, services: { bot: agent() } });
 

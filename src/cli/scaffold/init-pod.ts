@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { POD_FILE } from "#contracts/paths";
 import { UserError } from "#diagnostics/user-error";
-import { shown } from "#pod/source-files";
+import { shown } from "#pod/paths";
 import { applyChanges } from "#scaffold/changes";
 import { parseAgentName, parseName, slug } from "#scaffold/choices";
 import { importAgent } from "#scaffold/import/import-agent";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { log } from "#command-line/log";
-import { shown } from "#pod/source-files";
+import { shown } from "#pod/paths";
 import type { Change } from "#scaffold/changes";
 import type { Proposal } from "#scaffold/proposal";
 import { printable } from "#text/printable";

@@ -4,6 +4,7 @@ import { PROXY_ADMIN_PORT, PROXY_PORT } from "#contracts/paths";
 import { KNOWN_PROVIDERS } from "#contracts/providers";
 import type { Diagnostic, Placed } from "#diagnostics/diagnostic";
 import type { Fleet } from "../fleet.ts";
+import { placeOfModel } from "../resolve/models.ts";
 
 export function* providersAreNotListed(fleet: Fleet): Iterable<Diagnostic> {
   const providers = providerHosts(fleet);
@@ -43,7 +44,8 @@ export function* portsCanBeRelayed({ agents }: Fleet): Iterable<Diagnostic> {
 }
 
 export function* providerFeaturesAreGranted({ agents }: Fleet): Iterable<Diagnostic> {
-  for (const { name, proxied, seal, models, service } of agents) {
+  for (const agent of agents) {
+    const { name, proxied, seal, models, service } = agent;
     if (!seal && service.block["provider-features"]) {
       const message = `"${name}" is not sealed, so it has every provider feature`;
       const hint = "seal it with an `egress` list, or remove this";
@@ -53,7 +55,7 @@ export function* providerFeaturesAreGranted({ agents }: Fleet): Iterable<Diagnos
     for (const { slot, ref } of models.filter((model) => searchesByItself(model.ref))) {
       const message = `"${name}" is sealed, and its model ${ref} can search the web by itself`;
       const hint = "choose another model, or add `provider-features: [web-search]`";
-      yield { code: "broken-seal", at: service.locate("models", slot), message, hint };
+      yield { code: "broken-seal", at: placeOfModel(agent, { slot, ref }), message, hint };
     }
   }
 }

@@ -2,6 +2,7 @@ import { splitRef } from "#contracts/providers";
 import type { Diagnostic } from "#diagnostics/diagnostic";
 import { hasPrice } from "#prices/catalog";
 import type { Fleet } from "../fleet.ts";
+import { placeOfModel } from "../resolve/models.ts";
 
 export function* governanceNeedsProxy({ agents }: Fleet): Iterable<Diagnostic> {
   // An image that is not here may have a CLLAMA of its own.
@@ -52,12 +53,12 @@ export function* cappedModelsArePriced({ pod, agents }: Fleet): Iterable<Diagnos
   );
   const refs = new Set(capped.flatMap(({ models }) => models.map(({ ref }) => ref)));
   const unpriced = new Set([...refs].filter((ref) => !declared.includes(ref) && !hasPrice(ref)));
-  for (const { name, service, image, models } of capped) {
-    for (const { slot, ref } of models.filter(({ ref }) => unpriced.has(ref))) {
+  for (const agent of capped) {
+    for (const { slot, ref } of agent.models.filter(({ ref }) => unpriced.has(ref))) {
       yield {
         code: "unpriced-model",
-        at: image.models[slot] === ref ? image.locate(`claw.model.${slot}`) : service.locate("models", slot),
-        message: `"${name}" has a dollar cap, and ${ref} has no known price`,
+        at: placeOfModel(agent, { slot, ref }),
+        message: `"${agent.name}" has a dollar cap, and ${ref} has no known price`,
         hint: `add \`prices: {"${ref}": {input: 3, output: 15}}\` to the pod's x-claw, in dollars per million tokens`,
       };
     }

@@ -1,6 +1,6 @@
 import { AGENT_ID } from "#contracts/agent-files";
 import { API_SERVICE, WALL_SERVICE } from "#contracts/fleet";
-import { PROXY_SERVICE } from "#contracts/paths";
+import { PROXY_ALIAS, PROXY_SERVICE } from "#contracts/paths";
 import type { Diagnostic } from "#diagnostics/diagnostic";
 import { child } from "#pod/tree";
 import type { Agent, Fleet } from "../fleet.ts";
@@ -19,11 +19,7 @@ export function* fleetIsWithinBounds({ agents }: Fleet): Iterable<Diagnostic> {
 }
 
 export function* namesAreUsable({ facts, agents, proxy, principals }: Fleet): Iterable<Diagnostic> {
-  const reserved = [
-    WALL_SERVICE,
-    ...(proxy ? [PROXY_SERVICE, "cllama-passthrough"] : []),
-    ...(principals ? [API_SERVICE] : []),
-  ];
+  const reserved = [WALL_SERVICE, ...(proxy ? [PROXY_SERVICE, PROXY_ALIAS] : []), ...(principals ? [API_SERVICE] : [])];
   for (const name of reserved) {
     const at = facts.services.get(name)?.service.at;
     if (at) {

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import type { Diagnostic } from "#diagnostics/diagnostic";
+import { shown } from "#pod/paths";
 import type { HostPath } from "#pod/pod";
-import { shown } from "#pod/source-files";
 import type { Fleet } from "../fleet.ts";
 import { hostPathsOf } from "./mounts.ts";
 

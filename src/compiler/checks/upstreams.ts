@@ -3,6 +3,7 @@ import { KNOWN_PROVIDERS, PROVIDER_KEY_VARIABLES, splitRef } from "#contracts/pr
 import type { Diagnostic, Problem } from "#diagnostics/diagnostic";
 import { suggest } from "#text/nearest";
 import type { Agent, Fleet } from "../fleet.ts";
+import { placeOfModel } from "../resolve/models.ts";
 
 const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/;
 
@@ -15,11 +16,10 @@ export function* modelsHaveProviders({ agents, facts, proxy }: Fleet): Iterable<
   // The proxy sends a model whose provider has no key to OpenRouter.
   if (KNOWN_PROVIDERS.get("openrouter")?.keyVariables.some(isSet)) return;
 
-  for (const { service, image, models } of governed) {
-    for (const { slot, ref } of models) {
-      const problem = obstacleTo(ref, isSet);
-      const at = image.models[slot] === ref ? image.locate(`claw.model.${slot}`) : service.locate("models", slot);
-      if (problem) yield { ...problem, severity: "warning", at };
+  for (const agent of governed) {
+    for (const model of agent.models) {
+      const problem = obstacleTo(model.ref, isSet);
+      if (problem) yield { ...problem, severity: "warning", at: placeOfModel(agent, model) };
     }
   }
 }

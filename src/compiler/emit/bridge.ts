@@ -1,7 +1,7 @@
 import { BRIDGE_ROLE } from "#contracts/bridge";
 import type { Service } from "#pod/pod";
+import { urlOf } from "#pod/service-url";
 import type { Confinement, Workload } from "../plan.ts";
-import { urlOf } from "../resolve/resolving.ts";
 import { PROCESS_LIMIT } from "./part.ts";
 
 /** A server from npm installs itself as it starts, and works on files of the host that belong to other users. */

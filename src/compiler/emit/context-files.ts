@@ -32,9 +32,11 @@ export function contextFiles(agent: Agent, id: string, fleet: Fleet): Record<str
       memory && bearer(HISTORY_SERVICE, historyToken(memory.service, fleet), memory.service),
     [`service-auth/${API_SERVICE}.json`]: apiToken && bearer(API_SERVICE, apiToken, agent.name),
   };
+  const [contract, map] = [fullContract(agent), infrastructureMap(agent, id, fleet) + proxySections(agent)];
   return {
-    "AGENTS.md": fullContract(agent),
-    "CLAWDAPUS.md": infrastructureMap(agent, id, fleet) + proxySections(agent),
+    "AGENTS.md": contract,
+    "CLAWDAPUS.md": map,
+    "AGENTS.effective.md": `${contract.trimEnd()}\n\n${map}`,
     ...Object.fromEntries(
       Object.entries(manifests).flatMap(([file, content]) => (content ? [[file, json(content)]] : [])),
     ),

@@ -3,8 +3,8 @@ import type { Handle } from "#contracts/chat";
 import { formatDestination } from "#contracts/egress";
 import { API_URL } from "#contracts/fleet";
 import { MEMORY_FOLDER, PROXY_URL } from "#contracts/paths";
+import { urlOf } from "#pod/service-url";
 import type { Agent, Fleet, PlacedSurface } from "../fleet.ts";
-import { urlOf } from "../resolve/resolving.ts";
 import { mountPointOf } from "../resolve/surfaces.ts";
 import { placeSkill } from "./skill-layout.ts";
 

@@ -1,4 +1,4 @@
-import { POD_FOLDERS, PROXY_FOLDERS, PROXY_SERVICE } from "#contracts/paths";
+import { POD_FOLDERS, PROXY_ADMIN_PORT, PROXY_ALIAS, PROXY_FOLDERS, PROXY_SERVICE } from "#contracts/paths";
 import type { Fleet } from "../fleet.ts";
 import { contextFiles } from "./context-files.ts";
 import { infraWorkload, type Part, type PartFile, readOnly, writable } from "./part.ts";
@@ -6,7 +6,7 @@ import { infraWorkload, type Part, type PartFile, readOnly, writable } from "./p
 export const CONTEXT_FOLDER = `${POD_FOLDERS.runtime}/context`;
 
 export function emitProxy(fleet: Fleet): Part[] {
-  const { pod, proxy } = fleet;
+  const { pod, proxy, adminPort } = fleet;
   if (!proxy) return [];
   const base = infraWorkload(PROXY_SERVICE, "proxy", fleet);
   const environment = {
@@ -39,12 +39,13 @@ export function emitProxy(fleet: Fleet): Part[] {
     {
       workload: {
         ...base,
-        aliases: ["cllama-passthrough"],
+        aliases: [PROXY_ALIAS],
         labels,
         environment,
         secrets,
         mounts,
         ...(callsHost && { callsHost }),
+        ...(adminPort && { loopbackPort: { inside: PROXY_ADMIN_PORT, outside: adminPort } }),
       },
       files: filesOf(fleet),
       folders,

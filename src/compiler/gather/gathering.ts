@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
 import type { Placed, Report } from "#diagnostics/diagnostic";
+import { isWithin, realPath } from "#pod/paths";
 import type { Pod } from "#pod/pod";
-import { isWithin, realPath, type SourceFiles } from "#pod/source-files";
+import type { SourceFiles } from "#pod/source-files";
 import type { ImageSource, Persona, PersonaSource } from "../sources.ts";
 
 export interface Gathering {

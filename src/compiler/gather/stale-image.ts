@@ -1,8 +1,8 @@
 import type { PredictedImage } from "#clawfile/predict";
 import { dockerfileOf, transpile } from "#clawfile/transpile";
 import { type Place, startOf } from "#diagnostics/diagnostic";
+import { shown } from "#pod/paths";
 import type { Service } from "#pod/pod";
-import { shown } from "#pod/source-files";
 import type { ImageInfo } from "../sources.ts";
 import type { Gathering } from "./gathering.ts";
 

@@ -3,9 +3,10 @@ import { parseDuration } from "#contracts/duration";
 import { API_SERVICE, API_URL } from "#contracts/fleet";
 import type { Place } from "#diagnostics/diagnostic";
 import type { Service } from "#pod/pod";
+import { urlOf } from "#pod/service-url";
 import { suggest } from "#text/nearest";
 import { tokenHeldBy } from "./principals.ts";
-import { findService, type Resolving, urlOf } from "./resolving.ts";
+import { findService, type Resolving } from "./resolving.ts";
 import { bearerToken, unknownDescriptor } from "./subscriptions.ts";
 
 type Offer = Required<Pick<Feed, "name" | "source" | "path" | "ttl">>;

@@ -1,7 +1,8 @@
 import type { MemoryManifest } from "#contracts/agent-files";
 import type { Service } from "#pod/pod";
+import { urlOf } from "#pod/service-url";
 import { clawdiMemory, isAddedClawdi } from "./clawdi.ts";
-import { findService, type Resolving, urlOf } from "./resolving.ts";
+import { findService, type Resolving } from "./resolving.ts";
 import { asBearer, bearerToken, descriptionOf, reportUndescribed } from "./subscriptions.ts";
 
 export function resolveMemory(agent: Service, resolving: Resolving): MemoryManifest | undefined {

@@ -1,8 +1,9 @@
 import type { ModelSlot } from "#contracts/agent-files";
-import type { Report } from "#diagnostics/diagnostic";
+import type { Place, Report } from "#diagnostics/diagnostic";
 import type { Service } from "#pod/pod";
 import { nearest } from "#text/nearest";
 import type { KnownImage } from "../facts.ts";
+import type { Agent } from "../fleet.ts";
 
 const FALLBACK = /^fallback(?:-(\d+))?$/;
 
@@ -44,4 +45,9 @@ function rank(slot: string): number {
   if (slot === "primary") return 0;
   const fallback = FALLBACK.exec(slot);
   return fallback ? Number(fallback[1] ?? 1) : Number.MAX_SAFE_INTEGER;
+}
+
+/** Where the operator chose a model: in the image, or in the pod. */
+export function placeOfModel({ service, image }: Agent, { slot, ref }: ModelSlot): Place {
+  return image.models[slot] === ref ? image.locate(`claw.model.${slot}`) : service.locate("models", slot);
 }

@@ -4,7 +4,7 @@ import type { Facts } from "../facts.ts";
 import type { Agent, Fleet } from "../fleet.ts";
 import type { TokenSource } from "../sources.ts";
 import { resolveAgent } from "./agent.ts";
-import { resolveDashboardPort } from "./dashboard.ts";
+import { portFrom, resolveDashboardPort } from "./dashboard.ts";
 import { feedRegistry } from "./feeds.ts";
 import { grantsOf } from "./grants.ts";
 import { resolvePrincipals } from "./principals.ts";
@@ -31,17 +31,17 @@ export function resolveFleet(
   const handles = agents.flatMap(({ name, handles }) =>
     Object.entries(handles).map(([platform, handle]) => ({ platform, service: name, handle })),
   );
+  const hasProxy = agents.some(({ proxied, seal }) => proxied || seal);
   const fleet = {
     pod,
     facts,
     tokens,
     agents,
     handles: Map.groupBy(handles, ({ platform }) => platform),
-    proxy: agents.some(({ proxied, seal }) => proxied || seal)
-      ? poolProxyEnvironment(agents, vaultValues, report)
-      : undefined,
+    proxy: hasProxy ? poolProxyEnvironment(agents, vaultValues, report) : undefined,
     principals: resolving.principals,
     dashboardPort,
+    adminPort: hasProxy ? portFrom("CLLAMA_UI_PORT", base) : undefined,
     undescribed,
   };
   return { ...fleet, grants: grantsOf(fleet) };

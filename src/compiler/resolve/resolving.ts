@@ -1,7 +1,5 @@
-import { BRIDGE_PORT } from "#contracts/bridge";
 import type { Place, Report } from "#diagnostics/diagnostic";
-import type { Pod, Service } from "#pod/pod";
-import { child, items, type Tree, text } from "#pod/tree";
+import type { Pod } from "#pod/pod";
 import { suggest } from "#text/nearest";
 import type { Facts, ServiceFacts } from "../facts.ts";
 import type { HeldPrincipal } from "../fleet.ts";
@@ -32,14 +30,4 @@ export function findService(
     });
   }
   return found;
-}
-
-/** The port is the first exposed one, else the first published one's, else 80. */
-export function urlOf({ name, compose, block }: Service): string {
-  const [first] = [...items(child(compose, "expose")), ...items(child(compose, "ports"))];
-  return `http://${name}:${containerPort(first) ?? (block["mcp-stdio"] ? BRIDGE_PORT : 80)}`;
-}
-
-function containerPort(entry: Tree | undefined): string | undefined {
-  return /(\d+)(?:-\d+)?(?:\/\w+)?$/.exec(text(child(entry, "target") ?? entry) ?? "")?.[1];
 }

@@ -1,7 +1,8 @@
 import { API_SERVICE, API_URL } from "#contracts/fleet";
+import { urlOf } from "#pod/service-url";
 import type { Documents, ServiceFacts, Skill } from "../facts.ts";
 import type { PlacedSurface } from "../fleet.ts";
-import { type Resolving, urlOf } from "./resolving.ts";
+import type { Resolving } from "./resolving.ts";
 
 const API_MANUAL = `# claw-api
 

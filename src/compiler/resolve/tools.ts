@@ -3,11 +3,12 @@ import type { DescribedTool, Descriptor } from "#contracts/descriptor";
 import { API_SERVICE } from "#contracts/fleet";
 import type { Place, Placed } from "#diagnostics/diagnostic";
 import type { Service } from "#pod/pod";
+import { urlOf } from "#pod/service-url";
 import { suggest } from "#text/nearest";
 import { withApprovals } from "./approvals.ts";
 import { clawdiTools, isAddedClawdi } from "./clawdi.ts";
 import { fleetTools } from "./fleet-tools.ts";
-import { findService, type Resolving, urlOf } from "./resolving.ts";
+import { findService, type Resolving } from "./resolving.ts";
 import { asBearer, bearerToken, descriptionOf, reportUndescribed } from "./subscriptions.ts";
 import { schemaFaults } from "./tool-schema.ts";
 

@@ -1,3 +1,4 @@
+import { API_SERVICE } from "#contracts/fleet";
 import { UserError } from "#diagnostics/user-error";
 import type { Layout } from "../document/compose-file.ts";
 import { docker, linesOf } from "../engine/docker.ts";
@@ -7,7 +8,7 @@ const LISTING = '{{.Names}}\t{{.Label "claw.pod"}}\t{{.Ports}}';
 
 /** Every dashboard asks for the same port unless told another, and Docker would not say who has it. */
 export async function refuseTakenDashboardPort({ plan }: Layout, { containers }: Survey): Promise<void> {
-  const port = plan.workloads.find(({ loopbackPort }) => loopbackPort)?.loopbackPort?.outside;
+  const port = plan.workloads.find(({ name }) => name === API_SERVICE)?.loopbackPort?.outside;
   const holds = (ports: string): boolean =>
     new RegExp(`(?:127\\.0\\.0\\.1|0\\.0\\.0\\.0):${port}->\\d+/tcp`).test(ports);
   if (!port || containers.some(({ ports }) => ports.some(holds))) return;

@@ -1,8 +1,8 @@
 import type { Wake } from "#contracts/wake";
 import type { Driver, RunnerAgent, RunnerProblem, RunnerSetUp } from "../driver.ts";
-import { chatProblems, chatsVariable } from "../shared/chat-support.ts";
-import { detourProblems, lostContractProblems, pinned } from "../shared/detours.ts";
-import { routeProblems } from "../shared/models.ts";
+import { chatsVariable } from "../shared/chat-support.ts";
+import { pinned } from "../shared/detours.ts";
+import { heldTo } from "../shared/limits.ts";
 import { withSettings } from "../shared/settings.ts";
 import { destinationOf, shellWake } from "../shared/wakes.ts";
 import { webhookSecrets } from "../shared/webhooks.ts";
@@ -39,12 +39,13 @@ export const hermes: Driver = {
   scratch: ["/tmp"],
   state: [HOME],
   health: { command: ["python3", "-I", "-c", PROBE], startSeconds: 120 },
-  problems: (agent) => [
-    ...routeProblems(agent),
-    ...detourProblems(agent, configOf(agent), isDetour),
-    ...lostContractProblems(agent, configOf(agent), /^agent\.environment_hint\b/),
-    ...chatProblems(agent, CHAT),
-  ],
+  problems: heldTo({
+    configOf,
+    isDetour,
+    chat: CHAT,
+    contractKeys: /^agent\.environment_hint\b/,
+    webhooks: Number.POSITIVE_INFINITY,
+  }),
   setUp,
   wake,
 };

@@ -1,10 +1,8 @@
 import type { Driver, RunnerAgent, RunnerSetUp } from "../driver.ts";
-import { chatProblems } from "../shared/chat-support.ts";
-import { detourProblems, lostContractProblems, pinned } from "../shared/detours.ts";
-import { fallbackProblems, routeProblems } from "../shared/models.ts";
+import { pinned } from "../shared/detours.ts";
+import { heldTo } from "../shared/limits.ts";
 import { withSettings } from "../shared/settings.ts";
 import { privateWake } from "../shared/wakes.ts";
-import { webhookProblems } from "../shared/webhooks.ts";
 import { promptFiles, yamlFile } from "../shared/workspace.ts";
 import { CHAT } from "./chat.ts";
 import { configOf, HOME, paths, WEB_PORT } from "./config.ts";
@@ -32,14 +30,7 @@ export const microclaw: Driver = {
   scratch: ["/tmp"],
   state: [HOME],
   health: { command: ["bash", "-c", probe], startSeconds: 60 },
-  problems: (agent) => [
-    ...routeProblems(agent),
-    ...fallbackProblems(agent, 1),
-    ...detourProblems(agent, configOf(agent), isDetour),
-    ...lostContractProblems(agent, configOf(agent), /^context_dir$/),
-    ...chatProblems(agent, CHAT),
-    ...webhookProblems(agent),
-  ],
+  problems: heldTo({ configOf, isDetour, chat: CHAT, contractKeys: /^context_dir$/, fallbacks: 1 }),
   setUp,
   wake: privateWake('exec microclaw run --session="$CLAW_WAKE_SESSION" --prompt="$(cat)"'),
 };

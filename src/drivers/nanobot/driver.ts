@@ -1,10 +1,8 @@
 import type { Driver, RunnerAgent, RunnerSetUp } from "../driver.ts";
-import { chatProblems } from "../shared/chat-support.ts";
-import { detourProblems, lostContractProblems, pinned } from "../shared/detours.ts";
-import { routeProblems } from "../shared/models.ts";
+import { pinned } from "../shared/detours.ts";
+import { heldTo } from "../shared/limits.ts";
 import { withSettings } from "../shared/settings.ts";
 import { privateWake } from "../shared/wakes.ts";
-import { webhookProblems } from "../shared/webhooks.ts";
 import { jsonFile, promptFiles, WORKSPACE, WORKSPACE_PATHS } from "../shared/workspace.ts";
 import { CHAT } from "./chat.ts";
 import { configOf, GATEWAY_PORT } from "./config.ts";
@@ -58,13 +56,7 @@ export const nanobot: Driver = {
   scratch: ["/tmp"],
   state: [WORKSPACE, DATA],
   health: { command: ["python3", "-I", "-c", probe], startSeconds: 90 },
-  problems: (agent) => [
-    ...routeProblems(agent),
-    ...detourProblems(agent, configOf(agent), isDetour),
-    ...lostContractProblems(agent, configOf(agent), /^agents\.defaults\.workspace$/),
-    ...chatProblems(agent, CHAT),
-    ...webhookProblems(agent),
-  ],
+  problems: heldTo({ configOf, isDetour, chat: CHAT, contractKeys: /^agents\.defaults\.workspace$/ }),
   setUp,
   wake: privateWake(TURN),
   answerIn: (output) => output.replace(/^\s*🐈 nanobot\n/u, ""),

@@ -1,7 +1,8 @@
 // NanoClaw has no image and no package, keeps its settings in a database, and runs each session in a container of its
 // own. So the operator prepares the image, and this driver hands that image what it needs: see docs/runners.md.
 import type { Driver, RunnerAgent, RunnerProblem, RunnerSetUp } from "../driver.ts";
-import { type ChatSupport, type Connection, chatProblems } from "../shared/chat-support.ts";
+import { chatProblems } from "../shared/chat-problems.ts";
+import type { ChatSupport, Connection } from "../shared/chat-support.ts";
 import { fallbackProblems, originOf, routeProblems, routesOf } from "../shared/models.ts";
 import { privateWake } from "../shared/wakes.ts";
 import { webhookProblems } from "../shared/webhooks.ts";

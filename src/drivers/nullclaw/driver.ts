@@ -1,10 +1,8 @@
 import type { Driver, RunnerAgent, RunnerProblem, RunnerSetUp } from "../driver.ts";
-import { chatProblems } from "../shared/chat-support.ts";
-import { detourProblems, pinned } from "../shared/detours.ts";
-import { fallbackProblems, routeProblems } from "../shared/models.ts";
+import { pinned } from "../shared/detours.ts";
+import { heldTo } from "../shared/limits.ts";
 import { withSettings } from "../shared/settings.ts";
 import { privateWake } from "../shared/wakes.ts";
-import { webhookProblems } from "../shared/webhooks.ts";
 import { jsonFile, PERSONA_FILES, promptFiles, WORKSPACE, WORKSPACE_PATHS } from "../shared/workspace.ts";
 import { CHAT } from "./chat.ts";
 import { configOf, GATEWAY_PORT } from "./config.ts";
@@ -35,14 +33,7 @@ export const nullclaw: Driver = {
   scratch: ["/tmp"],
   state: [WORKSPACE, DATA],
   health: { command: ["curl", "-fsS", "--noproxy", "*", `http://127.0.0.1:${GATEWAY_PORT}/health`], startSeconds: 30 },
-  problems: (agent) => [
-    ...routeProblems(agent),
-    ...fallbackProblems(agent, Number.POSITIVE_INFINITY),
-    ...detourProblems(agent, configOf(agent), isDetour),
-    ...chatProblems(agent, CHAT),
-    ...webhookProblems(agent),
-    ...lengthProblems(agent),
-  ],
+  problems: heldTo({ configOf, isDetour, chat: CHAT, fallbacks: Number.POSITIVE_INFINITY, others: lengthProblems }),
   setUp,
   wake: privateWake('exec nullclaw agent --session "$CLAW_WAKE_SESSION" --message "$(cat)"'),
   answerIn: (output) => output.replace(/^Sending to .*\nSession: .*\n/, ""),

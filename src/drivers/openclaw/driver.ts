@@ -1,5 +1,6 @@
 import type { Driver, RunnerAgent, RunnerSetUp } from "../driver.ts";
-import { chatProblems, chatsVariable } from "../shared/chat-support.ts";
+import { chatProblems } from "../shared/chat-problems.ts";
+import { chatsVariable } from "../shared/chat-support.ts";
 import { detourProblems, lostContractProblems } from "../shared/detours.ts";
 import { primaryModelProblems } from "../shared/models.ts";
 import { withSettings } from "../shared/settings.ts";

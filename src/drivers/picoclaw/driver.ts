@@ -1,10 +1,8 @@
 import type { Driver, RunnerAgent, RunnerSetUp } from "../driver.ts";
-import { chatProblems } from "../shared/chat-support.ts";
-import { detourProblems, lostContractProblems, pinned } from "../shared/detours.ts";
-import { routeProblems } from "../shared/models.ts";
+import { pinned } from "../shared/detours.ts";
+import { heldTo } from "../shared/limits.ts";
 import { withSettings } from "../shared/settings.ts";
 import { privateWake } from "../shared/wakes.ts";
-import { webhookProblems } from "../shared/webhooks.ts";
 import { jsonFile, promptFiles, WORKSPACE, WORKSPACE_PATHS } from "../shared/workspace.ts";
 import { CHAT, configOf, GATEWAY_PORT } from "./config.ts";
 
@@ -31,13 +29,7 @@ export const picoclaw: Driver = {
   scratch: ["/tmp", DATA],
   state: [WORKSPACE],
   health: { command: ["sh", "-c", probe.join(" && ")], startSeconds: 30 },
-  problems: (agent) => [
-    ...routeProblems(agent),
-    ...detourProblems(agent, configOf(agent), isDetour),
-    ...lostContractProblems(agent, configOf(agent), /^agents\.defaults\.workspace$/),
-    ...chatProblems(agent, CHAT),
-    ...webhookProblems(agent),
-  ],
+  problems: heldTo({ configOf, isDetour, chat: CHAT, contractKeys: /^agents\.defaults\.workspace$/ }),
   setUp,
   wake: privateWake('exec picoclaw agent --session="cli:$CLAW_WAKE_SESSION" --message="$(cat)"'),
   // After a banner and its log.

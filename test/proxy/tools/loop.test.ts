@@ -155,6 +155,15 @@ test("with the reject policy, a repeated call gets a refusal in place of the fir
   expect(pod.shop.calls).toHaveLength(1);
 });
 
+test("the operator can have an answer forced after fewer repeats", async () => {
+  const env = { CLLAMA_MANAGED_DUPLICATE_STREAK_CUTOFF: "1" };
+  await using pod = await shopPod([{ calls: [buy()] }, { calls: [buy()] }, "Done."], { env });
+
+  await pod.proxy.chat();
+
+  expect(pod.requests.map(modeOf)).toEqual([undefined, undefined, "none"]);
+});
+
 test("past the soft deadline no tool runs, and the model is told to answer", async () => {
   const env = { CLLAMA_MANAGED_SOFT_DEADLINE_RATIO: "0.0001" };
   await using pod = await shopPod([() => Bun.sleep(30).then(() => ({ calls: [buy()] })), "Too late."], { env });
