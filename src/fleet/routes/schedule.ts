@@ -1,4 +1,4 @@
-import querystring from "node:querystring";
+import { unescape as decodeSegment } from "node:querystring";
 import { parseTime } from "#contracts/duration";
 import { EmptyRequest, FireRequest, PauseRequest } from "#contracts/fleet-requests";
 import { redactValue } from "#text/redact";
@@ -61,7 +61,7 @@ function namedInvocation(call: Call, api: ApiState): Invocation {
   call.target = call.id;
   const byId = api.scheduler.invocations.get(call.id);
   if (byId && isVisible(byId, call)) return byId;
-  const name = querystring.unescape(call.id);
+  const name = decodeSegment(call.id);
   const [byName, another] = visibleInvocations(call, api).filter(({ entry }) => entry.name === name);
   if (another) throw new ApiError(409, "several entries have that name, so give the id of one");
   if (!byName) throw new ApiError(404, `the schedule has no entry "${name}"`);
