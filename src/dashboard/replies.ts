@@ -44,6 +44,8 @@ export interface TurnSummary {
 }
 
 export interface TurnDetail extends TurnSummary {
+  /** What `claw memory forget` takes. */
+  id: string;
   requestedModel: string;
   /** As the provider got it, up to where this turn's news begins. */
   earlier: Passage[];

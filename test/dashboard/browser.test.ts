@@ -87,6 +87,7 @@ withBrowser("the dashboard in a browser", () => {
     await visit("/turns", "No turns yet");
     await visit("/costs", "Nothing spent in this period");
     await visit("/agents/analyst/context", "No turn since the proxy started");
+    await visit("/egress?decision=allowed", "No allowed attempts");
     await visit("/detail/nobody", "No such agent");
     await visit("/nowhere", "There is no such view");
   });
@@ -128,6 +129,7 @@ withBrowser("the dashboard in a browser", () => {
 
     await page.getByText("Use quote").first().waitFor({ state: "detached" });
     await sees("Noted: Find the needle.");
+    await sees(/^hist1_/);
     expect(page.url()).toBe(`${desk.url}/turns?q=NEEDLE`);
   });
 

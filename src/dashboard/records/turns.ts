@@ -75,6 +75,7 @@ function detailOf(turn: Turn, agent: string): TurnDetail {
   const omitted = Math.max(0, news - EARLIER_PASSAGES);
   return {
     ...summaryOf(turn, agent),
+    id: turn.id,
     requestedModel: redact(turn.requested_model ?? ""),
     omitted,
     earlier: seen.slice(omitted, news).map(shown),

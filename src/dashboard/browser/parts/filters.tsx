@@ -1,9 +1,6 @@
 // Controls that keep their value in the address.
 import type { JSX } from "preact";
-import type { Page } from "../../replies.ts";
-import { go, hereWith, type Query } from "../data/address.ts";
-import type { Listing } from "../data/listing.ts";
-import { moment } from "../format.ts";
+import { go, hereWith } from "../data/address.ts";
 
 interface ChoiceProps {
   name: string;
@@ -33,28 +30,5 @@ export function AgentFilter({ agents, chosen = "" }: { agents: string[]; chosen?
         <option key={agent}>{agent}</option>
       ))}
     </select>
-  );
-}
-
-export function Pager({
-  page,
-  listing,
-  query,
-}: {
-  page: Page<unknown>;
-  listing: Listing<unknown>;
-  query: Query;
-}): JSX.Element | null {
-  if (!page.next && !query.before) return null;
-  return (
-    <footer class="pager">
-      {query.before && <a href={hereWith({ before: undefined })}>← Newest</a>}
-      {page.next && listing.isSearching && <small role="status">Searched back to {moment(page.next)}…</small>}
-      {page.next && !listing.isSearching && (
-        <a class="older" href={hereWith({ before: page.next })}>
-          Older →
-        </a>
-      )}
-    </footer>
   );
 }

@@ -7,10 +7,10 @@ import { compact, dollars, duration, percent } from "../format.ts";
 import { CostChart, colorOf } from "../parts/cost-chart.tsx";
 import { AgentFilter, Choice } from "../parts/filters.tsx";
 import { Card, Heading, Stat } from "../parts/layout.tsx";
+import { Caps, Keys } from "../parts/limits.tsx";
 import { Tag } from "../parts/marks.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
 import { Table } from "../parts/table.tsx";
-import { Caps, Keys } from "./limits.tsx";
 import type { ViewProps } from "./view-props.ts";
 
 const RANGES = { "1h": "Hour", "24h": "Day", "7d": "Week", "30d": "Month" };

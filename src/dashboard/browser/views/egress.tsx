@@ -2,9 +2,10 @@ import type { JSX } from "preact";
 import type { Egress } from "../../replies.ts";
 import { useListing } from "../data/listing.ts";
 import { words } from "../format.ts";
-import { AgentFilter, Choice, Pager } from "../parts/filters.tsx";
+import { AgentFilter, Choice } from "../parts/filters.tsx";
 import { Card, Heading } from "../parts/layout.tsx";
 import { AgentLink, Status, When } from "../parts/marks.tsx";
+import { Pager } from "../parts/pager.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
 import { type Column, Table } from "../parts/table.tsx";
 import type { ViewProps } from "./view-props.ts";
@@ -32,17 +33,24 @@ export function EgressView({ me, query }: ViewProps): JSX.Element {
       <Loaded from={listing}>
         {(page) =>
           page.items.length === 0 && !listing.isSearching ? (
-            <Empty title="No attempts on record">
-              Only an agent with an <code>egress</code> list is watched. One without can reach any host, unseen.
-            </Empty>
+            <NoAttempts decision={decision} />
           ) : (
             <Card>
               <Table rows={page.items} columns={COLUMNS} />
-              <Pager page={page} listing={listing} query={query} />
+              <Pager listing={listing} query={query} />
             </Card>
           )
         }
       </Loaded>
     </>
+  );
+}
+
+function NoAttempts({ decision }: { decision: string }): JSX.Element {
+  if (decision) return <Empty title={`No ${decision} attempts`}>Choose All to see the others.</Empty>;
+  return (
+    <Empty title="No attempts on record">
+      Only an agent with an <code>egress</code> list is watched. One without can reach any host, unseen.
+    </Empty>
   );
 }

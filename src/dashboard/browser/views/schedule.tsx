@@ -20,7 +20,7 @@ const COLUMNS: Column<InvocationView>[] = [
     title: "Last",
     cell: ({ state }) => (
       <Pair
-        top={<Status of={state.last_status ?? "scheduled"} />}
+        top={<Status of={state.last_status && state.last_status !== "scheduled" ? state.last_status : "not yet"} />}
         under={state.last_detail ?? (state.last_attempted_at && <When time={state.last_attempted_at} />)}
       />
     ),

@@ -14,7 +14,9 @@ export function SignIn({ problem }: { problem?: string }): JSX.Element {
       <form class="card" onSubmit={submit}>
         <span class="logo" />
         <h1>Sign in to Clawdapus</h1>
-        <p class="muted">Run this in the pod’s folder, and it opens here signed in.</p>
+        <p class="muted">
+          Run this in the pod’s folder, and it opens here signed in. You will need to again when claw-api restarts.
+        </p>
         <pre>claw dashboard</pre>
         <label>
           Or paste a principal’s token, or the proxy’s

@@ -44,7 +44,8 @@ export function TopologyView({ query: { focus, shape = "graph", page } }: ViewPr
                 <ReachGrid agents={agentsIn(whole)} reaches={whole.reaches} />
               </Card>
             );
-          return <Paged whole={whole} page={Math.max(1, Number(page) || 1)} />;
+          const lastPage = Math.ceil(agentsIn(whole).length / AGENTS_PER_DRAWING);
+          return <Paged whole={whole} page={Math.max(1, Math.min(lastPage, Number(page) || 1))} />;
         }}
       </Loaded>
     </>

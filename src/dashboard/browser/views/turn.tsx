@@ -67,13 +67,14 @@ export function costOf({ reported_cost_usd: usd, estimated }: TurnUsage = {}): s
   return usd === undefined ? "no price" : `${estimated ? "about " : ""}${dollars(usd)}`;
 }
 
-function Facts({ turn: { model, usage } }: { turn: TurnDetail }): JSX.Element {
+function Facts({ turn: { id, model, usage } }: { turn: TurnDetail }): JSX.Element {
   const { prompt_tokens: input = 0, completion_tokens: output = 0, cached_tokens: cached = 0 } = usage;
   const facts = {
     Model: model,
     Tokens: `${compact(input)} in, ${compact(output)} out`,
     Cached: percent(cached, input),
     Cost: costOf(usage),
+    "Entry id": <code>{id}</code>,
   };
   return (
     <dl class="facts">

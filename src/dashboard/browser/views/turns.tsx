@@ -2,9 +2,10 @@ import type { JSX } from "preact";
 import type { TurnSummary } from "../../replies.ts";
 import { go, hereWith, type Query, withQuery } from "../data/address.ts";
 import { useListing } from "../data/listing.ts";
-import { AgentFilter, Pager } from "../parts/filters.tsx";
+import { AgentFilter } from "../parts/filters.tsx";
 import { Heading } from "../parts/layout.tsx";
 import { When } from "../parts/marks.tsx";
+import { Pager } from "../parts/pager.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
 import { costOf, Turn, TurnTags } from "./turn.tsx";
 import type { ViewProps } from "./view-props.ts";
@@ -44,7 +45,7 @@ export function TurnsView({ me, path: [agent, ts], query }: ViewProps): JSX.Elem
                     isShown={turn.ts === shown?.ts && turn.agent === shown.agent}
                   />
                 ))}
-                <Pager page={page} listing={listing} query={query} />
+                <Pager listing={listing} query={query} />
               </section>
               <div class="turn">
                 <a class="back" href={withQuery("/turns", query)}>

@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import type { AgentStanding, Cap, ProviderState } from "#contracts/standing";
 import { duration, words } from "../format.ts";
-import { Card } from "../parts/layout.tsx";
-import { CapMeter, Status, Tag, When } from "../parts/marks.tsx";
-import { Empty } from "../parts/states.tsx";
-import { Table } from "../parts/table.tsx";
+import { Card } from "./layout.tsx";
+import { CapMeter, Status, Tag, When } from "./marks.tsx";
+import { Empty } from "./states.tsx";
+import { Table } from "./table.tsx";
 
 export function Caps({ agents }: { agents: AgentStanding[] }): JSX.Element {
   const soonest = ({ reachedInMs = Number.MAX_VALUE }: Cap): number => reachedInMs;
