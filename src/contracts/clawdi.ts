@@ -6,7 +6,12 @@ export const CLAWDI_PORT = 8420;
 export const REFERENCE_SCHEME = "clawdi://";
 
 export const MEMORY_CATEGORIES = ["fact", "preference", "pattern", "decision", "context"] as const;
-export const MemoryCategory = Type.Enum([...MEMORY_CATEGORIES], { type: "string" });
+export const MemoryCategory = Type.Enum([...MEMORY_CATEGORIES], {
+  type: "string",
+  description:
+    "fact (the default): a technical detail; preference: how the user likes things; pattern: what recurs, a pitfall " +
+    "or a convention; decision: a choice and its reason; context: ongoing work and deadlines.",
+});
 
 export function Fields<Properties extends TProperties>(properties: Properties): TObject<Properties> {
   return Type.Object(properties, { additionalProperties: false });
@@ -20,7 +25,10 @@ export function Limit(maximum: number, usual: number): Type.TOptional<Type.TInte
   return Type.Optional(Type.Integer({ minimum: 1, maximum, default: usual }));
 }
 
-const Id = Type.String({ pattern: "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$" });
+const Id = Type.String({
+  pattern: "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$",
+  description: "a UUID, as project_list and vault_list give it",
+});
 
 export const CLAWDI_TOOLS = {
   memory_search: {

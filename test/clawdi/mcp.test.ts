@@ -64,6 +64,17 @@ test.each(Object.keys(WAYS))("the official client uses all eleven tools over %s"
   });
 });
 
+test("a wrong argument is refused in words that say what would be right", async () => {
+  using me = machine();
+  await using client = await me.stdio();
+
+  expect(await client.text("memory_search", { query: "tea", limt: 3 })).toContain("did you mean `limit`?");
+  expect(await client.text("memory_search", { query: "" })).toContain("query must not be blank");
+  expect(await client.text("memory_add", { content: "Tea", category: "note" })).toContain("one of fact, preference");
+  expect(await client.text("project_get", { project_id: "personal" })).toContain("must be a UUID");
+  expect(await client.text("vault_resolve", { reference: "clawdi://prod/KEY" })).toContain("as vault_get gives it");
+});
+
 test("a plain HTTP client gets plain JSON, and 202 for a notification", async () => {
   using me = machine();
   await using server = await me.serve();

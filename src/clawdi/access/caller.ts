@@ -13,7 +13,7 @@ export const AGENT_SCOPES = [
 ] as const;
 
 /** A key that is bound to an agent can have none of these. */
-export const OPERATOR_SCOPES = ["projects:write", "vault:write", "wallet:read", "wallet:write", "keys:write"] as const;
+const OPERATOR_SCOPES = ["projects:write", "vault:write", "wallet:read", "wallet:write", "keys:write"] as const;
 
 export const SCOPES = [...AGENT_SCOPES, ...OPERATOR_SCOPES] as const;
 export type Scope = (typeof SCOPES)[number];

@@ -2,8 +2,9 @@
 import type { Static } from "typebox";
 import { CLAWDI_TOOLS, type ClawdiTool } from "#contracts/clawdi";
 import { requireScopes, type Scope } from "../access/caller.ts";
+import { accepted } from "../input.ts";
 import { addMemory, searchMemories } from "../memory/operations.ts";
-import { accepted, type Call, type Context, callAs } from "../operation.ts";
+import { type Call, type Context, callAs } from "../operation.ts";
 import { getProject, listProjects } from "../projects/operations.ts";
 import { Refusal } from "../refusal.ts";
 import { searchMarkdown, sessionMarkdown } from "../sessions/markdown.ts";
@@ -11,7 +12,7 @@ import { UUID } from "../sessions/naming.ts";
 import { readSession } from "../sessions/reading.ts";
 import { searchSessions } from "../sessions/searching.ts";
 import { listVaults, resolveSecrets } from "../vault/reading.ts";
-import { exactReference, invalidReference, parseReference } from "../vault/reference.ts";
+import { exactReference, INVALID_REFERENCE, parseReference } from "../vault/reference.ts";
 import { vaultNotFound } from "../vault/writing.ts";
 
 interface Tool<Input> {
@@ -83,7 +84,8 @@ export const TOOLS: { [Name in ClawdiTool]: Tool<Static<(typeof CLAWDI_TOOLS)[Na
     scopes: ["vault:resolve"],
     async run(input, call) {
       const reference = input.reference.trim();
-      if (!isCanonical(reference)) throw invalidReference();
+      if (!isCanonical(reference))
+        throw new Refusal("invalid", INVALID_REFERENCE, "pass it exactly as vault_get gives it");
       const [secret] = await call(resolveSecrets, { references: [reference] });
       return json({ reference, value: secret?.value });
     },

@@ -35,7 +35,7 @@ export const listMemories = operation({
   input: Fields({ limit: Limit(1_000_000, 50), category }),
   run: ({ limit = 50, category }, { store }) =>
     store.all<Memory>(
-      `SELECT ${MEMORY_COLUMNS} FROM memories WHERE category = coalesce(?, category) ORDER BY updated_at DESC LIMIT ?`,
+      `SELECT ${MEMORY_COLUMNS} FROM memories WHERE ${category ? "category = ?" : "? IS NULL"} ORDER BY updated_at DESC LIMIT ?`,
       category,
       limit,
     ),
@@ -45,7 +45,7 @@ export const removeMemory = operation({
   name: "memory.remove",
   scopes: ["memories:write"],
   input: Fields({
-    id: Type.String({ pattern: "^[0-9a-f-]{8,36}$", expected: "a memory's id, or at least 8 characters of it" }),
+    id: Type.String({ pattern: "^[0-9a-f-]{8,36}$", description: "a memory's id, or at least 8 characters of it" }),
   }),
   run: ({ id }, { store }) =>
     store.erase(() => {

@@ -5,9 +5,9 @@ import { type ForgetReply, ForgetRequest, RecallRequest } from "#contracts/memor
 import { bearerOf, isSameSecret } from "#serving/bearer";
 import { AGENT_SCOPES } from "../access/caller.ts";
 import { jsonOf, type Route, type Visit } from "../http/route.ts";
+import { accepted } from "../input.ts";
 import { runNativeTool } from "../mcp/tools.ts";
 import { exchangeIn } from "../messages/exchange.ts";
-import { accepted } from "../operation.ts";
 import { enrol, podAgentName } from "../projects/agents.ts";
 import { Refusal } from "../refusal.ts";
 import { retain } from "./diary.ts";

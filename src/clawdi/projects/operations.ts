@@ -33,7 +33,7 @@ export const createProject = operation({
   scopes: ["projects:write"],
   input: Fields({
     name: Text(200),
-    slug: Type.Optional(Type.String({ pattern: SLUG, expected: "a-z and 0-9, with hyphens only between them" })),
+    slug: Type.Optional(Type.String({ pattern: SLUG, description: "a-z and 0-9, with hyphens only between them" })),
   }),
   run: ({ name, slug = slugOf(name) }, { store }) =>
     store.write(() => {

@@ -27,7 +27,8 @@ export function ownerOf({ agentId, hosted }: Caller): string | undefined {
   return hosted ? undefined : agentId;
 }
 
-export function sessionNotFound(): Refusal {
-  const hint = "`clawdi push --all` imports sessions, and `clawdi session search` shows their ids";
+export function sessionNotFound(
+  hint = "`clawdi push --all` imports sessions, and `clawdi session search` shows their ids",
+): Refusal {
   return new Refusal("not_found", "Session not found", hint);
 }

@@ -17,6 +17,11 @@ export const readSession = operation({
       ? sessionAtLink(context, linked)
       : wholeSession(store, findSession(store, reference, ownerOf(caller)));
     if (session) return session;
+    if (URL.parse(reference.trim())?.origin !== context.origin) {
+      throw sessionNotFound(
+        "if the link is another server's, open it with .md added, or set CLAWDI_API_URL to that server",
+      );
+    }
     throw sessionNotFound();
   },
 });

@@ -32,6 +32,7 @@ const MEMORY = `
     created_at TEXT NOT NULL, updated_at TEXT NOT NULL
   ) STRICT;
   CREATE INDEX memories_by_time ON memories (updated_at);
+  CREATE INDEX memories_by_category ON memories (category, updated_at);
   ${termIndex("memory_index")}
   CREATE TABLE embeddings (
     model TEXT NOT NULL, memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,

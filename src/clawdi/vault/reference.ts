@@ -17,6 +17,8 @@ export interface Reference extends Key {
 /** A full stop at the end closes the sentence, and is no part of the reference. */
 export const REFERENCES_IN_TEXT = /clawdi:\/\/[\w.~%-]+(?:\/[\w.~%-]+)+(?<!\.)/g;
 
+export const INVALID_REFERENCE = "Invalid Vault reference";
+
 const EXACT = /^project\/([^/]+)\/vault\/([^/]+)(?:\/section\/([^/]+))?\/field\/([^/]+)$/;
 const RELATIVE = /^([^/]+)(?:\/([^/]+))?\/([^/]+)$/;
 const VAULT = new RegExp(SLUG);
@@ -27,12 +29,8 @@ export function parseReference(text: string): Reference {
   const segments = EXACT.exec(path)?.slice(1) ?? [undefined, ...(RELATIVE.exec(path)?.slice(1) ?? [])];
   const [project, vault = "", section = "", field = ""] = segments.map((segment) => segment && decoded(segment));
   if (isKey({ vault, section, field })) return { project, vault, section, field };
-  throw invalidReference();
-}
-
-export function invalidReference(): Refusal {
   const forms = "clawdi://project/<project>/vault/<vault>[/section/<section>]/field/<field>";
-  return new Refusal("invalid", "Invalid Vault reference", `write ${forms} or clawdi://<vault>[/<section>]/<field>`);
+  throw new Refusal("invalid", INVALID_REFERENCE, `write ${forms} or clawdi://<vault>[/<section>]/<field>`);
 }
 
 /** Reads `FIELD`, `vault/FIELD` or `vault/section/FIELD`. */
