@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { chmodSync, statSync } from "node:fs";
+import { openInBrowser } from "#cli/fleet/dashboard";
 import { signInLink } from "#dashboard/serve/tickets";
-import { openInBrowser } from "../../src/cli/dashboard.ts";
 import { binary } from "../support/binaries.ts";
 import { openBrowser, withBrowser } from "../support/browser.ts";
 import { eventually } from "../support/eventually.ts";
