@@ -28,6 +28,7 @@ main() {
     fail "$archive does not match its checksum" "try again; if it stays so, the mirror or the release is damaged"
 
   put_in_place
+  "$folder/claw" skill install --refresh >/dev/null 2>&1 || true
   echo "Installed claw and clawdi $version in $folder"
   advise_on_path
 }
@@ -79,6 +80,10 @@ make_staging_folder() {
 download() {
   base=${CLAW_RELEASE_URL:-$repository/releases}
   base=${base%/}
+  case $base in
+    /* | http://* | https://* | file://*) ;;
+    *) fail "CLAW_RELEASE_URL is not an address" "give one that starts with https://, or a full path" ;;
+  esac
   case $base in
     /*) base=file://$(printf %s "$base" | sed 's/%/%25/g; s/ /%20/g; s/#/%23/g; s/?/%3F/g') ;;
     */releases) if [ -n "$version" ]; then base=$base/download/v$version; else base=$base/latest/download; fi ;;

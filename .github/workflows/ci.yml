@@ -42,7 +42,7 @@ jobs:
       - name: Install what the tests and the release need
         run: |
           sudo apt-get update
-          sudo apt-get install --yes --no-install-recommends docker-registry libc6-arm64-cross qemu-user
+          sudo apt-get install --yes --no-install-recommends docker-registry fish zsh libc6-arm64-cross qemu-user
           npm run setup
       - run: .ci/lint
       - run: npm test

@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
+import { PROGRAMS } from "#release/names";
 import { bundleDashboard } from "./bundle-dashboard.ts";
 import { bundleWallet } from "./bundle-wallet.ts";
 import { patchedLibraryFiles } from "./library-patches.ts";
@@ -26,6 +27,8 @@ export async function compileRole(role: string, { aot = true, ...output }: Outpu
     conditions: ["module"],
     // Without `aot`, trimming keeps every API whatever the libraries do.
     files: aot ? await patchedLibraryFiles() : {},
+    // People wait for these two to start, and without bytecode most of that is parsing.
+    ...(!aot && PROGRAMS.includes(role) && { bytecode: true, format: "esm" }),
     compile: { ...ALWAYS, ...(aot ? AHEAD_OF_TIME : {}), ...output },
   });
 }

@@ -10,7 +10,7 @@ export function sizeTable(packed: Packed[]): string {
   return markdown([
     row("", ({ target }) => `\`${target.name}\``),
     ...roles.map((role) => row(`\`${role}\``, ({ sizes }) => megabytes(sizes.get(role)))),
-    row("Download of the installer", ({ download }) => megabytes(download)),
+    row("What the installer downloads", ({ download }) => megabytes(download)),
     row("Holds", ({ target }) => (target.name === HOST_TARGET ? "machine code" : "JavaScript")),
     row("Links", ({ target }) => LINKS[target.linux ? "linux" : "darwin"]),
     row("Run", ({ target, started }) => started ?? (target.linux ? "no" : "no; signature checked")),

@@ -9,19 +9,22 @@ const IDLE_MS = 60_000;
 
 /** A file of a version's release, once it is known to match that release's checksums. */
 export async function downloadVerified(version: string, name: string): Promise<Uint8Array> {
-  const folder = releaseFolder(version);
-  const checksum = (await checksumsIn(folder)).get(name);
-  if (!checksum) {
-    throw new UserError(
-      `${CHECKSUMS} does not list ${name}`,
-      "check the version, and that CLAW_RELEASE_URL holds that whole release",
-    );
-  }
-  const bytes = await download(new URL(name, folder));
+  const checksum = await checksumOf(version, name);
+  const bytes = await download(new URL(name, releaseFolder(version)));
   if (Bun.SHA256.hash(bytes, "hex") === checksum) return bytes;
   throw new UserError(
     `${name} does not match its checksum`,
     "try again; if it stays so, the mirror or the release is damaged",
+  );
+}
+
+/** It throws unless the release has such a file. */
+export async function checksumOf(version: string, name: string): Promise<string> {
+  const checksum = (await checksumsIn(releaseFolder(version))).get(name);
+  if (checksum) return checksum;
+  throw new UserError(
+    `${CHECKSUMS} does not list ${name}`,
+    "check the version, and that CLAW_RELEASE_URL holds that whole release",
   );
 }
 

@@ -1,7 +1,8 @@
 import { mkdirSync, mkdtempSync, renameSync, rmdirSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { UserError } from "#diagnostics/user-error";
 import { writeAtomically } from "#files/atomic";
+import { messageOf } from "#text/errors";
 import { downloadVerified } from "./download.ts";
 import { HOST_TARGET, PROGRAMS, programArchive } from "./names.ts";
 
@@ -17,17 +18,29 @@ export async function install(version: string, folder: string): Promise<void> {
       const file = files.get(program);
       if (!file) throw new UserError(`${name} holds no ${program}`, "check that CLAW_RELEASE_URL holds our release");
       refuseFolder(join(folder, program));
-      writeAtomically(join(staging, program), await file.bytes(), 0o755);
-      if (runs(join(staging, program))) continue;
-      throw new UserError(
-        `the new ${program} does not run here`,
-        "it needs glibc or macOS 13, and a folder that allows programs to run",
-      );
+      stage(join(staging, program), await file.bytes());
     }
     for (const program of PROGRAMS) renameSync(join(staging, program), join(folder, program));
   } finally {
     rmSync(staging, { recursive: true, force: true });
   }
+  succeeds([join(folder, "claw"), "skill", "install", "--refresh"]);
+}
+
+function stage(path: string, program: Uint8Array): void {
+  try {
+    writeAtomically(path, program, 0o755);
+  } catch (error) {
+    throw new UserError(
+      `could not write the new ${basename(path)} in ${dirname(dirname(path))}: ${messageOf(error)}`,
+      "make room there for both versions, and try again",
+    );
+  }
+  if (succeeds([path, "--version"])) return;
+  throw new UserError(
+    `the new ${basename(path)} does not run here`,
+    "it needs glibc or macOS 13, and a folder that allows programs to run",
+  );
 }
 
 function unpack(name: string, archive: Uint8Array): Promise<Map<string, File>> {
@@ -54,9 +67,9 @@ function refuseFolder(path: string): void {
   throw new UserError(`${path} is a folder`, "move it away, or set CLAW_INSTALL_DIR");
 }
 
-function runs(program: string): boolean {
+function succeeds(command: string[]): boolean {
   try {
-    return Bun.spawnSync([program, "--version"]).success;
+    return Bun.spawnSync(command).success;
   } catch {
     return false;
   }

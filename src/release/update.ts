@@ -3,9 +3,10 @@ import { resolve } from "node:path";
 import { log } from "#command-line/log";
 import { VERSION } from "#contracts/version";
 import { UserError } from "#diagnostics/user-error";
-import { latestVersion } from "./download.ts";
+import { checksumOf, latestVersion } from "./download.ts";
 import { install } from "./install.ts";
 import { origin, PROGRAM_FOLDER } from "./installation.ts";
+import { HOST_TARGET, programArchive } from "./names.ts";
 
 /** How to update a `claw` that did not come from a release. */
 const OTHER_WAYS = {
@@ -35,6 +36,7 @@ export async function update(): Promise<string> {
 export async function checkForUpdate(): Promise<string> {
   const { version, isChange } = await wantedVersion();
   if (!isChange) return upToDate(version);
+  await checksumOf(version, programArchive(version, HOST_TARGET));
   const source = origin();
   const way = source === "release" ? "run `claw update`" : OTHER_WAYS[source].hint;
   return `claw ${version} is available, and this is ${VERSION}: ${way}`;

@@ -74,6 +74,22 @@ describe.each([
     expect(await bin.versions()).toEqual([VERSION, VERSION]);
   });
 
+  test("has the new claw refresh the skill that the old one installed", async () => {
+    using mirror = await serve(await scriptedRelease(NEW, 'echo "$@" >"$HOME/last-command"'));
+    using bin = installed();
+    using home = folder();
+
+    await replace(bin, { CLAW_RELEASE_URL: mirror.url, HOME: home.root });
+
+    expect(home.read("last-command")).toBe("skill install --refresh\n");
+  });
+
+  test("a mirror that is neither an address nor a full path is refused", async () => {
+    using bin = installed();
+
+    expect((await replace(bin, { CLAW_RELEASE_URL: "./release" })).stderr).toContain("is not an address");
+  });
+
   const notAnArchive = { [ARCHIVE]: "<html>Sign in</html>" };
   test.each([
     ["a cut download", () => ({ [ARCHIVE]: cutShort(release[ARCHIVE]) }), /could not download .*\n.*try again/],
@@ -122,6 +138,14 @@ test("`claw update --check` names a newer version and changes nothing", async ()
 
   expect(stdout).toBe(`claw ${NEW} is available, and this is ${VERSION}: run \`claw update\`\n`);
   expect(await bin.versions()).toEqual([VERSION, VERSION]);
+});
+
+test("`claw update --check` does not offer a version that the release lacks", async () => {
+  using mirror = await serve(release);
+
+  const { stderr } = await claw(["update", "--check"], { env: { CLAW_RELEASE_URL: mirror.url, CLAW_VERSION: OLDER } });
+
+  expect(stderr).toContain(`does not list ${archiveOf(OLDER)}`);
 });
 
 test("`claw update` goes back to an older version only when it is named", async () => {

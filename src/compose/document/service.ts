@@ -67,7 +67,8 @@ export function secretsPath({ name }: Workload): string {
 }
 
 function imageKeys({ image }: Workload, { written, declared }: Surroundings): JsonObject {
-  if ("role" in image) return { image: roleImage(image.role) };
+  // A stranger may hold the same name in a registry.
+  if ("role" in image) return { image: roleImage(image.role), pull_policy: "never" };
   return { image: written.image ?? literal(image.ref), build: declared && buildKey(written.build, declared) };
 }
 
