@@ -1,3 +1,4 @@
+import { isatty } from "node:tty";
 import {
   choicesOf,
   flagsOf,
@@ -10,14 +11,18 @@ import {
 } from "./arguments.ts";
 import type { Command, Located } from "./command.ts";
 
+// File descriptors, since the first use of `process.stdout` takes longer than all of the help.
+export const STDOUT = 1;
+export const STDERR = 2;
+
 const WIDEST_TERM = 28;
 
 /** A term, such as a flag, and what it means. */
 export type Row = [term: string, meaning: string];
 
-export function helpText(located: Located, stream: NodeJS.WriteStream): string {
+export function helpText(located: Located, descriptor: number): string {
   const { path, command } = located;
-  const heading = (title: string): string => (takesColor(stream) ? `\x1b[1m${title}\x1b[22m` : title);
+  const heading = (title: string): string => (takesColor(descriptor) ? `\x1b[1m${title}\x1b[22m` : title);
   const lists = [...commandLists(command), ["Arguments", argumentRows(command)], ["Flags", flagRows(command)]] as const;
   const terms = lists.flatMap(([, rows]) => rows.map(([term]) => term.length));
   const width = Math.max(0, ...terms.filter((length) => length <= WIDEST_TERM));
@@ -68,8 +73,8 @@ export function exampleLines({ examples }: Command): string[] {
   return parts.map(([line = "", remark]) => (remark ? `${line.padEnd(width)}  # ${remark}` : line));
 }
 
-function takesColor(stream: NodeJS.WriteStream): boolean {
-  return stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+function takesColor(descriptor: number): boolean {
+  return isatty(descriptor) && !process.env.NO_COLOR && process.env.TERM !== "dumb";
 }
 
 /** A long term gets a line to itself, so that it does not push every meaning to the right. */

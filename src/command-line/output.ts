@@ -1,3 +1,4 @@
+import { fstatSync, writeFileSync } from "node:fs";
 import { printable } from "#text/printable";
 import { formatTable } from "#text/table";
 
@@ -6,11 +7,17 @@ export function printRows<Row extends object>(rows: Row[], columns: (keyof Row &
   const header = columns.map((column) => column.toUpperCase());
   const cells = rows.map((row) => columns.map((column) => cellOf(row[column])));
   if (asJson) printJson(rows);
-  else console.log(formatTable(header, cells));
+  else printText(formatTable(header, cells));
 }
 
 export function printJson(value: unknown): void {
-  console.log(JSON.stringify(value, null, 2));
+  printText(JSON.stringify(value, null, 2));
+}
+
+/** `console.log` ignores every failure. That suits a pipe whose reader has left, but not a file on a full disk. */
+export function printText(text: string): void {
+  if (fstatSync(1).isFile()) writeFileSync(1, `${text}\n`);
+  else console.log(text);
 }
 
 function cellOf(value: unknown): string {

@@ -1,10 +1,10 @@
 import { suggest } from "#text/nearest";
 import { word } from "./arguments.ts";
-import { UsageError, unknownCommand } from "./check-arguments.ts";
 import { type Command, defineCommand, type Located } from "./command.ts";
 import { SCRIPTS } from "./completion/scripts.ts";
-import { helpText } from "./help.ts";
-import { findCommand } from "./parse-command-line.ts";
+import { findCommand } from "./find-command.ts";
+import { helpText, STDOUT } from "./help.ts";
+import { UsageError, unknownCommand } from "./usage-error.ts";
 
 interface Program extends Pick<Command, "description" | "examples"> {
   name: string;
@@ -54,7 +54,7 @@ function help(program: string, root: () => Located): Command {
     run({ args }) {
       const line = findCommand(root(), args._);
       if (line.words[0] !== undefined && line.command.subCommands) throw unknownCommand(line, line.words[0]);
-      console.log(helpText(line, process.stdout));
+      console.log(helpText(line, STDOUT));
     },
   });
 }

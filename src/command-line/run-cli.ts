@@ -2,12 +2,11 @@ import { VERSION } from "#contracts/version";
 import { UserError } from "#diagnostics/user-error";
 import { isDiskFull } from "#files/disk";
 import { messageOf } from "#text/errors";
-import { UsageError } from "./check-arguments.ts";
 import type { Located } from "./command.ts";
-import { candidates } from "./completion/candidates.ts";
 import { COMPLETE } from "./completion/scripts.ts";
-import { helpText } from "./help.ts";
-import { asksForHelp, findCommand, invocationOf } from "./parse-command-line.ts";
+import { asksForHelp, findCommand } from "./find-command.ts";
+import { helpText, STDERR, STDOUT } from "./help.ts";
+import { UsageError } from "./usage-error.ts";
 
 const FAILED = 1;
 const MISUSED = 2;
@@ -27,14 +26,17 @@ export async function runCli(root: Located, words: string[]): Promise<void> {
 async function dispatch(root: Located, words: string[]): Promise<unknown> {
   if (words[0] === "--version" || words[0] === "version") return console.log(VERSION);
   if (words[0] === COMPLETE) {
+    const { candidates } = await import("./completion/candidates.ts");
     for (const row of await candidates(root, words.slice(1))) console.log(row.join("\t"));
     return;
   }
   const line = findCommand(root, words);
-  if (words.length === 0 || asksForHelp(line)) return console.log(helpText(line, process.stdout));
+  if (words.length === 0 || asksForHelp(line)) return console.log(helpText(line, STDOUT));
+  // Loading the parser would take as long as all the rest of --help.
+  const { invocationOf } = await import("./invocation.ts");
   const invocation = invocationOf(line);
   if (line.command.run) return line.command.run(invocation);
-  console.error(helpText(line, process.stderr));
+  console.error(helpText(line, STDERR));
   process.exitCode = MISUSED;
 }
 

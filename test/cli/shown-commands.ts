@@ -1,4 +1,5 @@
-import { findCommand, invocationOf } from "#command-line/parse-command-line";
+import { findCommand } from "#command-line/find-command";
+import { invocationOf } from "#command-line/invocation";
 
 /** The words after each mention of `program` in a line of shell, up to where its command ends. */
 export function commandsIn(line, program) {

@@ -14,7 +14,12 @@ const create = defineCommand({
   examples: ["clawdi key create laptop --expires 720h"],
   args: {
     name: word("Whom it is for"),
-    scope: { type: "string", valueHint: "scope,...", description: `Only these, of ${SCOPES.join(", ")}` },
+    scope: {
+      type: "string",
+      valueHint: "scope,...",
+      description: `Only these, of ${SCOPES.join(", ")}`,
+      complete: () => SCOPES,
+    },
     agent: { type: "string", alias: "a", description: "Bind it to this agent's project and sessions" },
     hosted: { type: "boolean", description: "With --agent: it sees all sessions, and has only the scopes listed" },
     expires: { type: "string", valueHint: "duration", description: "How long it lasts, such as 720h" },

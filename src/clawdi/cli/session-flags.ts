@@ -1,10 +1,15 @@
 import { resolve } from "node:path";
 import { timeFlag } from "#command-line/flag-values";
 import { UserError } from "#diagnostics/user-error";
+import { AGENT_HOMES } from "../sources/agent-homes.ts";
 import { isoTime } from "../sources/source.ts";
 
 export const agentFlag = {
-  agent: { type: "string", description: "Only claude_code, codex, openclaw or hermes" },
+  agent: {
+    type: "string",
+    description: "Only claude_code, codex, openclaw or hermes",
+    complete: () => Object.keys(AGENT_HOMES),
+  },
 } as const;
 export const sinceFlag = {
   since: { type: "string", valueHint: "time", description: "Such as 48h or 2027-01-31" },

@@ -7,6 +7,7 @@ export const config = defineCommand({
   args: fileFlag,
   async run({ args }) {
     const { composeFileOf } = await import("../deploy/preview.ts");
-    await Bun.write(Bun.stdout, await composeFileOf(args.file));
+    const { printAll } = await import("#command-line/stream-output");
+    await printAll([await composeFileOf(args.file)]);
   },
 });

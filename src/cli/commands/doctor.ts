@@ -1,6 +1,5 @@
 import { jsonFlag } from "#command-line/arguments";
 import { defineCommand } from "#command-line/command";
-import { printRows } from "#command-line/output";
 
 const CHECKS = [
   {
@@ -17,6 +16,7 @@ export const doctor = defineCommand({
   examples: ["claw doctor"],
   args: jsonFlag,
   async run({ args }) {
+    const { printRows } = await import("#command-line/output");
     const { hasDocker, tryDocker } = await import("#compose/engine/docker");
     const rows = await Promise.all(
       CHECKS.map(async ({ check, args: words, remedy }) => {

@@ -1,6 +1,5 @@
 import { jsonFlag } from "#command-line/arguments";
 import { defineCommand } from "#command-line/command";
-import { printRows } from "#command-line/output";
 import { fileFlag } from "../flags.ts";
 
 export const health = defineCommand({
@@ -8,6 +7,7 @@ export const health = defineCommand({
   examples: ["claw health"],
   args: { ...fileFlag, ...jsonFlag },
   async run({ args }) {
+    const { printRows } = await import("#command-line/output");
     const { currentPod } = await import("../pod/locate.ts");
     const { podHealth } = await import("#compose/health");
     const { folder, project } = currentPod(args.file);

@@ -1,6 +1,5 @@
 import { jsonFlag } from "#command-line/arguments";
 import { defineCommand } from "#command-line/command";
-import { printJson, printRows } from "#command-line/output";
 import { UserError } from "#diagnostics/user-error";
 import { namesOf } from "../flags.ts";
 
@@ -12,6 +11,7 @@ export const inspect = defineCommand({
     ...jsonFlag,
   },
   async run({ args }) {
+    const { printJson, printRows } = await import("#command-line/output");
     const { log } = await import("#command-line/log");
     const { inspectImages } = await import("#compose/images");
     const image = (await inspectImages([args.image])).get(args.image);

@@ -1,6 +1,5 @@
 import { jsonFlag } from "#command-line/arguments";
 import { defineCommand } from "#command-line/command";
-import { printJson } from "#command-line/output";
 import { fileFlag } from "../flags.ts";
 
 export const plan = defineCommand({
@@ -8,6 +7,7 @@ export const plan = defineCommand({
   examples: ["claw plan"],
   args: { ...fileFlag, ...jsonFlag },
   async run({ args }) {
+    const { printJson } = await import("#command-line/output");
     const { forecastOf, formatForecast } = await import("../deploy/preview.ts");
     const forecast = await forecastOf(args.file);
     if (args.json) printJson(forecast);

@@ -1,3 +1,4 @@
+import { printText } from "#command-line/output";
 import { compilePod } from "#compiler/compile-pod";
 import { composeFaults } from "#compose/compose-faults";
 import { keptPersonas } from "#compose/host/personas";
@@ -23,7 +24,7 @@ export async function checkPod(flag: string | undefined, asJson: boolean): Promi
   const ofCompose = pod && compiled?.plan ? await composeFaults(pod, compiled.plan) : [];
   const diagnostics = inOrder([...loading, ...(compiled?.diagnostics ?? []), ...ofCompose]);
 
-  if (asJson) console.log(diagnosticsAsJson(diagnostics));
+  if (asJson) printText(diagnosticsAsJson(diagnostics));
   else if (diagnostics.length > 0) console.log(`${renderDiagnostics(diagnostics)}\n\n${tally(diagnostics)}`);
   else console.log(`${file}: no problems`);
   return !diagnostics.some(isError);

@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import { printJson } from "#command-line/output";
+import { printJson, printText } from "#command-line/output";
 import { UserError } from "#diagnostics/user-error";
 import { formatDigest, type Heads, parseDigest } from "#history/verify/head-digest";
 import type { Fault, LogReport } from "#history/verify/verify-log";
@@ -27,7 +27,7 @@ export async function verifyAndReport(flags: { file?: string; head?: string; jso
   if (!ok) return console.log(`Not verified: ${faults.length} of ${reports.size} logs failed.`);
   const against = flags.head ? `, and they hold all that ${flags.head} vouches for` : "";
   console.log(`Verified ${lines} lines in ${reports.size} logs${against}.`);
-  console.log(`Keep what follows away from this host, and check it later with --head.\n\n${digest}`);
+  printText(`Keep what follows away from this host, and check it later with --head.\n\n${digest}`);
 }
 
 async function readDigest(path: string): Promise<Heads> {

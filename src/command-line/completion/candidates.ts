@@ -1,8 +1,8 @@
 import { parseArgs } from "node:util";
 import { choicesOf, flagsOf, longFormOf, type Named, parserOptions, positionalAt } from "../arguments.ts";
 import type { Command, Located } from "../command.ts";
+import { findCommand } from "../find-command.ts";
 import { commandLists, type Row } from "../help.ts";
-import { findCommand } from "../parse-command-line.ts";
 
 /** Names come from users' files, and a shell puts them on the command line unquoted. */
 const PLAIN_WORD = /^[\w.:/=@+-]+$/;

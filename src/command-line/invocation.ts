@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { UserError } from "#diagnostics/user-error";
+import { parseArgs as readArgs } from "citty";
 import { nearest, suggest } from "#text/nearest";
 import {
   flagsOf,
@@ -10,10 +10,9 @@ import {
   positionalAt,
   positionalsOf,
 } from "./arguments.ts";
-import { type Located, walkCommands } from "./command.ts";
-
-/** The words themselves are wrong, so nothing was tried. */
-export class UsageError extends UserError {}
+import type { Arguments, Invocation, Located } from "./command.ts";
+import { type CommandLine, endOfFlags } from "./find-command.ts";
+import { exampleHint, helpHint, UsageError, unknownCommand } from "./usage-error.ts";
 
 interface TypedFlag {
   name: string;
@@ -22,8 +21,19 @@ interface TypedFlag {
   inlineValue?: boolean;
 }
 
+/** Throws a `UsageError` unless the words are all that the command needs, and nothing else. */
+export function invocationOf(line: CommandLine): Invocation<Arguments> {
+  const { command, words } = line;
+  const end = command.passesOn === "program" ? endOfFlags(words) : words.length;
+  const [rawArgs, program] = [words.slice(0, end), words.slice(end + 1)];
+  if (command.passesOn === "program" && program.length === 0)
+    throw new UsageError("there is no command to run after `--`", exampleHint(line));
+  if (command.passesOn !== "everything" || words.length === 0) checkArguments(line, rawArgs);
+  return { args: readArgs(rawArgs, command.args ?? {}), rawArgs, program };
+}
+
 /** citty ignores what it does not know, and `claw up --fxi` must not pass for `claw up`. */
-export function checkArguments(located: Located, args: string[]): void {
+function checkArguments(located: Located, args: string[]): void {
   const flags = flagsOf(located.command);
   const options = parserOptions(flags);
   const { tokens, positionals, values } = parseArgs({
@@ -40,15 +50,6 @@ export function checkArguments(located: Located, args: string[]): void {
   checkCount(located, positionals);
   const absent = flags.find((flag) => isRequired(flag) && values[flag.name] === undefined);
   if (absent) throw new UsageError(`--${absent.name} is missing`, exampleHint(located));
-}
-
-export function unknownCommand(located: Located, name: string): UsageError {
-  const siblings = Object.keys(located.command.subCommands ?? {});
-  const deeper = walkCommands(located).filter(({ path }) => path.at(-1) === name && path !== located.path);
-  const near = nearest(name, siblings) ?? siblings.find((sibling) => name.length > 2 && sibling.startsWith(name));
-  const guesses = deeper.length === 0 && near ? [[...located.path, near]] : deeper.map(({ path }) => path);
-  const hint = `did you mean ${guesses.map((path) => `\`${path.join(" ")}\``).join(" or ")}?`;
-  return new UsageError(`unknown command "${name}"`, guesses.length > 0 ? hint : helpHint(located, "commands"));
 }
 
 function checkFlag(located: Located, { name, rawName, value, inlineValue }: TypedFlag, flags: Named[]): void {
@@ -79,12 +80,4 @@ function checkCount(located: Located, positionals: string[]): void {
   // A word after a name may be a secret meant as its value, so it is not repeated.
   const which = slots.length > 0 ? `after "${positionals[slots.length - 1]}"` : `"${positionals[0]}"`;
   throw new UsageError(`unexpected argument ${which}`, exampleHint(located));
-}
-
-function helpHint({ path }: Located, what: string): string {
-  return `\`${path.join(" ")} --help\` lists the ${what}`;
-}
-
-export function exampleHint({ command }: Located): string {
-  return `write it like \`${command.examples[0].split("  #")[0]}\`; --help says more`;
 }
