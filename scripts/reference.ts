@@ -37,7 +37,7 @@ const pages = {
 
 Both programs behave alike:
 
-- Results go to standard output; progress, warnings and errors go to standard error. A table is also had with \`--json\`.
+- Results go to standard output; progress, warnings and errors go to standard error. Every table and list also comes as \`--json\`.
 - The exit status is 0 on success, 1 on a failure, and 2 for an unknown command or flag or a missing argument. A command
   that runs another program exits as that does.
 - Output in a pipe has no colour, and neither has a terminal under \`NO_COLOR\` or \`TERM=dumb\`. A question is asked

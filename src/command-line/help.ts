@@ -11,10 +11,6 @@ import {
 } from "./arguments.ts";
 import type { Command, Located } from "./command.ts";
 
-// File descriptors, since the first use of `process.stdout` takes longer than all of the help.
-export const STDOUT = 1;
-export const STDERR = 2;
-
 const WIDEST_TERM = 28;
 
 /** A term, such as a flag, and what it means. */

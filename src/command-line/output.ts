@@ -1,6 +1,7 @@
 import { fstatSync, writeFileSync } from "node:fs";
 import { printable } from "#text/printable";
 import { formatTable } from "#text/table";
+import { STDOUT } from "./descriptors.ts";
 
 /** Prints `rows` as JSON, or as a table with a column for each of `columns`. */
 export function printRows<Row extends object>(rows: Row[], columns: (keyof Row & string)[], asJson?: boolean): void {
@@ -16,7 +17,7 @@ export function printJson(value: unknown): void {
 
 /** `console.log` ignores every failure. That suits a pipe whose reader has left, but not a file on a full disk. */
 export function printText(text: string): void {
-  if (fstatSync(1).isFile()) writeFileSync(1, `${text}\n`);
+  if (fstatSync(STDOUT).isFile()) writeFileSync(STDOUT, `${text}\n`);
   else console.log(text);
 }
 

@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
 import { clawdi } from "#clawdi/cli/clawdi";
 import { claw } from "#cli/claw";
-import { asksForHelp, findCommand, invocationOf } from "#command-line/parse-command-line";
+import { asksForHelp, findCommand } from "#command-line/find-command";
+import { invocationOf } from "#command-line/invocation";
 import { commandsIn, commandsOfLine, wordsOf } from "./commands.ts";
 import { faultsInManual, pageOf, stepsIn } from "./pages.ts";
 import { isShownTruly, reader } from "./reader.ts";

@@ -1,6 +1,8 @@
 import { resolve } from "node:path";
+import { jsonFlag } from "#command-line/arguments";
 import { defineCommand } from "#command-line/command";
 import { listFlag } from "#command-line/flag-values";
+import { printJson } from "#command-line/output";
 import { connect } from "../connect.ts";
 import { HOME_VARIABLES, localAgents } from "../sources/agent-homes.ts";
 import { localArchive, podArchives } from "../sources/archives.ts";
@@ -19,18 +21,22 @@ export const push = defineCommand({
     pod: { type: "string", valueHint: "folder", description: "Import this pod's history instead" },
     modules: { type: "enum", options: ["sessions"], description: "What to import" },
     "dry-run": { type: "boolean", description: "Only count" },
+    ...jsonFlag,
   },
   async run({ args, rawArgs }) {
     const archives = args.pod ? podArchives(resolve(args.pod)) : localAgents(args.agent).map(localArchive);
     const except = listFlag("exclude-project", rawArgs).map((path) => resolve(path));
     const within = args.pod ? undefined : folderOf(args);
     const call = connect();
+    const tallies: Tally[] = [];
     for (const archive of archives) {
       const tally = await pushArchive(call, archive, { within, except }, args["dry-run"]);
-      console.log(describe(tally, args["dry-run"] ? "would import" : "imported"));
+      tallies.push(tally);
+      if (!args.json) console.log(describe(tally, args["dry-run"] ? "would import" : "imported"));
       if (tally.unreadable > 0) process.exitCode = 1;
     }
-    if (archives.length === 0) console.log(args.pod ? "The pod has had no turns yet." : NO_AGENTS);
+    if (args.json) printJson(tallies);
+    else if (archives.length === 0) console.log(args.pod ? "The pod has had no turns yet." : NO_AGENTS);
     else if (within) console.log(`Only sessions in ${within} were taken; add --all for the rest.`);
   },
 });

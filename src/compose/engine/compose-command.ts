@@ -30,13 +30,14 @@ export class Compose {
   }
 
   /** Runs on the operator's terminal, and returns the exit status. */
-  passThrough(args: string[], signal?: AbortSignal): Promise<number> {
-    return showDocker([...this.prefix, ...args], { ...this.options, signal });
+  passThrough(args: string[]): Promise<number> {
+    return showDocker([...this.prefix, ...args], this.options, "result");
   }
 
   /** Runs on the operator's terminal, and has to succeed. */
   async run(args: string[], signal?: AbortSignal): Promise<void> {
-    if ((await this.passThrough(args, signal)) !== 0) throw await shownFailure(`compose ${args[0]}`);
+    const status = await showDocker([...this.prefix, ...args], { ...this.options, signal });
+    if (status !== 0) throw await shownFailure(`compose ${args[0]}`);
   }
 }
 

@@ -1,5 +1,6 @@
 // Everything goes through the `docker` command, so contexts, credentials and remote engines work as the operator
 // has set them up.
+import { STDERR } from "#command-line/descriptors";
 import { UserError } from "#diagnostics/user-error";
 
 const NO_ENGINE = /cannot connect to the docker daemon|failed to connect to the docker api|error during connect/i;
@@ -40,11 +41,18 @@ export async function tryDocker(args: string[], options: DockerOptions = {}): Pr
   return { ok: status === 0, stdout, stderr: stderr.trim() };
 }
 
-/** Runs a `docker` command on the operator's terminal, and returns its exit status. */
-export function showDocker(args: string[], { input, environment, signal }: DockerOptions = {}): Promise<number> {
+/**
+ * Runs a `docker` command on the operator's terminal, and returns its exit status. What it prints is progress, and so
+ * goes to standard error, unless it is the result that was asked for.
+ */
+export function showDocker(
+  args: string[],
+  { input, environment, signal }: DockerOptions = {},
+  prints: "progress" | "result" = "progress",
+): Promise<number> {
   return Bun.spawn([executable(), ...args], {
     env: { ...process.env, ...environment },
-    stdio: [input === undefined ? "inherit" : Buffer.from(input), "inherit", "inherit"],
+    stdio: [input === undefined ? "inherit" : Buffer.from(input), prints === "result" ? "inherit" : STDERR, "inherit"],
     signal,
   }).exited;
 }
