@@ -93,6 +93,13 @@ class TreeBuilder {
     for (const pair of map.items) {
       const at = this.#placeOf(pair.key);
       const key = this.#tree(pair.key, at, depth + 1);
+      if (key.value instanceof Map || Array.isArray(key.value)) {
+        this.#refuse(
+          at,
+          "this key is a list or a map, and must be text",
+          "put text that starts with `{` or `[` in quotes",
+        );
+      }
       const name = key.written ?? String(key.value);
       const value = this.#tree(pair.value, at, depth + 1);
       const earlier = own.get(name);

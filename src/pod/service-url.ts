@@ -2,10 +2,14 @@ import { BRIDGE_PORT } from "#contracts/bridge";
 import type { Service } from "./pod.ts";
 import { child, items, type Tree, text } from "./tree.ts";
 
-/** The port is the first exposed one, else the first published one's, else 80. */
-export function urlOf({ name, compose, block }: Service): string {
+export function urlOf(service: Service): string {
+  return `http://${service.name}:${portOf(service)}`;
+}
+
+/** The first exposed one, else the first published one's, else 80. */
+export function portOf({ compose, block }: Service): string {
   const [first] = [...items(child(compose, "expose")), ...items(child(compose, "ports"))];
-  return `http://${name}:${containerPort(first) ?? (block["mcp-stdio"] ? BRIDGE_PORT : 80)}`;
+  return containerPort(first) ?? String(block["mcp-stdio"] ? BRIDGE_PORT : 80);
 }
 
 function containerPort(entry: Tree | undefined): string | undefined {

@@ -202,6 +202,10 @@ withEngine("a pod's life", () => {
     expect(await proxySays(token)).toStartWith("200");
   });
 
+  test("logs knows the proxy by its alias too", async () => {
+    expect(await pod.output("logs", "cllama-passthrough")).toContain("listening on");
+  });
+
   test("health fails when a container has stopped", async () => {
     await docker("stop", pod.containerOf("provider"));
 

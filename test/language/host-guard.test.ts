@@ -22,6 +22,7 @@ test.each([
   ["a disk", "host-access", bot({ devices: ["/dev/sda:/dev/ttyUSB0"] })],
   ["the memory", "host-access", bot({ devices: [{ source: "/dev/mem", target: "/m" }] })],
   ["a disk by way of a harmless folder", "host-access", bot({ devices: ["/dev/dri/../nvme0n1"] })],
+  ["the power to open any file by its handle", "host-access", bot({ cap_add: ["cap_dac_read_search"] })],
   ["devices by number", "host-access", bot({ device_cgroup_rules: ["b 8:* rmw"] })],
   ["an overlay of the pod's folder", "forbidden-mount", overlay("lowerdir=/srv/a:${HERE},upperdir=/u,workdir=/w")],
   ["an overlay that writes there", "forbidden-mount", overlay("lowerdir=/srv/a,upperdir=${HERE},workdir=/w")],

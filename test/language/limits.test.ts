@@ -71,3 +71,9 @@ test("a surface is writable only if it says so, and reads the same when it is wr
     numRuns: 1000,
   });
 });
+
+test("a bridge may have a name that is no host in a URL", async () => {
+  const { workload } = await compile({ services: { "files.2": { "x-claw": { "mcp-stdio": { command: "npx" } } } } });
+
+  expect(workload("files.2").environment.CLAW_MCP_STDIO_PORT).toBe("8080");
+});

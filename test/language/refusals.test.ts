@@ -25,6 +25,7 @@ const REFUSALS = {
     ["a repeated key", "bad-syntax", "services:\n  bot: {image: a, image: b}\n"],
     ["an alias with no anchor", "bad-syntax", "services:\n  bot: *nothing\n"],
     ["an alias of itself", "bad-syntax", "services: &all\n  bot: *all\n"],
+    ["a template left unfilled", "bad-syntax", "services:\n  bot: {image: {{ image }}}\n"],
     ["two documents", "bad-syntax", "services: {}\n---\nservices: {}\n"],
     [
       "aliases that stand for billions of values",

@@ -1,4 +1,5 @@
 import { defineCommand } from "#command-line/command";
+import { PROXY_ALIAS, PROXY_SERVICE } from "#contracts/paths";
 import { fileFlag, namesOf } from "../flags.ts";
 
 export const logs = defineCommand({
@@ -24,6 +25,7 @@ export const logs = defineCommand({
     const containers = await podContainers(folder, project);
     // The name of a service with a `count` stands for all of its replicas.
     const services = args._.flatMap((name) => {
+      if (name === PROXY_ALIAS && !containers.some(({ service }) => service === name)) return PROXY_SERVICE;
       const replicas = containers.filter(({ labels }) => labels["claw.service"] === name);
       return replicas.length > 0 ? replicas.map(({ service }) => service) : name;
     });

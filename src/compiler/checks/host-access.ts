@@ -13,6 +13,8 @@ const HOOKS = ["post_start", "pre_stop"];
 /** Accelerators, sound, cameras and serial lines, or a CDI name. Any other device may be a disk, or the memory. */
 const HARMLESS_DEVICE =
   /^(?:[\w.-]+\/[\w.-]+=|\/dev\/(?:(?:dri|accel|snd|serial|nvidia-caps)(?:\/|$)|(?:nvidia[\w-]*|kfd|kvm|fuse|net\/tun|null|zero|u?random|(?:video|apex_|gpiochip|i2c-|tty(?:S|USB|ACM|AMA))\d+)$))/;
+/** With these, a process can read any file of a disk that it has one mount from, or the kernel's memory. */
+const READS_THE_HOST = /^(?:CAP_)?(?:ALL|DAC_READ_SEARCH|SYS_MODULE|SYS_RAWIO)$/i;
 const OFF = /^(?:false|no?|off|)$/i;
 
 export function* hostAccessIsDeclared({ agents }: Fleet): Iterable<Diagnostic> {
@@ -34,6 +36,15 @@ export function* hostAccessIsDeclared({ agents }: Fleet): Iterable<Diagnostic> {
       yield { code: "host-access", at: setting.at, message, hint: ENGINE_HINT };
     }
     yield* rawDevices(agent);
+    yield* rawCapabilities(agent);
+  }
+}
+
+function* rawCapabilities({ name, service }: Agent): Iterable<Diagnostic> {
+  for (const capability of items(child(service.compose, "cap_add"))) {
+    if (!READS_THE_HOST.test(text(capability)?.trim() ?? "")) continue;
+    const message = `with ${text(capability)}, "${name}" could read the host's files`;
+    yield { code: "host-access", at: capability.at, message, hint: ENGINE_HINT };
   }
 }
 

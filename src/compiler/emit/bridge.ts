@@ -1,6 +1,6 @@
 import { BRIDGE_ROLE } from "#contracts/bridge";
 import type { Service } from "#pod/pod";
-import { urlOf } from "#pod/service-url";
+import { portOf } from "#pod/service-url";
 import type { Confinement, Workload } from "../plan.ts";
 import { PROCESS_LIMIT } from "./part.ts";
 
@@ -33,5 +33,5 @@ export function withBridge(workload: Workload, service: Service): Workload {
 /** It listens where the proxy will call it, unless the operator has said where. */
 function portVariable(service: Service): Record<string, string> {
   const isChosen = service.environment.has("CLAW_MCP_STDIO_PORT");
-  return isChosen ? {} : { CLAW_MCP_STDIO_PORT: new URL(urlOf(service)).port || "80" };
+  return isChosen ? {} : { CLAW_MCP_STDIO_PORT: portOf(service) };
 }
