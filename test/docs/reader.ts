@@ -7,7 +7,7 @@ import { folder } from "../support/folder.ts";
 /** Times and ids differ from run to run. So does the number of events, which counts a runner's own lookups. */
 const VARYING = /\d{4}-\d\d-\d\dT[\d:.]+Z|\d+ seconds|\b[0-9a-f]{8,}\b|^Events: \d+/g;
 
-export function reader() {
+export function reader(env = {}) {
   const home = folder();
   let cwd = home.root;
   return {
@@ -22,7 +22,7 @@ export function reader() {
     async type(command) {
       const PATH = [dirname(binary("claw")), process.env.PATH].join(delimiter);
       const script = `{ ${command}\n} 2>&1; status=$?; pwd >&2; exit $status`;
-      const { stdout, stderr, status } = await run(["sh", "-c", script], { cwd, env: { PATH } });
+      const { stdout, stderr, status } = await run(["sh", "-c", script], { cwd, env: { PATH, ...env } });
       cwd = stderr.trim();
       return { printed: stdout, status };
     },

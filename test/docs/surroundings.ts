@@ -9,6 +9,9 @@ import { docker } from "../support/containers/engine.ts";
 /** The key as the tutorial writes it. */
 const KEY = "sk-your-own-key";
 
+/** The tutorial's schedule, and one that no test run meets by accident. */
+const [WEEKDAYS, LEAP_DAYS] = ["0 9 * * 1-5", "0 9 29 2 *"];
+
 export async function surroundings() {
   // The tutorial's own name and port may belong to a pod of whoever runs the tests.
   const name = `desk${randomInt(100_000, 999_999)}`;
@@ -24,15 +27,13 @@ export async function surroundings() {
   await docker("run", "--detach", "--name", model, "--env", `KEY=${KEY}`, NODE_IMAGE, ...node);
 
   return {
-    toOurs: (text) => text.replaceAll(/\bdesk(?![a-z])/g, name),
-    toShown: (text) => text.replaceAll(name, "desk").replaceAll(`:${port}`, ":8082"),
+    env: { CLAWDASH_ADDR: `:${port}` },
+    toOurs: (text) => text.replaceAll(/\bdesk(?![a-z])/g, name).replace(WEEKDAYS, LEAP_DAYS),
+    toShown: (text) => text.replaceAll(name, "desk").replace(LEAP_DAYS, WEEKDAYS),
     async before(command, reader) {
       if (command.startsWith("claw down")) await run(["docker", "network", "disconnect", network, model]);
       if (!command.startsWith("claw up")) return;
-      reader.save(
-        "claw-pod.yml",
-        reader.read("claw-pod.yml").replace("dashboard: true", `dashboard: { port: ${port} }`),
-      );
+      // This file wins over the environment, so the pod file can stay as it is shown.
       const providers = { openai: { base_url: `http://${model}:8000/v1` } };
       const file = ".claw-auth/providers.json";
       if (!reader.read(file)) reader.save(file, JSON.stringify({ version: 2, providers }));

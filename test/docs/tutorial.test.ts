@@ -33,7 +33,7 @@ withEngine("the tutorial, followed as written with the real OpenClaw", () => {
 
   beforeAll(async () => {
     world = await surroundings();
-    you = reader();
+    you = reader(world.env);
     for (const block of tutorial.blocks) {
       const body = world.toOurs(block.body);
       const present = block.file && you.read(block.file);
