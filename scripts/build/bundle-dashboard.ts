@@ -1,4 +1,5 @@
 import { basename, join } from "node:path";
+import { pack } from "#serving/packed";
 
 const root = join(import.meta.dir, "../..");
 
@@ -10,11 +11,9 @@ export async function bundleDashboard(): Promise<void> {
     minify: true,
     jsx: { runtime: "automatic", importSource: "preact", development: false },
   });
-  const files: Record<string, { type: string; base64: string }> = {};
+  const files: Record<string, { type: string; packed: string }> = {};
   for (const output of outputs) {
-    // As plain text, trimming would keep whatever the browser's code names, such as `Intl.NumberFormat`.
-    const base64 = Buffer.from(await output.arrayBuffer()).toString("base64");
-    files[basename(output.path)] = { type: output.type, base64 };
+    files[basename(output.path)] = { type: output.type, packed: pack(await output.arrayBuffer()) };
   }
   await Bun.write(join(root, "dist/dashboard-bundle.js"), `export const files = ${JSON.stringify(files)};\n`);
 }

@@ -29,7 +29,7 @@ export async function compileRole(role: string, { aot = true, ...output }: Outpu
     files: aot ? await patchedLibraryFiles() : {},
     // People wait for these two to start, and without bytecode most of that is parsing.
     ...(!aot && PROGRAMS.includes(role) && { bytecode: true, format: "esm" }),
-    compile: { ...ALWAYS, ...(aot ? AHEAD_OF_TIME : {}), ...output },
+    compile: { ...ALWAYS, ...(aot ? aheadOfTime(role) : {}), ...output },
   });
 }
 
@@ -48,12 +48,33 @@ const ALWAYS = {
 };
 
 /** Parts of Bun that no role calls, but that `fetch` or Node's streams keep in reach. Calling one now throws. */
-const NEVER_USED = ["cookie", "http2", "http3", "image", "ipc", "profiler", "s3", "source-maps", "websocket"];
+const NEVER_USED = [
+  "bun-info",
+  "cookie",
+  "http2",
+  "http3",
+  "image",
+  "ipc",
+  "process-report",
+  "profiler",
+  "s3",
+  "serialize",
+  "source-maps",
+  "url-pattern",
+  "websocket",
+];
 
-const AHEAD_OF_TIME = {
-  aot: true,
-  // Nothing reads a function's text, and stack traces keep their names and lines without it.
-  functionSource: false,
-  // Bun's own locale is English whatever `LANG` says, and time zones are no part of this data.
-  trim: { locales: ["en"], remove: NEVER_USED },
+const ALSO_UNUSED_BY: Record<string, string[]> = {
+  claw: ["temporal"],
+  cllama: ["spawn", "temporal", "web-crypto"],
 };
+
+function aheadOfTime(role: string): object {
+  return {
+    aot: true,
+    // Nothing reads a function's text, and stack traces keep their names and lines without it.
+    functionSource: false,
+    // Bun's own locale is English whatever `LANG` says, and time zones are no part of this data.
+    trim: { locales: ["en"], remove: [...NEVER_USED, ...(ALSO_UNUSED_BY[role] ?? [])] },
+  };
+}

@@ -1,4 +1,5 @@
 import { dirname, join } from "node:path";
+import { priceListAsJson } from "./price-list.ts";
 
 interface Patch {
   /** A package's name, then the path inside it. */
@@ -7,10 +8,10 @@ interface Patch {
   put: string;
 }
 
-/** The SDK's default validator is ajv, which compiles schemas to code. We always pass it this other one. */
+/** The SDK's default validator is ajv, which compiles schemas to code. We always pass it another. */
 const WITHOUT_AJV = {
   find: /import \{ n as AjvJsonSchemaValidator \} from "[^"]+"/,
-  put: 'import { CfWorkerJsonSchemaValidator as AjvJsonSchemaValidator } from "./validators/cfWorker.mjs"',
+  put: "const AjvJsonSchemaValidator = undefined",
 };
 
 /** Any method named `require` counts as loading code from disk. This one is for extensions, and we have none. */
@@ -39,6 +40,12 @@ const PATCHES: Patch[] = [
     find: /([\w.]+)\.localeCompare\(([\w.]+)\)/g,
     put: "(Number($1 > $2) - Number($1 < $2))",
   },
+  // As JSON, and cut to what we look up, the price list is under a third of what it compiles to as code.
+  {
+    file: ["@pydantic/genai-prices", "dist/index.js"],
+    find: /^const W = \[.*?\n\]/s,
+    put: `const W = JSON.parse(${JSON.stringify(await priceListAsJson()).replaceAll("$", "$$$$")})`,
+  },
   // Bun has the same function, and it does not need the dictionaries of `Intl.Segmenter`.
   {
     file: ["fast-wrap-ansi", "lib/main.js"],
@@ -53,7 +60,7 @@ export async function patchedLibraryFiles(): Promise<Record<string, string>> {
   for (const { file, find, put } of PATCHES) {
     const [library, inside] = file;
     const path = join(dirname(Bun.resolveSync(`${library}/package.json`, import.meta.dir)), inside);
-    const text = await Bun.file(path).text();
+    const text = files[path] ?? (await Bun.file(path).text());
     files[path] = text.replace(find, put);
     if (files[path] === text) throw new Error(`${path} no longer contains ${find}: update ${import.meta.path}`);
   }

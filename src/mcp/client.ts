@@ -7,10 +7,10 @@ import {
   StreamableHTTPClientTransport,
   type Tool,
 } from "@modelcontextprotocol/client";
-import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/client/validators/cf-worker";
 import type { JsonObject } from "#contracts/json";
 import { VERSION } from "#contracts/version";
 import { directFetch } from "#serving/direct-fetch";
+import { NO_VALIDATOR } from "./no-validator.ts";
 
 const MAX_REPLY_BYTES = 8 * 1024 * 1024;
 const MAX_PAGES = 1000;
@@ -85,8 +85,7 @@ export class McpClient {
       { name: "clawdapus", version: VERSION },
       {
         versionNegotiation: { mode: "auto" },
-        // The default compiles schemas to code, which our binaries cannot run.
-        jsonSchemaValidator: new CfWorkerJsonSchemaValidator(),
+        jsonSchemaValidator: NO_VALIDATOR,
         // Answering a server's questions means sending it the call again.
         inputRequired: { autoFulfill: false },
       },

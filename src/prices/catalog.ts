@@ -9,7 +9,8 @@ export const FREE: Price = { of: () => 0, contextWindow: undefined };
 
 /** Gateways that pass a vendor's price on, and name models `vendor/model`. */
 const RESELLERS = new Set(["openrouter", "vercel"]);
-const CATALOGUED = new Set([
+/** The build bundles the prices of these providers alone. */
+export const CATALOGUED = new Set([
   "openai",
   "anthropic",
   "openrouter",

@@ -6,8 +6,8 @@ import {
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";
 import { VERSION } from "#contracts/version";
+import { NO_VALIDATOR } from "#mcp/no-validator";
 import { messageOf } from "#text/errors";
 import { contextOf, type Route } from "../http/route.ts";
 import { type Call, callAs } from "../operation.ts";
@@ -40,8 +40,7 @@ async function answerInJson(server: Server, request: Request): Promise<Response>
 function mcpServer(call: Call): Server {
   const server = new Server(
     { name: "clawdi", version: VERSION },
-    // The default validator compiles schemas to code, which our binaries cannot run.
-    { capabilities: { tools: {} }, jsonSchemaValidator: new CfWorkerJsonSchemaValidator() },
+    { capabilities: { tools: {} }, jsonSchemaValidator: NO_VALIDATOR },
   );
   server.setRequestHandler("tools/list", async () => ({ tools: await call(listTools, {}) }));
   server.setRequestHandler("tools/call", ({ params }) =>

@@ -12,7 +12,8 @@ export async function stageProgram(binary: string, root: string): Promise<void> 
 export async function stageAlone(binary: string, root: string): Promise<void> {
   cpSync(binary, join(root, basename(binary)), { dereference: true });
   // The operator's umask must not decide whether the image's user can run it.
-  await Bun.$`chmod -R a+rX ${root}`;
+  const chmod = Bun.spawn(["chmod", "-R", "a+rX", root], { stderr: "pipe" });
+  if ((await chmod.exited) !== 0) throw new Error(await chmod.stderr.text());
 }
 
 /** The loader and the C libraries that a binary links. */
