@@ -4,7 +4,7 @@ import { Journal } from "#files/journal";
 import { readHistory } from "#history/history-reader";
 import { type Amount, Timeline, toNanos } from "./timeline.ts";
 
-export const LEDGER_FILE = "ledger.jsonl";
+const LEDGER_FILE = "ledger.jsonl";
 
 export interface Hold extends Amount {
   id: number;

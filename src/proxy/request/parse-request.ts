@@ -6,7 +6,7 @@ import { badRequest } from "../proxy-error.ts";
 import { type Gist, Message } from "./message.ts";
 import { Field, ModelRequest } from "./model-request.ts";
 
-export const REQUEST_LIMITS = { depth: 256, values: 500_000, fields: 256, messages: 100_000 };
+const REQUEST_LIMITS = { depth: 256, values: 500_000, fields: 256, messages: 100_000 };
 
 /** The usual types of message and block, in any dialect, that are no attachment themselves. */
 const WORDS = new Set<unknown>([

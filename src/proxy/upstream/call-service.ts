@@ -23,7 +23,7 @@ export interface ServiceReply {
 
 export class ServiceTimeout extends Error {}
 
-export class ServiceRefusal extends Error {
+class ServiceRefusal extends Error {
   readonly status: number;
 
   constructor(status: number) {
