@@ -1,5 +1,5 @@
-import { isCron } from "#contracts/cron";
 import { splitRef } from "#contracts/providers";
+import { isCron } from "./cron.ts";
 import { parseSetting } from "./setting.ts";
 import { parseSurface } from "./surface.ts";
 

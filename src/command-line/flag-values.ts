@@ -1,5 +1,6 @@
 import { parseArgs } from "node:util";
-import { parseDuration, parseSince, parseWait } from "#contracts/duration";
+import { parseDuration, parseWait } from "#contracts/duration";
+import { parseSince } from "#contracts/time";
 import { UserError } from "#diagnostics/user-error";
 import { commaList } from "#serving/environment";
 

@@ -1,6 +1,7 @@
 // The bodies that claw-api takes. They are also the arguments of its managed tools, so a model reads the descriptions.
 import Type from "typebox";
 import { Budget } from "./agent-files.ts";
+import { MODEL_REF } from "./providers.ts";
 
 const closed = { additionalProperties: false };
 
@@ -14,7 +15,7 @@ export const BudgetRequest = Type.Object({ claw_id: ClawId, ...Type.Partial(Budg
 export const RestrictRequest = Type.Object(
   {
     claw_id: ClawId,
-    allowed_models: Type.Array(Type.String({ pattern: "^[^/\\s]+/\\S+$" }), {
+    allowed_models: Type.Array(Type.String({ pattern: MODEL_REF }), {
       minItems: 1,
       description: "The `provider/model` refs that it keeps, from among those that the pod gives it.",
     }),

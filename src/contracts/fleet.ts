@@ -1,11 +1,8 @@
-// The files that `claw up` writes for claw-api and claw-wall.
+// Where claw-api is, and who may do what there.
 import Type, { type Static } from "typebox";
-import { Wake } from "./wake.ts";
 
 export const API_SERVICE = "claw-api";
-export const WALL_SERVICE = "claw-wall";
 export const API_URL = `http://${API_SERVICE}:8080`;
-export const WALL_URL = `http://${WALL_SERVICE}:8080`;
 
 export const READ_VERBS = [
   "fleet.status",
@@ -35,9 +32,6 @@ export const VERBS = [
 ] as const;
 export type Verb = (typeof VERBS)[number];
 
-export const CALENDARS = ["us-equities", "london-equities", "eu-equities", "us-futures", "crypto-24-7"] as const;
-export const SESSIONS = ["any-open", "regular", "pre-market", "after-hours"] as const;
-
 const Globs = Type.Optional(Type.Array(Type.String()));
 
 export const Principal = Type.Object({
@@ -58,25 +52,3 @@ export const PrincipalsFile = Type.Object({
   principals: Type.Array(Principal),
 });
 export type PrincipalsFile = Static<typeof PrincipalsFile>;
-
-export const ScheduleEntry = Type.Object({
-  id: Type.String(),
-  service: Type.String(),
-  agent_id: Type.String(),
-  schedule: Type.String(),
-  timezone: Type.String({ description: "The agent's. With `when`, the calendar's zone applies instead." }),
-  message: Type.String(),
-  name: Type.Optional(Type.String()),
-  to: Type.Optional(Type.String()),
-  when: Type.Optional(Type.Object({ calendar: Type.Enum(CALENDARS), session: Type.Optional(Type.Enum(SESSIONS)) })),
-  wake: Type.Object({ adapter: Type.String(), target: Type.String(), ...Wake.properties }),
-});
-export type ScheduleEntry = Static<typeof ScheduleEntry>;
-
-/** schedule.json */
-export const ScheduleFile = Type.Object({
-  version: Type.Literal(1),
-  pod: Type.String(),
-  invocations: Type.Array(ScheduleEntry),
-});
-export type ScheduleFile = Static<typeof ScheduleFile>;

@@ -3,7 +3,7 @@ import Type, { type Static } from "typebox";
 const Auth = Type.Enum(["bearer", "x-api-key", "none"]);
 const ApiFormat = Type.Enum(["openai", "anthropic"]);
 
-export interface KnownProvider {
+interface KnownProvider {
   baseUrl: string;
   baseUrlVariable: string;
   /** In the order in which the keys are tried. */
@@ -42,6 +42,8 @@ export const KNOWN_PROVIDERS: ReadonlyMap<string, KnownProvider> = new Map(
 export const PROVIDER_KEY_VARIABLES: ReadonlySet<string> = new Set(
   [...KNOWN_PROVIDERS.values()].flatMap((known) => known.keyVariables),
 );
+
+export const MODEL_REF = "^[^/\\s]+/\\S+$";
 
 /** A ref is cut at its first slash: `openrouter/acme/big` is model `acme/big`. */
 export function splitRef(ref: string): { provider: string; model: string } | undefined {

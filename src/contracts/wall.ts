@@ -1,5 +1,7 @@
 import Type, { type Static } from "typebox";
 
+export const WALL_SERVICE = "claw-wall";
+export const WALL_URL = `http://${WALL_SERVICE}:8080`;
 export const WALL_FOLDER = "/etc/claw-wall";
 export const AGENT_CHANNELS_FILE = "agent-channels.json";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { PrincipalsFile, ScheduleFile } from "#contracts/fleet";
+import { PrincipalsFile } from "#contracts/fleet";
 import { PodManifest } from "#contracts/pod-manifest";
-import { SCHEDULE_STATE_FILE } from "#contracts/schedule-state";
+import { SCHEDULE_STATE_FILE, ScheduleFile } from "#contracts/schedule";
 import { Overrides } from "#files/overrides";
 import { readJson, requireJson } from "#files/read";
 import { drain } from "#serving/listen";

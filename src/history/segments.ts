@@ -1,7 +1,7 @@
 // A log is `name.jsonl`, after the full files `name.jsonl.1`, `name.jsonl.2`... of which the first is the oldest.
 import { readdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { parseTime } from "#contracts/duration";
+import { parseTime } from "#contracts/time";
 import { type Line, LineFile } from "#files/line-file";
 import { isMissing } from "#files/read";
 

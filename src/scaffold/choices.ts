@@ -1,7 +1,8 @@
 // What an operator may answer, by flag or at a prompt. Each function returns the answer in its usual form, or throws.
-import { API_SERVICE, WALL_SERVICE } from "#contracts/fleet";
+import { API_SERVICE } from "#contracts/fleet";
 import { PROXY_ALIAS, PROXY_SERVICE } from "#contracts/paths";
 import { KNOWN_PROVIDERS, splitRef } from "#contracts/providers";
+import { WALL_SERVICE } from "#contracts/wall";
 import { UserError } from "#diagnostics/user-error";
 import { suggest } from "#text/nearest";
 

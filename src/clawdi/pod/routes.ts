@@ -1,7 +1,7 @@
 // What a pod's proxy calls. It alone has CLAWDI_POD_TOKEN, and it says which agent each call is for.
 import Type from "typebox";
-import { parseTime } from "#contracts/duration";
 import { type ForgetReply, ForgetRequest, RecallRequest } from "#contracts/memory";
+import { parseTime } from "#contracts/time";
 import { bearerOf, isSameSecret } from "#serving/bearer";
 import { AGENT_SCOPES } from "../access/caller.ts";
 import { jsonOf, type Route, type Visit } from "../http/route.ts";

@@ -2,7 +2,7 @@
 
 import { printJson, printRows } from "#command-line/output";
 import { parseDuration } from "#contracts/duration";
-import type { InvocationView } from "#contracts/schedule-state";
+import type { InvocationView } from "#contracts/schedule";
 import { cutToCharacters } from "#text/cut";
 import { printable } from "#text/printable";
 import { formatTable } from "#text/table";

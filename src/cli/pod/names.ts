@@ -1,8 +1,9 @@
 // What the shell offers on Tab. Nothing here asks Docker, which would be too slow, or might not be running.
 
 import { join } from "node:path";
-import { API_SERVICE, WALL_SERVICE } from "#contracts/fleet";
+import { API_SERVICE } from "#contracts/fleet";
 import { COMPOSE_FILE, PROXY_SERVICE } from "#contracts/paths";
+import { WALL_SERVICE } from "#contracts/wall";
 import { readText } from "#files/read";
 import { loadPod } from "#pod/load";
 import type { Service } from "#pod/pod";

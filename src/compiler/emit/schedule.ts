@@ -1,4 +1,4 @@
-import type { ScheduleEntry } from "#contracts/fleet";
+import type { ScheduleEntry } from "#contracts/schedule";
 import { WAKE_LABEL } from "#contracts/wake";
 import type { Driver, RunnerAgent } from "#drivers/driver";
 import type { Agent, Fleet, Invocation } from "../fleet.ts";

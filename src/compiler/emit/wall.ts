@@ -1,7 +1,13 @@
 import { parseDuration } from "#contracts/duration";
-import { WALL_SERVICE, WALL_URL } from "#contracts/fleet";
 import { POD_FOLDERS } from "#contracts/paths";
-import { AGENT_CHANNELS_FILE, type AgentChannels, WALL_DEFAULTS, WALL_FOLDER } from "#contracts/wall";
+import {
+  AGENT_CHANNELS_FILE,
+  type AgentChannels,
+  WALL_DEFAULTS,
+  WALL_FOLDER,
+  WALL_SERVICE,
+  WALL_URL,
+} from "#contracts/wall";
 import { urlOf } from "#pod/service-url";
 import type { Fleet } from "../fleet.ts";
 import { infraWorkload, json, type Part, readOnly, variablesFrom } from "./part.ts";

@@ -2,8 +2,7 @@
 
 import type { Feed, ManagedTool } from "#contracts/agent-files";
 import type { Handle } from "#contracts/chat";
-import { WALL_SERVICE, WALL_URL } from "#contracts/fleet";
-import { MAX_TOOL_LIMIT, WALL_DEFAULTS } from "#contracts/wall";
+import { MAX_TOOL_LIMIT, WALL_DEFAULTS, WALL_SERVICE, WALL_URL } from "#contracts/wall";
 import type { Service } from "#pod/pod";
 import type { Resolving } from "./resolving.ts";
 import { asBearer } from "./subscriptions.ts";

@@ -1,6 +1,7 @@
-import { API_SERVICE, WALL_SERVICE } from "#contracts/fleet";
+import { API_SERVICE } from "#contracts/fleet";
 import { PROXY_SERVICE } from "#contracts/paths";
 import { KNOWN_PROVIDERS, splitRef } from "#contracts/providers";
+import { WALL_SERVICE } from "#contracts/wall";
 import type { Agent, Fleet } from "../fleet.ts";
 import type { Grant } from "../plan.ts";
 

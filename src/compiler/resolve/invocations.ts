@@ -1,5 +1,5 @@
+import { isCron } from "#clawfile/cron";
 import type { Handle } from "#contracts/chat";
-import { isCron } from "#contracts/cron";
 import type { Place, Report } from "#diagnostics/diagnostic";
 import type { Service } from "#pod/pod";
 import type { KnownImage } from "../facts.ts";

@@ -1,6 +1,7 @@
 // The keys that claw-api enforces.
 import Type from "typebox";
-import { CALENDARS, SESSIONS, VERBS } from "../fleet.ts";
+import { VERBS } from "../fleet.ts";
+import { CALENDARS, SESSIONS } from "../schedule.ts";
 import { Closed, Id, Name, Text } from "./forms.ts";
 
 export const InvokeEntry = Closed({

@@ -1,10 +1,13 @@
 // The keys that the proxy enforces.
 import Type from "typebox";
+import { DEFAULT_TOOL_POLICY } from "../agent-files.ts";
 import { DEFAULT_APPROVAL_TIMEOUT_MS } from "../approvals.ts";
 import { LONGEST_DURATION_MS, Span } from "../duration.ts";
+import { MODEL_REF } from "../providers.ts";
+import { WALL_DEFAULTS } from "../wall.ts";
 import { Closed, Name, OneOrMany, Options, Positive, Text, Timeout } from "./forms.ts";
 
-const ModelRef = Type.String({ pattern: "^[^/\\s]+/\\S+$", expected: "a provider/model, such as openai/gpt-4o" });
+const ModelRef = Type.String({ pattern: MODEL_REF, expected: "a provider/model, such as openai/gpt-4o" });
 export const Models = Type.Record(Type.String(), OneOrMany(ModelRef));
 
 export const ProxyTypes = OneOrMany(Type.String(), "The proxy type. There is one: `passthrough`.");
@@ -65,9 +68,9 @@ export const ToolEntry = Type.Union([
 ]);
 
 export const ToolPolicyKeys = Options({
-  "max-rounds": Positive("Most rounds of tool calls in a turn.", { default: 8 }),
-  "timeout-per-tool-ms": Timeout("Time for one call.", { default: 30_000 }),
-  "total-timeout-ms": Timeout("Time for the whole turn.", { default: 120_000 }),
+  "max-rounds": Positive("Most rounds of tool calls in a turn.", { default: DEFAULT_TOOL_POLICY.max_rounds }),
+  "timeout-per-tool-ms": Timeout("Time for one call.", { default: DEFAULT_TOOL_POLICY.timeout_per_tool_ms }),
+  "total-timeout-ms": Timeout("Time for the whole turn.", { default: DEFAULT_TOOL_POLICY.total_timeout_ms }),
   "approval-timeout-ms": Timeout("Time for a person to approve a call. It counts against no other limit.", {
     default: DEFAULT_APPROVAL_TIMEOUT_MS,
   }),
@@ -100,10 +103,10 @@ export const ContextKeys = Options(
     }),
     channel: Options(
       {
-        since: Span({ default: "24h", description: "How far back." }),
-        limit: Size("Most messages.", { default: 40 }),
-        "max-chars": Size("Most characters.", { default: 32_768, spellings: ["max_chars"] }),
-        buffer: Size("Messages kept per channel.", { default: 5000 }),
+        since: Span({ default: WALL_DEFAULTS.since, description: "How far back." }),
+        limit: Size("Most messages.", { default: WALL_DEFAULTS.contextLimit }),
+        "max-chars": Size("Most characters.", { default: WALL_DEFAULTS.maxChars, spellings: ["max_chars"] }),
+        buffer: Size("Messages kept per channel.", { default: WALL_DEFAULTS.buffer }),
       },
       { description: "The window on the agent's Discord channels. Each field falls back to the pod's; 0 means unset." },
     ),

@@ -1,4 +1,4 @@
-import { parseTime } from "#contracts/duration";
+import { parseTime } from "#contracts/time";
 
 /** How long one request may read records. It then answers with what it has, since the thread has other work. */
 export const READING_MS = 20;

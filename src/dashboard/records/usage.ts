@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { AUDIT_FILE, type AuditEvent } from "#contracts/audit";
-import { parseTime } from "#contracts/duration";
+import { parseTime } from "#contracts/time";
 import { readAudit } from "#history/audit-reader";
 import { redact } from "#text/redact";
 import type { CostReport, Totals } from "../replies.ts";

@@ -1,7 +1,7 @@
 import type { Static, TObject } from "typebox";
 import { checked } from "#contracts/check";
-import { parseSince } from "#contracts/duration";
 import { parseObject } from "#contracts/json";
+import { parseSince } from "#contracts/time";
 import { readBody } from "#serving/body";
 import { messageOf } from "#text/errors";
 import { suggest } from "#text/nearest";

@@ -1,6 +1,6 @@
 import { unescape as decodeSegment } from "node:querystring";
-import { parseTime } from "#contracts/duration";
 import { EmptyRequest, FireRequest, PauseRequest } from "#contracts/fleet-requests";
+import { parseTime } from "#contracts/time";
 import { redactValue } from "#text/redact";
 import type { ApiState } from "../api-state.ts";
 import { ApiError } from "../http/api-error.ts";

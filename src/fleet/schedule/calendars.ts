@@ -1,4 +1,4 @@
-import type { CALENDARS, ScheduleEntry, SESSIONS } from "#contracts/fleet";
+import type { CALENDARS, ScheduleEntry, SESSIONS } from "#contracts/schedule";
 import {
   englishBankHolidays,
   futuresHolidays,

@@ -1,5 +1,4 @@
-import type { ScheduleEntry } from "#contracts/fleet";
-import type { InvocationState, InvocationView } from "#contracts/schedule-state";
+import type { InvocationState, InvocationView, ScheduleEntry } from "#contracts/schedule";
 import { closureAt } from "./calendars.ts";
 import type { SlotFinder } from "./slots.ts";
 import type { Outcome } from "./wake.ts";

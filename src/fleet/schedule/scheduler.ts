@@ -1,5 +1,5 @@
-import type { ScheduleEntry, ScheduleFile } from "#contracts/fleet";
-import { ScheduleStateFile } from "#contracts/schedule-state";
+import type { ScheduleEntry, ScheduleFile } from "#contracts/schedule";
+import { ScheduleStateFile } from "#contracts/schedule";
 import { writeAtomically } from "#files/atomic";
 import { readJson } from "#files/read";
 import { messageOf } from "#text/errors";

@@ -1,5 +1,5 @@
 import { Cron } from "croner";
-import type { ScheduleEntry } from "#contracts/fleet";
+import type { ScheduleEntry } from "#contracts/schedule";
 import { zoneOf } from "./calendars.ts";
 
 /** An entry's first slot after a time; undefined if there is none. */

@@ -1,4 +1,4 @@
-import type { ScheduleEntry } from "#contracts/fleet";
+import type { ScheduleEntry } from "#contracts/schedule";
 import { inSession } from "#contracts/wake";
 import type { Overrides } from "#files/overrides";
 import { messageOf } from "#text/errors";

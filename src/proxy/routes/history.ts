@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { parseTime } from "#contracts/duration";
+import { parseTime } from "#contracts/time";
 import { DEFAULT_PAGE, LARGEST_PAGE, readHistory } from "#history/history-reader";
 import { isSameSecret } from "#serving/bearer";
 import type { Agent } from "../agents/agent.ts";

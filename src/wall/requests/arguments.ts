@@ -1,5 +1,6 @@
-import { parseDuration, parseSince } from "#contracts/duration";
+import { parseDuration } from "#contracts/duration";
 import type { JsonObject } from "#contracts/json";
+import { parseSince } from "#contracts/time";
 import { isExactNumber } from "#json/exact";
 import { commaList } from "#serving/environment";
 import { badValue } from "./refusal.ts";

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { InvocationView } from "#contracts/schedule-state";
+import type { InvocationView } from "#contracts/schedule";
 import { useLive } from "../data/live.ts";
 import { Card, Heading } from "../parts/layout.tsx";
 import { AgentLink, Status, Tag, When } from "../parts/marks.tsx";

@@ -1,5 +1,5 @@
-import { WALL_SERVICE } from "#contracts/fleet";
 import type { JsonObject } from "#contracts/json";
+import { WALL_SERVICE } from "#contracts/wall";
 import { isExactNumber } from "#json/exact";
 import { directFetch } from "#serving/direct-fetch";
 import { messageOf } from "#text/errors";

@@ -1,5 +1,31 @@
+// The schedule that `claw up` writes for claw-api, and what claw-api remembers of each entry.
 import Type, { type Static } from "typebox";
-import type { ScheduleEntry } from "./fleet.ts";
+import { Wake } from "./wake.ts";
+
+export const CALENDARS = ["us-equities", "london-equities", "eu-equities", "us-futures", "crypto-24-7"] as const;
+export const SESSIONS = ["any-open", "regular", "pre-market", "after-hours"] as const;
+
+export const ScheduleEntry = Type.Object({
+  id: Type.String(),
+  service: Type.String(),
+  agent_id: Type.String(),
+  schedule: Type.String(),
+  timezone: Type.String({ description: "The agent's. With `when`, the calendar's zone applies instead." }),
+  message: Type.String(),
+  name: Type.Optional(Type.String()),
+  to: Type.Optional(Type.String()),
+  when: Type.Optional(Type.Object({ calendar: Type.Enum(CALENDARS), session: Type.Optional(Type.Enum(SESSIONS)) })),
+  wake: Type.Object({ adapter: Type.String(), target: Type.String(), ...Wake.properties }),
+});
+export type ScheduleEntry = Static<typeof ScheduleEntry>;
+
+/** schedule.json */
+export const ScheduleFile = Type.Object({
+  version: Type.Literal(1),
+  pod: Type.String(),
+  invocations: Type.Array(ScheduleEntry),
+});
+export type ScheduleFile = Static<typeof ScheduleFile>;
 
 /** In the governance folder. */
 export const SCHEDULE_STATE_FILE = "schedule-state.json";
