@@ -1,3 +1,4 @@
+import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { existsSync, rmSync, statSync } from "node:fs";
 import * as fc from "fast-check";
@@ -35,6 +36,19 @@ test("with its key lost or wrong, the vault says so and takes no more", async ()
   expect((await me.attempt(["read", "A"], { env: { CLAWDI_VAULT_KEY: key } })).stdout).toBe("one\n");
 });
 
+test("a damaged value costs only itself", async () => {
+  using me = machine();
+  await set(me, "A", "one");
+  await set(me, "B", "two");
+  using database = new Database(me.path(".clawdi/clawdi.db"));
+  database.run("UPDATE vault_items SET sealed = zeroblob(40) WHERE field = 'A'");
+
+  expect(await me.clawdi("read", "B")).toBe("two");
+  expect(await me.refusal("read", "A")).toContain("the value of default/A is damaged");
+  await set(me, "A", "again");
+  expect(await me.clawdi("read", "A")).toBe("again");
+});
+
 test("rotating the key keeps every value, and the old key then opens none", async () => {
   using me = machine();
   await set(me, "A", "one");
@@ -69,7 +83,13 @@ test("a key in the environment is rotated by giving the new one before it", asyn
   await set(me, "A", "one");
   expect(await me.refusal("vault", "rotate", "-y")).toContain("<new key>,<old key>");
 
-  await me.attempt(["vault", "rotate", "-y"], { env: { CLAWDI_VAULT_KEY: `${fresh},${old}` } });
+  const rotate = (keys) => me.attempt(["vault", "rotate", "-y"], { env: { CLAWDI_VAULT_KEY: keys } });
+
+  expect(await rotate(`${old},${fresh}`)).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("the first key"),
+  });
+  expect((await rotate(`${fresh},${old}`)).status).toBe(0);
 
   expect((await me.attempt(["read", "A"], { env: { CLAWDI_VAULT_KEY: fresh } })).stdout).toBe("one\n");
 });

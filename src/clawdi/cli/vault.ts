@@ -130,7 +130,7 @@ const rotate = defineCommand({
     );
     const { values, file } = await connect()(rotateVaultKey, {});
     console.log(
-      `Encrypted ${values} under the new key. ${file ? `Back up ${file} again.` : "CLAWDI_VAULT_KEY no longer needs the old one."}`,
+      `Encrypted ${values} under the new key. ${file ? `Back up ${file} again.` : "CLAWDI_VAULT_KEY now needs only its first key."}`,
     );
   },
 });

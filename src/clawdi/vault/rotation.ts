@@ -11,8 +11,7 @@ export const rotateVaultKey = operation({
   scopes: ["vault:write"],
   input: Fields({}),
   run(_, { store }): { values: number; file?: string } {
-    if (process.env.CLAWDI_VAULT_KEY)
-      return { values: store.erase(() => reseal(store, keyInUse(store), offeredKey())) };
+    if (process.env.CLAWDI_VAULT_KEY) return { values: store.erase(() => toOfferedKey(store)) };
     const values = store.erase(() => {
       const [from, to] = [keyInUse(store), newKey()];
       writeKeys([to, from]);
@@ -23,11 +22,17 @@ export const rotateVaultKey = operation({
   },
 });
 
-function offeredKey(): Buffer {
+function toOfferedKey(store: Store): number {
   const [first, second] = readKeys();
-  if (first && second) return first;
-  const hint = "set it to `<new key>,<old key>` for this command; `openssl rand -hex 32` makes a key";
-  throw new Refusal("invalid", "the key is in CLAWDI_VAULT_KEY, which clawdi cannot change", hint);
+  if (!first || !second) {
+    const hint = "set it to `<new key>,<old key>` for this command; `openssl rand -hex 32` makes a key";
+    throw new Refusal("invalid", "the key is in CLAWDI_VAULT_KEY, which clawdi cannot change", hint);
+  }
+  const from = keyInUse(store);
+  if (!from.equals(first) || !store.one(SELECT_ITEMS)) return reseal(store, from, first);
+  // To call this done would have someone who wrote the two in the other order drop the only key that works.
+  const hint = "if that is the old key, put the new one before it; if it is the new one, drop the other";
+  throw new Refusal("invalid", "the values are already under the first key of CLAWDI_VAULT_KEY", hint);
 }
 
 function reseal(store: Store, from: Buffer, to: Buffer): number {

@@ -19,7 +19,10 @@ export const SELECT_ITEMS =
 export function keyInUse(store: Store): Buffer {
   const keys = readKeys();
   const sample = store.one<SealedItem>(`${SELECT_ITEMS} LIMIT 1`);
-  const found = keys.find((key) => !sample || opened(key, sample) !== undefined);
+  const opening = (items: SealedItem[]): Buffer | undefined =>
+    keys.find((key) => items.some((item) => opened(key, item) !== undefined));
+  // The sample may be a value that is damaged.
+  const found = sample ? (opening([sample]) ?? opening(store.all(SELECT_ITEMS))) : keys[0];
   if (found) return found;
   if (sample)
     throw keyFault(keys.length > 0 ? "the vault's key does not open its values" : "the vault's key is missing");
