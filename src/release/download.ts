@@ -1,5 +1,6 @@
 // The one way in which anything is taken from a release.
 import { UserError } from "#diagnostics/user-error";
+import { readUpTo } from "#serving/body";
 import { messageOf } from "#text/errors";
 import { releaseFolder } from "./address.ts";
 import { CHECKSUMS, HOST_TARGET, versionIn } from "./names.ts";
@@ -51,7 +52,9 @@ async function download(url: URL): Promise<Uint8Array> {
     const response = await fetch(url, { timeout: IDLE_MS });
     if (!response.ok) throw new Error(`the server answered ${response.status}`);
     if (url.protocol === "https:" && !response.url.startsWith("https:")) throw new Error("it was redirected to http");
-    return await bodyOf(response);
+    const body = await readUpTo(response.body, MAX_BYTES);
+    if (!body) throw new Error("it is larger than 256 MiB");
+    return body;
   } catch (error) {
     // A mirror's address may hold a password.
     const reason = `${url.href}: ${messageOf(error)}`.replaceAll(/\/\/[^/\s]*@/g, "//");
@@ -60,15 +63,4 @@ async function download(url: URL): Promise<Uint8Array> {
       "check the connection and the version, and try again; CLAW_RELEASE_URL names a mirror or a local folder",
     );
   }
-}
-
-async function bodyOf(response: Response): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    size += chunk.length;
-    if (size > MAX_BYTES) throw new Error("it is larger than 256 MiB");
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }

@@ -13,9 +13,18 @@ export async function readBody(
     reserve?.(Number(declared));
     return Buffer.from(await request.arrayBuffer());
   }
+  return readUpTo(request.body, limit, reserve);
+}
+
+/** All of a stream; undefined, without reading on, once it is over `limit` bytes. */
+export async function readUpTo(
+  stream: AsyncIterable<Uint8Array> | null,
+  limit: number,
+  reserve?: (bytes: number) => void,
+): Promise<Buffer | undefined> {
   const chunks: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of request.body ?? []) {
+  for await (const chunk of stream ?? []) {
     size += chunk.length;
     if (size > limit) return undefined;
     reserve?.(chunk.length);

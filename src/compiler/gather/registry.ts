@@ -4,6 +4,7 @@ import { isObject, type JsonObject, parseObject, textOf } from "#contracts/json"
 import { UserError } from "#diagnostics/user-error";
 import { readText } from "#files/read";
 import type { Variables } from "#pod/variables";
+import { readUpTo } from "#serving/body";
 
 const REFERENCE =
   /^(?:oci:\/\/)?(?<host>localhost(?::\d+)?|[\w-]+(?:\.[\w-]+)+(?::\d+)?|[\w-]+:\d+)\/(?<name>[a-z0-9][a-z0-9._/-]*)(?::(?<tag>\w[\w.-]*))?(?:@(?<digest>sha256:[0-9a-f]{64}))?$/;
@@ -77,14 +78,9 @@ function request(url: string, authorization?: string): Promise<Response> {
 
 async function bodyOf(response: Response, limit: number): Promise<Uint8Array> {
   if (!response.ok) throw new Error(`the registry answered ${response.status}`);
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    size += chunk.length;
-    if (size > limit) throw new Error("the registry sent more than it should");
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  const body = await readUpTo(response.body, limit);
+  if (!body) throw new Error("the registry sent more than it should");
+  return body;
 }
 
 function storedLogin(server: string, variables: Variables): string | undefined {
