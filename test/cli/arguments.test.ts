@@ -46,6 +46,15 @@ test.each([
   expect(stderr).toContain("hint:");
 });
 
+test("a wait of over a day is refused, since a timer could not count it", async () => {
+  using here = folder();
+
+  expect(await claw(["api", "schedule", "list", "--exec-timeout", "600h"], { cwd: here.root })).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("up to 24h"),
+  });
+});
+
 test("doctor fails each check, and says what to do, where there is no Docker", async () => {
   using empty = folder();
 

@@ -28,6 +28,7 @@ async function leftBehind({ name }) {
 test.each([
   [["wether"], "did you mean `weather`?"],
   [["--timeout", "soon"], "such as 90s"],
+  [["--timeout", "24h1s"], "up to 24h"],
 ])("claw discover %j is refused before anything starts", async (args, hint) => {
   using here = folder({ "claw-pod.yml": stringify({ services: { weather: unruly() } }) });
   expect(await claw(["discover", ...args], { cwd: here.root })).toMatchObject({

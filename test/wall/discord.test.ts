@@ -145,6 +145,14 @@ test("a revoked token is reported, never printed, and not sent again", async () 
 test.each([
   [{ CLAW_WALL_TOKENS: "1:a,just-a-secret" }, "entry 2 of CLAW_WALL_TOKENS is not of the form channel:token"],
   [{ CLAW_WALL_RETENTION: "2d" }, 'CLAW_WALL_RETENTION is "2d": write a duration above zero, such as 24h'],
+  [
+    { CLAW_WALL_POLL_INTERVAL: "25h" },
+    'CLAW_WALL_POLL_INTERVAL is "25h": write a duration above zero and up to 24h, such as 30s',
+  ],
+  [
+    { CLAW_WALL_CHANNEL_MEMORY_TIMEOUT: "86401" },
+    'CLAW_WALL_CHANNEL_MEMORY_TIMEOUT is "86401": write a duration above zero and up to 24h, such as 2s',
+  ],
 ])("a setting that cannot be read stops it at once: %j", async (env, message) => {
   using home = folder({ "agents.json": { version: 1, agents: {} } });
   const settings = { ...env, CLAW_WALL_AGENT_CHANNELS_FILE: home.path("agents.json") };
