@@ -1,5 +1,6 @@
-import { Env, type Flag, From, type Instruction, JSONInstruction, Label } from "dockerfile-ast";
+import { Env, From, type Instruction, Label } from "dockerfile-ast";
 import type { Placed } from "#diagnostics/diagnostic";
+import { sourcesOf, variablesOf } from "./copied.ts";
 import { type Clawfile, placeOf } from "./parse.ts";
 
 /** What an image will hold once it is built, apart from what it inherits from a base image. */
@@ -10,6 +11,8 @@ export interface PredictedImage {
   environment: Map<string, Placed<string>>;
   /** What any of its stages copies or mounts from the build context, as written. */
   copied: Placed<string>[];
+  /** The values that it gives the variables which those may hold. */
+  variables: Map<string, string | undefined>;
 }
 
 interface Stage {
@@ -22,7 +25,12 @@ export function predictImage(clawfile: Clawfile, file: string): PredictedImage {
   const copied = instructions.flatMap((instruction) =>
     sourcesOf(instruction).map((value) => ({ value, at: placeOf(instruction, file) })),
   );
-  const image: PredictedImage = { labels: new Map(), environment: new Map(), copied };
+  const image: PredictedImage = {
+    labels: new Map(),
+    environment: new Map(),
+    copied,
+    variables: variablesOf(instructions),
+  };
   for (const instruction of lastStage(instructions)) {
     const at = placeOf(instruction, file);
     if (instruction instanceof From) image.base = { value: instruction.getImage() ?? "", at };
@@ -50,20 +58,4 @@ function lastStage(instructions: Instruction[]): Instruction[] {
   const lineage: Instruction[][] = [];
   for (let stage = last; stage; stage = stage.parent) lineage.push(stage.own);
   return lineage.reverse().flat();
-}
-
-function sourcesOf(instruction: Instruction): string[] {
-  if (!(instruction instanceof JSONInstruction)) return [];
-  if (instruction.getKeyword() === "RUN") return instruction.getFlags().flatMap(mountedSource);
-  if (!["COPY", "ADD"].includes(instruction.getKeyword())) return [];
-  if (instruction.getFlags().some((flag) => flag.getName() === "from")) return [];
-  const quoted = instruction.getJSONStrings().map((word) => word.getValue().slice(1, -1));
-  return (quoted.length > 0 ? quoted : instruction.getArguments().map((word) => word.getValue())).slice(0, -1);
-}
-
-/** A `RUN --mount` binds the whole context unless it says otherwise. */
-function mountedSource(flag: Flag): string[] {
-  const options = Object.fromEntries((flag.getValue() ?? "").split(",").map((option) => option.split("=")));
-  const { type = "bind", from, src = ".", source = src } = options;
-  return flag.getName() === "mount" && type === "bind" && !from ? [source] : [];
 }

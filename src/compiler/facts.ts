@@ -2,7 +2,7 @@
 import type { ImageFacts } from "#clawfile/labels";
 import type { Descriptor } from "#contracts/descriptor";
 import type { Place, Placed } from "#diagnostics/diagnostic";
-import type { Service } from "#pod/pod";
+import type { HostPath, Service } from "#pod/pod";
 import type { Path } from "#pod/tree";
 import type { ImageInfo } from "./sources.ts";
 
@@ -13,6 +13,8 @@ export interface Facts {
   realPaths: ReadonlyMap<string, string>;
   /** Those of the targets that do not exist. */
   absentPaths: ReadonlySet<string>;
+  /** The host paths behind each `external` volume, as far as the engine tells. */
+  externalVolumes: ReadonlyMap<string, HostPath[]>;
   /** The real paths of all the contracts, skills, personas and descriptors that were read. */
   sources: string[];
   /** The stdio MCP servers whose snapshot of tools is missing or stale. */

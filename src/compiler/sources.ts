@@ -1,4 +1,5 @@
 // What the compiler needs to know of the world beyond the pod's folder. A back end supplies it.
+import type { VolumeRecipe } from "#pod/volumes";
 
 export interface ImageInfo {
   id: string;
@@ -14,6 +15,8 @@ export interface ImageSource {
   inspect(refs: string[]): Promise<Map<string, ImageInfo>>;
   /** Undefined if the image has no such file. Nothing in the image is run. */
   readFile(image: ImageInfo, path: string): Promise<string | undefined>;
+  /** Undefined if the engine has no such volume. */
+  inspectVolume(name: string): Promise<VolumeRecipe | undefined>;
 }
 
 /** A random secret of 48 hex digits that stays the same for `name` from one `up` to the next. */

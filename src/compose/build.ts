@@ -1,6 +1,7 @@
 import { existsSync, rmSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { findBuildFile } from "#clawfile/build-file";
+import { ignoreFileFor, ignorePathOf } from "#clawfile/ignore-file";
 import { dockerfileOf, transpile } from "#clawfile/transpile";
 import { isObject, type JsonObject } from "#contracts/json";
 import { POD_FILE, POD_FOLDERS } from "#contracts/paths";
@@ -19,12 +20,25 @@ import { progress } from "./progress.ts";
 export async function buildServices(pod: Pod, services: Service[]): Promise<void> {
   // Several services may share one image, and two builds of one tag would race.
   const distinct = [...new Map(services.map((service) => [service.image, service])).values()];
-  if (distinct.length === 0) return;
-  for (const { build } of distinct) {
-    if (build?.isClawfile) writeDockerfile(build.file, build.context, secretsInside(build.context, pod));
+  for (const round of inRounds(distinct)) {
+    for (const { build } of round) {
+      if (build?.isClawfile) writeDockerfile(build.file, build.context, secretsInside(build.context, pod));
+    }
+    progress(`building ${round.map(({ image }) => image).join(", ")}`);
+    await imageCompose(pod).run(["build", ...round.map(({ name }) => name)]);
   }
-  progress(`building ${distinct.map(({ image }) => image).join(", ")}`);
-  await imageCompose(pod).run(["build", ...distinct.map(({ name }) => name)]);
+}
+
+/** A Clawfile has one ignore file at a time, so it is built in one context at a time. */
+function inRounds(services: Service[]): Iterable<Service[]> {
+  const contexts = new Map<string, string[]>();
+  const rounds = Map.groupBy(services, ({ build }) => {
+    if (!build?.isClawfile) return 0;
+    const known = contexts.getOrInsert(build.file, []);
+    if (!known.includes(build.context)) known.push(build.context);
+    return known.indexOf(build.context);
+  });
+  return rounds.values();
 }
 
 /** Builds one Clawfile or Dockerfile. `path` is the file, or its folder. */
@@ -78,14 +92,7 @@ function writeDockerfile(clawfile: string, context: string, secrets: string[]): 
 
 /** A base image's `ONBUILD COPY` is in no file that we check, so `secrets` are kept out of the context altogether. */
 function writeIgnoreFile(clawfile: string, context: string, secrets: string[]): void {
-  // BuildKit reads this one in place of the context's own.
-  const path = `${dockerfileOf(clawfile)}.dockerignore`;
-  const own = readText(`${clawfile}.dockerignore`);
-  if (own === undefined && secrets.length === 0) {
-    rmSync(path, { force: true });
-    return;
-  }
-  const ignored = own ?? readText(join(context, ".dockerignore")) ?? "";
-  const patterns = secrets.map((secret) => `/${secret.replace(/[*?[\\]/g, "\\$&")}`);
-  writeAtomically(path, [ignored, ...patterns, ""].join("\n"), 0o644);
+  const text = ignoreFileFor(clawfile, context, secrets, readText);
+  if (text === undefined) rmSync(ignorePathOf(clawfile), { force: true });
+  else if (text !== readText(ignorePathOf(clawfile))) writeAtomically(ignorePathOf(clawfile), text, 0o644);
 }

@@ -5,6 +5,7 @@ import Type from "typebox";
 import type { ImageInfo, ImageSource } from "#compiler/sources";
 import { UserError } from "#diagnostics/user-error";
 import { readText } from "#files/read";
+import type { VolumeRecipe } from "#pod/volumes";
 import { docker, dockerFailure, engineAnswers, linesOf, tryDocker } from "./engine/docker.ts";
 import type { HostFile } from "./host/host-files.ts";
 import { stateFile } from "./host/state.ts";
@@ -42,6 +43,14 @@ export class DockerImages implements ImageSource {
     const text = this.knownFiles[key];
     this.usedFiles.set(key, text);
     return text ?? undefined;
+  }
+
+  async inspectVolume(name: string): Promise<VolumeRecipe | undefined> {
+    const outcome = await tryDocker(["volume", "inspect", "--", name]);
+    if (!outcome.ok && /no such volume/i.test(outcome.stderr)) return undefined;
+    if (!outcome.ok) throw dockerFailure(outcome);
+    const [{ Driver, Options }] = JSON.parse(outcome.stdout);
+    return { driver: Driver, options: Options ?? {} };
   }
 
   file(): HostFile {

@@ -7,9 +7,14 @@ import { interpolate, type Variables } from "./variables.ts";
 /** What the engine calls the network or volume that the pod calls `key`. */
 export function engineName(section: "networks" | "volumes", key: string, { resolved, project }: Pod): string {
   const definition = child(resolved, section, key);
+  const named = text(child(definition, "name")) || text(child(definition, "external", "name"));
+  return named || (isExternal(definition) ? key : `${project}_${key}`);
+}
+
+/** Whether a top-level network or volume is one that the engine must have already. */
+export function isExternal(definition: Tree | undefined): boolean {
   const external = child(definition, "external");
-  const named = text(child(definition, "name")) || text(child(external, "name"));
-  return named || (/^(?:true|y|yes|on)$/i.test(text(external) ?? "") ? key : `${project}_${key}`);
+  return external?.value instanceof Map || /^(?:true|y|yes|on)$/i.test(text(external) ?? "");
 }
 
 /** The name of the Compose project, which starts the names of all that Compose makes for it. */

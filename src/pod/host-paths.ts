@@ -1,13 +1,13 @@
 // What of the host Compose hands to a service, under every key that can do so.
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import type { Placed } from "#diagnostics/diagnostic";
+import type { Place, Placed } from "#diagnostics/diagnostic";
 import { realPath } from "./paths.ts";
 import type { HostPath } from "./pod.ts";
 import { REMOTE } from "./rebase.ts";
 import type { Surroundings } from "./service.ts";
 import { child, entries, items, pairs, type Tree, text } from "./tree.ts";
-import { parseVolume, pathsInOptions } from "./volumes.ts";
+import { parseVolume, pathsInOptions, recipeOf, type VolumeRecipe } from "./volumes.ts";
 
 type Named = Omit<HostPath, "written">;
 
@@ -30,12 +30,16 @@ export function buildPathsOf(build: Tree, { folder, resolved }: Surroundings): H
 }
 
 export function volumePathsIn(document: Tree, folder: string): Map<string, HostPath[]> {
-  const pathsOf = (volume: Tree): HostPath[] =>
-    pathsInOptions(volume).flatMap((named) =>
-      // Compose resolves `./data` from the pod's folder, and may leave `data` to the engine, which works in `/`.
-      (/^(?:[/~]|\.$|\.\.?\/)/.test(named.path) ? [folder] : [folder, "/"]).map((base) => hostPath(named, base)),
-    );
-  return new Map([...entries(child(document, "volumes"))].map(([name, volume]) => [name, pathsOf(volume)]));
+  const volumes = [...entries(child(document, "volumes"))];
+  return new Map(volumes.map(([name, volume]) => [name, pathsOfVolume(recipeOf(volume), volume.at, folder)]));
+}
+
+export function pathsOfVolume(recipe: VolumeRecipe, at: Place, folder: string): HostPath[] {
+  return pathsInOptions(recipe).flatMap((named) => {
+    // Compose resolves `./data` from the pod's folder, and may leave `data` to the engine, which works in `/`.
+    const bases = /^(?:[/~]|\.$|\.\.?\/)/.test(named.path) ? [folder] : [folder, "/"];
+    return bases.map((base) => hostPath({ ...named, at }, base));
+  });
 }
 
 /** A volume's paths, as one use of it gives them. */

@@ -1,5 +1,4 @@
-import type { HostPath } from "./pod.ts";
-import { child, type Tree, text } from "./tree.ts";
+import { child, entries, type Tree, text } from "./tree.ts";
 
 export interface Volume {
   /** A path or a volume's name; empty for an anonymous volume. */
@@ -28,11 +27,22 @@ export function parseVolume(item: Tree): Volume {
 /** File systems whose `device` is a mere word, or is on another machine. */
 const NOT_OF_THIS_HOST = /^(?:tmpfs|ramfs|nfs4?|cifs|smb3?|ceph|glusterfs)$/;
 
-/** The host paths that a top-level volume's `driver_opts` name, as written. */
-export function pathsInOptions(volume: Tree): Omit<HostPath, "written">[] {
-  const option = (key: string): string => text(child(volume, "driver_opts", key)) ?? "";
+/** How a named volume is made: its `driver` and `driver_opts`. */
+export interface VolumeRecipe {
+  driver: string;
+  options: Record<string, string | undefined>;
+}
+
+export function recipeOf(volume: Tree): VolumeRecipe {
+  const options = [...entries(child(volume, "driver_opts"))].map(([key, value]) => [key, text(value)]);
+  return { driver: text(child(volume, "driver")) || "local", options: Object.fromEntries(options) };
+}
+
+/** The host paths that its options name, as written. */
+export function pathsInOptions({ driver, options }: VolumeRecipe): { path: string; writable: boolean }[] {
+  const option = (key: string): string => options[key] ?? "";
   const flags = option("o").split(",");
-  const named = (path: string, writable = true): Omit<HostPath, "written"> => ({ path, writable, at: volume.at });
+  const named = (path: string, writable = true): { path: string; writable: boolean } => ({ path, writable });
   // With `bind` among the flags, the kernel pays no heed to the type.
   if (flags.includes("bind") || flags.includes("rbind")) return [named(option("device"))];
   if (option("type") === "overlay") {
@@ -44,6 +54,6 @@ export function pathsInOptions(volume: Tree): Omit<HostPath, "written">[] {
   }
   if (NOT_OF_THIS_HOST.test(option("type"))) return [];
   // A disk, or one of the kernel's own file systems such as `proc`, may show anything on the host.
-  if (option("type") && ["", "local"].includes(text(child(volume, "driver")) ?? "")) return [named("/")];
+  if (option("type") && driver === "local") return [named("/")];
   return ["device", "mountpoint"].flatMap((key) => (/^[./~]/.test(option(key)) ? named(option(key)) : []));
 }

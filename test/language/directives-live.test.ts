@@ -70,4 +70,47 @@ CONFIGURE generic config set wake.command ${AWKWARD}
     },
     SLOW,
   );
+
+  test(
+    "each build keeps the operator's own ignore file, whatever its name and context",
+    async () => {
+      await nodeImage();
+      const Clawfile = `${IDLE_CLAWFILE}COPY *.txt /context/`;
+      await using pod = testPod(undefined, {
+        Clawfile,
+        ".env": "KEY=secret",
+        "a.txt": "",
+        "b/.dockerignore": "private.txt",
+        "b/b.txt": "",
+        "b/private.txt": "",
+        "own/Clawfile": IDLE_CLAWFILE,
+        "own/Dockerfile.generated.dockerignore": "notes.md\n",
+      });
+      const image = `claw-local/${pod.name}-second`;
+      const second = idleAgent({}, { image, build: { context: "b", dockerfile: "../Clawfile" } });
+      pod.describe({ second, first: idleAgent(), own: idleAgent({}, { build: "own" }) });
+
+      await pod.output("build");
+
+      expect(await docker("run", "--rm", "--network", "none", image, "ls", "/context")).toBe("b.txt");
+      expect(pod.read("own/Dockerfile.generated.dockerignore")).toBe("notes.md\n");
+    },
+    SLOW,
+  );
+
+  test(
+    "an external volume cannot be a way to the pod's folder",
+    async () => {
+      await using pod = testPod();
+      const services = { bot: idleAgent({}, { volumes: ["made:/made:ro", "absent:/absent"] }) };
+      const volumes = { made: { external: true, name: pod.name }, absent: { external: true, name: `${pod.name}-not` } };
+      pod.write("claw-pod.yml", JSON.stringify({ services, volumes }));
+      await docker("volume", "create", "-o", "type=none", "-o", "o=bind", "-o", `device=${pod.root}`, pod.name);
+
+      const { stdout } = await pod.claw("check", "--json").finally(() => docker("volume", "rm", pod.name));
+
+      expect(JSON.parse(stdout).diagnostics.map(({ code }) => code)).toEqual(["forbidden-mount"]);
+    },
+    SLOW,
+  );
 });

@@ -62,6 +62,21 @@ test.each([
   ["a build step's mount", "forbidden-path", bot(), clawfile("", "RUN --mount=target=/src cp -r /src /app")],
   ["a copy that an argument names", "forbidden-path", bot(), clawfile("", "ARG FROM=.\nCOPY ${FROM} /app")],
   [
+    "a copy that the pod's argument names",
+    "forbidden-path",
+    build({ args: { A: "." } }),
+    clawfile("", "ARG A=a\nCOPY $A /"),
+  ],
+  ["a copy that could be of anything", "forbidden-path", bot(), clawfile("", "ARG FROM\nCOPY $FROM /app")],
+  ["a copy from among the secrets", "forbidden-path", bot(), clawfile("", "COPY ./.claw-runtime/context /app")],
+  ["a copy beside a heredoc", "forbidden-path", bot(), clawfile("", "COPY <<EOF .env /app/\ntext\nEOF")],
+  ["the power to mount, as root", "host-access", bot({ cap_add: ["SYS_ADMIN"], user: "0:1000" })],
+  [
+    "the power to mount, and a way to become root",
+    "host-access",
+    bot({ cap_add: ["SYS_ADMIN"], user: "1000", security_opt: ["no-new-privileges:false"] }),
+  ],
+  [
     "a copy of a pod file with a key in it",
     "forbidden-path",
     bot({}, {}, { "cllama-env": { OPENAI_API_KEY: KEY } }),
@@ -74,9 +89,10 @@ test.each([
 test.each([
   [
     "a graphics card and a serial line",
-    bot({ devices: ["/dev/dri", "nvidia.com/gpu=all", "/dev/ttyUSB0:/dev/ttyS0"] }),
+    bot({ devices: ["/dev/dri", "/dev/dxg", "nvidia.com/gpu=all", "/dev/ttyUSB0:/dev/ttyS0"] }),
   ],
   ["a share on another machine", volume({ type: "nfs", o: "addr=nas.lan", device: ":/" })],
+  ["what a browser's sandbox needs, as a user", bot({ cap_add: ["SYS_ADMIN"], user: "1000:0" })],
   ["a volume in memory", volume({ type: "tmpfs", device: "tmpfs" })],
   ["an overlay of other folders", overlay("lowerdir=/srv/a,upperdir=/srv/u,workdir=/srv/w")],
   ["a bind of a folder of its own", volume({ type: "none", o: "bind", device: "./data" })],
@@ -89,6 +105,24 @@ test.each([
   ],
 ])("an agent may have %s", async (_, pod) => {
   expect(await errorsOf(pod)).toEqual([]);
+});
+
+test.each([
+  "ARG TARGETARCH\nCOPY tool-${TARGETARCH} /usr/bin/tool",
+  "ARG APP\nCOPY $APP/package.json /app/",
+  "ARG JAR=target/app-${VERSION}.jar\nCOPY ${JAR} /app.jar",
+  "ENV URL=https://example.com/tool.tgz\nADD $URL /tmp/",
+  'COPY <<EOF /run.sh\nexec $HOME/tool . "$@"\nEOF',
+])("an agent's build in the pod's folder may have %j", async (lines) => {
+  expect(await errorsOf(bot(), clawfile("", lines))).toEqual([]);
+});
+
+test("an image that runs as root cannot be given the power to mount", async () => {
+  const pod = bot({ image: "bot", build: undefined, cap_add: ["SYS_ADMIN"] }, {}, { agent: "AGENTS.md" });
+  const errorsAs = async (user) =>
+    codes((await compile(pod, { env: { KEY }, images: { bot: { user, labels: { "claw.type": "generic" } } } })).errors);
+
+  expect([await errorsAs(""), await errorsAs("node")]).toEqual([["host-access"], []]);
 });
 
 test("an agent that has the host anyway may have any device", async () => {

@@ -55,6 +55,7 @@ function imageSource(images) {
   });
   return {
     inspect: async (refs) => new Map(refs.filter((ref) => ref in images).map((ref) => [ref, info(ref)])),
+    inspectVolume: async () => undefined,
     readFile: async ({ files = {} }, path) =>
       typeof files[path] === "object" ? JSON.stringify(files[path]) : files[path],
   };

@@ -16,7 +16,7 @@ export function* handlesAreDistinct({ pod, agents }: Fleet): Iterable<Diagnostic
           code: "shared-identity",
           at,
           message: `"${name}" and "${sameId}" have the same ${platform} id`,
-          hint: "give each agent a bot of its own",
+          hint: "give each agent a bot of its own, or set `sequential-conformance: true` if they take turns",
         };
       }
       if (sameStem) {

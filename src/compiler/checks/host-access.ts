@@ -12,7 +12,7 @@ const WAYS_OUT = ["privileged", "use_api_socket", "pid"];
 const HOOKS = ["post_start", "pre_stop"];
 /** Accelerators, sound, cameras and serial lines, or a CDI name. Any other device may be a disk, or the memory. */
 const HARMLESS_DEVICE =
-  /^(?:[\w.-]+\/[\w.-]+=|\/dev\/(?:(?:dri|accel|snd|serial|nvidia-caps)(?:\/|$)|(?:nvidia[\w-]*|kfd|kvm|fuse|net\/tun|null|zero|u?random|(?:video|apex_|gpiochip|i2c-|tty(?:S|USB|ACM|AMA))\d+)$))/;
+  /^(?:[\w.-]+\/[\w.-]+=|\/dev\/(?:(?:dri|accel|snd|serial|nvidia-caps)(?:\/|$)|(?:nvidia[\w-]*|kfd|dxg|kvm|fuse|net\/tun|null|zero|u?random|(?:video|apex_|gpiochip|i2c-|tty(?:S|USB|ACM|AMA))\d+)$))/;
 /** With these, a process can read any file of a disk that it has one mount from, or the kernel's memory. */
 const READS_THE_HOST = /^(?:CAP_)?(?:ALL|DAC_READ_SEARCH|SYS_MODULE|SYS_RAWIO)$/i;
 const OFF = /^(?:false|no?|off|)$/i;
@@ -37,6 +37,7 @@ export function* hostAccessIsDeclared({ agents }: Fleet): Iterable<Diagnostic> {
     }
     yield* rawDevices(agent);
     yield* rawCapabilities(agent);
+    yield* powerToMount(agent);
   }
 }
 
@@ -46,6 +47,25 @@ function* rawCapabilities({ name, service }: Agent): Iterable<Diagnostic> {
     const message = `with ${text(capability)}, "${name}" could read the host's files`;
     yield { code: "host-access", at: capability.at, message, hint: ENGINE_HINT };
   }
+}
+
+/** A browser's sandbox needs `SYS_ADMIN`, and gets by as another user, to whom Docker gives no capability. */
+function* powerToMount(agent: Agent): Iterable<Diagnostic> {
+  const added = items(child(agent.service.compose, "cap_add"));
+  const capability = added.find((one) => /^\s*(?:CAP_)?SYS_ADMIN\s*$/i.test(text(one) ?? ""));
+  // A seal forbids it to any user, and says so itself.
+  if (!capability || agent.seal || !canBeRoot(agent)) return;
+  const message = `as root with SYS_ADMIN, "${agent.name}" could make its read-only mounts writable, or leave its container`;
+  const hint = "remove it, or give the agent a `user` other than root and leave `no-new-privileges` on";
+  yield { code: "host-access", at: capability.at, message, hint };
+}
+
+/** An image that is not here is judged once it is. */
+function canBeRoot({ service: { compose }, image, driver }: Agent): boolean {
+  const user = text(child(compose, "user")) ?? image.runtimeUser ?? driver.user?.uid ?? image.info?.user;
+  const options = items(child(compose, "security_opt")).map((option) => text(option) ?? "");
+  const canGainPrivileges = options.some((option) => /^no-new-privileges[:=](?:false|f|0)$/i.test(option));
+  return canGainPrivileges || (user !== undefined && /^(?:root|0*)(?::|$)/.test(String(user)));
 }
 
 function* rawDevices({ name, service: { compose } }: Agent): Iterable<Diagnostic> {

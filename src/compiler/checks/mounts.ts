@@ -65,7 +65,8 @@ export function* mountsExposeNothing(fleet: Fleet): Iterable<Diagnostic> {
   }
 }
 
-export function hostPathsOf({ service, surfaces }: Agent, fleet: Fleet): HostPath[] {
+export function hostPathsOf(agent: Agent, fleet: Fleet): HostPath[] {
+  const { service, surfaces } = agent;
   const fromSurfaces = surfaces.flatMap(({ scheme, target, writable, at }) => {
     if (scheme === "volume") return mountedAs(fleet.pod.volumePaths.get(target), { writable, at });
     const written = resolve(target);
@@ -74,7 +75,8 @@ export function hostPathsOf({ service, surfaces }: Agent, fleet: Fleet): HostPat
   const borrowed = lendersOf(service, fleet).flatMap(
     ({ lender, at }) => lender?.hostPaths.map((path) => ({ ...path, at })) ?? [],
   );
-  return [...service.hostPaths, ...fromSurfaces, ...borrowed];
+  const external = volumesOf(agent, fleet).flatMap((use) => mountedAs(fleet.facts.externalVolumes.get(use.value), use));
+  return [...service.hostPaths, ...fromSurfaces, ...borrowed, ...external];
 }
 
 /** A context may hold secrets that it does not copy, but may not lie among them. */
@@ -86,14 +88,16 @@ function buildPathsOf({ build, compose }: Service, secrets: string[]): HostPath[
 }
 
 /** The keys of the named volumes that an agent mounts or borrows. */
-function volumesOf({ service, surfaces }: Agent, fleet: Fleet): Placed<string>[] {
+function volumesOf({ service, surfaces }: Agent, fleet: Fleet): (Placed<string> & { writable: boolean })[] {
   const lenders = lendersOf(service, fleet).flatMap(({ lender }) => lender ?? []);
   const mounted = [service, ...lenders]
     .flatMap(({ compose }) => items(child(compose, "volumes")))
     .map((item) => ({ ...parseVolume(item), at: item.at }));
   return [
-    ...mounted.flatMap(({ source, isBind, at }) => (isBind ? [] : { value: source, at })),
-    ...surfaces.flatMap(({ scheme, target, at }) => (scheme === "volume" ? { value: target, at } : [])),
+    ...mounted.flatMap(({ source, isBind, writable, at }) => (isBind ? [] : { value: source, writable, at })),
+    ...surfaces.flatMap(({ scheme, target, writable, at }) =>
+      scheme === "volume" ? { value: target, writable, at } : [],
+    ),
   ];
 }
 

@@ -1,10 +1,11 @@
-import { join, posix } from "node:path";
+import { posix } from "node:path";
+import { asPattern } from "#clawfile/copied";
+import { ownIgnoreFile } from "#clawfile/ignore-file";
 import { parseClawfile } from "#clawfile/parse";
 import { type PredictedImage, predictImage } from "#clawfile/predict";
-import type { Placed } from "#diagnostics/diagnostic";
 import type { Service } from "#pod/pod";
 import { secretsInside } from "#pod/secrets";
-import { child, text } from "#pod/tree";
+import { child, pairs, text } from "#pod/tree";
 import type { Gathering } from "./gathering.ts";
 
 /** `COPY . .` from the pod's own folder would bake the provider keys and every agent's token into an agent's image. */
@@ -17,13 +18,16 @@ export function refuseCopiedSecrets(
   const { pod, files, report } = gathering;
   if (!build) return;
   const secrets = secretsInside(build.context, pod);
+  const { copied = [], variables = [] } = predicted ?? predictInline(service) ?? {};
+  const given = [...pairs(child(service.compose, "build", "args"))];
+  const values = new Map([...variables, ...given.map(([key, value]) => [key, text(value)] as const)]);
 
-  for (const { value: source, at } of predicted?.copied ?? copiedInline(service)) {
-    // An argument could stand for anything in the folder before it.
-    const reached = secrets.filter((path) => covers(source.replace(/[^/]*\$.*/, ""), path));
+  for (const { value: source, at } of copied) {
+    const pattern = asPattern(source, values);
+    const reached = secrets.filter((path) => covers(pattern, path) || covers(path, posix.normalize(pattern)));
     if (reached.length === 0) continue;
     const read = (file: string): string | undefined => files.read(file, at, { optional: true });
-    const ignoreFile = read(`${build.file}.dockerignore`) ?? read(join(build.context, ".dockerignore")) ?? "";
+    const ignoreFile = ownIgnoreFile(build, build.context, read);
     const leaked = reached.find((path) => !isIgnored(path, ignoreFile));
     if (!leaked) continue;
     const message = `this would bring ${leaked}, which holds the pod's secrets or records, into the build of "${name}"`;
@@ -32,11 +36,11 @@ export function refuseCopiedSecrets(
   }
 }
 
-function copiedInline({ compose }: Service): Placed<string>[] {
+function predictInline({ compose }: Service): PredictedImage | undefined {
   const inline = child(compose, "build", "dockerfile_inline");
-  if (!inline) return [];
-  const { copied } = predictImage(parseClawfile(text(inline) ?? "", ""), "");
-  return copied.map(({ value }) => ({ value, at: inline.at }));
+  if (!inline) return undefined;
+  const predicted = predictImage(parseClawfile(text(inline) ?? "", ""), "");
+  return { ...predicted, copied: predicted.copied.map(({ value }) => ({ value, at: inline.at })) };
 }
 
 /** Whether a pattern matches `path` or a folder above it. Both are relative to the build context. */

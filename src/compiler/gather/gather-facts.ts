@@ -9,6 +9,7 @@ import { SourceFiles } from "#pod/source-files";
 import type { Facts, KnownImage, ServiceFacts } from "../facts.ts";
 import { readDescription, readManual } from "./descriptors.ts";
 import { readDocuments } from "./documents.ts";
+import { readExternalVolumes } from "./external-volumes.ts";
 import type { Gathering } from "./gathering.ts";
 import { readImages } from "./images.ts";
 
@@ -50,6 +51,7 @@ export async function gatherFacts(
     hasProvidersFile: existsSync(join(pod.folder, POD_FOLDERS.auth, "providers.json")),
     absentPaths: new Set(hostTargets.filter(isAbsent)),
     realPaths: new Map(hostTargets.map((target) => [target, realPath(target)])),
+    externalVolumes: await readExternalVolumes(gathering),
     sources: [...gathering.files.texts.keys(), ...gathering.personas.keys()].filter((source) => source.startsWith("/")),
   };
 }
