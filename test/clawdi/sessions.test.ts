@@ -186,6 +186,7 @@ test("a removed session leaves no trace, and stays out when it grows or is resum
   expect(await me.clawdi("push", "--all")).toContain("imported 0, unchanged 0, left out 2 that you removed");
   expect(await summaries(me, "certificates cron")).toEqual(["Fix cron drift"]);
 
+  expect(await me.refusal("session", "restore", "resumed")).toContain("restore that one");
   await me.clawdi("session", "restore", "first");
   await me.clawdi("push", "--all");
   expect(await summaries(me, "certificates")).toHaveLength(1);

@@ -39,7 +39,7 @@ export const restoreSession = operation({
         throw new Refusal(
           "not_found",
           "no session of that id was removed",
-          "`clawdi session list --all` shows local ids",
+          "if it resumes one that was, restore that one; `clawdi session list --all` shows local ids",
         );
       }
       // Its file has not changed, so the next import would not read it.
