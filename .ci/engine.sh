@@ -16,8 +16,9 @@ install_engine() {
   command -v docker-registry >/dev/null || missing+=(docker-registry)
   # Pages are tested in a real browser.
   command -v chromium >/dev/null || missing+=(chromium)
-  # The installer needs curl, npm needs git, and completions are tested in each shell.
-  for program in curl git fish zsh; do command -v "$program" >/dev/null || missing+=("$program"); done
+  command -v ps >/dev/null || missing+=(procps)
+  # The installer needs curl, npm needs git, TLS tests need openssl, and completions are tested in each shell.
+  for program in curl git openssl fish zsh; do command -v "$program" >/dev/null || missing+=("$program"); done
   if ((${#missing[@]})); then
     apt-get update -qq
     DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \

@@ -35,9 +35,12 @@ jobs:
           node-version: 24
           check-latest: true
           package-manager-cache: false
-      - name: Check that the tag names this version
+      - name: Check that the tag names this version, and install.sh this repository
         if: github.ref_type == 'tag'
-        run: test "$GITHUB_REF_NAME" = "v$(node --print 'require("./package.json").version')"
+        run: |
+          set -x
+          test "$GITHUB_REF_NAME" = "v$(node --print 'require("./package.json").version')"
+          grep --ignore-case --fixed-strings --line-regexp "repository=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" install.sh
       # The runner has Docker, Compose, buildx, Chrome and ShellCheck already.
       - name: Install what the tests and the release need
         run: |
@@ -45,14 +48,16 @@ jobs:
           sudo apt-get install --yes --no-install-recommends docker-registry fish zsh libc6-arm64-cross qemu-user
           npm run setup
       - run: .ci/lint
-      - run: npm test
-        env:
-          CLAW_REQUIRE_ENGINE: 1
-          CLAW_REQUIRE_BROWSER: 1
+      - run: npm run build
+      # As root, like .ci/run: tests mount a disk to fill it, and act as other users.
+      - name: Test
+        run: sudo --set-home env "PATH=$PATH" CLAW_NO_SKIPS=1 npx bun test --timeout 60000
       # Not `npm run release`, which would compile again: these are the binaries that were tested.
       - name: Pack the release
         if: env.PACKS == 'true'
-        run: npx bun scripts/release.ts --out "$RUNNER_TEMP/release" >>"$GITHUB_STEP_SUMMARY"
+        run: |
+          sudo chown --recursive "$USER" .
+          npx bun scripts/release.ts --out "$RUNNER_TEMP/release" >>"$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v6
         if: env.PACKS == 'true'
         with:

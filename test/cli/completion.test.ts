@@ -1,7 +1,8 @@
-import { afterAll, describe, expect, test } from "bun:test";
+import { afterAll, expect, test } from "bun:test";
 import { dirname } from "node:path";
 import { binary, run } from "../support/binaries.ts";
 import { folder } from "../support/folder.ts";
+import { withProgram } from "../support/needs.ts";
 
 const here = folder({
   "claw-pod.yml": {
@@ -70,7 +71,7 @@ async function completed(shell, keys) {
 }
 
 for (const shell of Object.keys(SHELLS)) {
-  describe.skipIf(!Bun.which(shell))(`Tab in ${shell}`, () => {
+  withProgram(shell)(`Tab in ${shell}`, () => {
     test.each([
       ["claw his\tex\t--li\t", "claw history export --limit"],
       ["claw logs -f staging/cl\tte\t", "claw logs -f staging/claw-pod.yml tester"],

@@ -1,22 +1,18 @@
-import { afterAll, beforeAll, describe, expect, test } from "bun:test";
+import { afterAll, beforeAll, expect, test } from "bun:test";
 import { claw } from "../support/binaries.ts";
 import { nodeImage } from "../support/containers/base-images.ts";
 import { SLOW, withEngine } from "../support/containers/engine.ts";
 import { idleAgent, testPod } from "../support/containers/pod.ts";
 import { eventually } from "../support/eventually.ts";
 import { folder } from "../support/folder.ts";
+import { withProgram } from "../support/needs.ts";
 import { agent, codes, compile, KEY, podFolder } from "./support.ts";
-
-const program = Bun.which("docker-registry");
-if (!program && process.env.CLAW_REQUIRE_ENGINE)
-  throw new Error("docker-registry is not installed, and CLAW_REQUIRE_ENGINE forbids a skip.");
-if (!program) console.warn("\n!!! docker-registry is not installed: the OCI persona tests are SKIPPED. !!!\n");
 
 const LOGIN = btoa("operator:open-sesame");
 const TITLE = "org.opencontainers.image.title";
 const digestOf = (bytes) => `sha256:${Bun.SHA256.hash(bytes, "hex")}`;
 
-describe.skipIf(!program)("a persona in a registry", () => {
+withProgram("docker-registry")("a persona in a registry", () => {
   let home;
   let registry;
   let host;
@@ -35,7 +31,11 @@ storage: {filesystem: {rootdirectory: data}}
 auth: {htpasswd: {realm: test, path: htpasswd}}`,
     });
     env = { DOCKER_CONFIG: home.root };
-    registry = Bun.spawn([program, "serve", "registry.yml"], { cwd: home.root, stdout: "ignore", stderr: "ignore" });
+    registry = Bun.spawn(["docker-registry", "serve", "registry.yml"], {
+      cwd: home.root,
+      stdout: "ignore",
+      stderr: "ignore",
+    });
     await eventually(() => fetch(`http://${host}/v2/`));
   });
 

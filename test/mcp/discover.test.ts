@@ -1,9 +1,9 @@
 import { beforeAll, expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { stringify } from "yaml";
-import { claw, run } from "../support/binaries.ts";
+import { claw } from "../support/binaries.ts";
 import { mcpFixture } from "../support/bridge.ts";
-import { nodeImage } from "../support/containers/base-images.ts";
+import { bridgeBase } from "../support/containers/base-images.ts";
 import { docker, SLOW, withEngine } from "../support/containers/engine.ts";
 import { agentOfParrot, parrot, turn } from "../support/containers/parrot.ts";
 import { testPod } from "../support/containers/pod.ts";
@@ -11,7 +11,6 @@ import { eventually } from "../support/eventually.ts";
 import { folder } from "../support/folder.ts";
 import { installed } from "../support/programs.ts";
 
-const BRIDGE_BASE = "node:24-bookworm-slim";
 const snapshotPath = (service) => `.claw-discovered/${service}.claw-describe.json`;
 
 const unruly = (environment, ...args) => ({
@@ -38,11 +37,7 @@ test.each([
 });
 
 withEngine("claw discover", () => {
-  beforeAll(async () => {
-    const standIn = await nodeImage();
-    if ((await run(["docker", "image", "inspect", BRIDGE_BASE])).status !== 0)
-      await docker("tag", standIn, BRIDGE_BASE);
-  }, SLOW);
+  beforeAll(bridgeBase, SLOW);
 
   test(
     "the filesystem server is discovered, and then called through the proxy",

@@ -1,15 +1,10 @@
-import { describe } from "bun:test";
 import { chromium } from "playwright-core";
+import { describeWith } from "./needs.ts";
 
 const executablePath = process.env.CHROMIUM ?? Bun.which("chromium") ?? Bun.which("google-chrome");
 
-if (!executablePath && process.env.CLAW_REQUIRE_BROWSER) {
-  throw new Error("There is no Chromium, and CLAW_REQUIRE_BROWSER forbids skipping the browser tests.");
-}
-if (!executablePath) console.warn("\n!!! There is no Chromium: the browser tests are SKIPPED. !!!\n");
-
 /** `describe`, for tests that need a browser. */
-export const withBrowser = describe.skipIf(!executablePath);
+export const withBrowser = describeWith("Chromium", executablePath);
 
 /**
  * A Playwright page in a Chromium of its own, which can reach only loopback. `faults` gathers uncaught errors and

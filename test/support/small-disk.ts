@@ -1,6 +1,6 @@
-import { describe } from "bun:test";
 import { rmSync, writeFileSync } from "node:fs";
 import { folder } from "./folder.ts";
+import { describeWith } from "./needs.ts";
 
 const BYTES = 2 * 1024 * 1024;
 
@@ -39,9 +39,8 @@ export function smallDisk(files = {}) {
 
 function canMount() {
   using disk = smallDisk();
-  if (!disk) console.warn("\n!!! Only root can mount a small disk: the tests of a full disk are SKIPPED. !!!\n");
   return disk !== undefined;
 }
 
 /** `describe`, for tests that fill a disk. */
-export const withSmallDisk = describe.skipIf(!canMount());
+export const withSmallDisk = describeWith("root, to mount a small disk", canMount());

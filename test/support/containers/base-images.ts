@@ -8,12 +8,19 @@ import { folder } from "../folder.ts";
 import { docker } from "./engine.ts";
 
 const OPENCLAW_VERSION = "2026.9.6";
+const PUBLIC_NODE = "node:24-bookworm-slim";
 export const NODE_IMAGE = "claw-test/node:24";
 
 const canAssemble = Boolean(Bun.which("mmdebstrap") && Bun.which("micromamba"));
 
 /** Debian with bash, Node 24 and the user `node` (1000). */
-export const nodeImage = () => provide(NODE_IMAGE, "node:24-bookworm-slim", assembleNode);
+export const nodeImage = () => provide(NODE_IMAGE, PUBLIC_NODE, assembleNode);
+
+/** Sees that the engine has the image that the stdio bridge starts from. */
+export async function bridgeBase() {
+  const standIn = await nodeImage();
+  if ((await run(["docker", "image", "inspect", PUBLIC_NODE])).status !== 0) await docker("tag", standIn, PUBLIC_NODE);
+}
 
 /** The real OpenClaw. */
 export const openclawImage = () =>

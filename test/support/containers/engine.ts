@@ -1,15 +1,10 @@
-import { describe } from "bun:test";
 import { run } from "../binaries.ts";
+import { describeWith } from "../needs.ts";
 
 const answers = Bun.which("docker") !== null && (await run(["docker", "info"])).status === 0;
 
-if (!answers && process.env.CLAW_REQUIRE_ENGINE) {
-  throw new Error("No Docker engine answers, and CLAW_REQUIRE_ENGINE forbids skipping the container tests.");
-}
-if (!answers) console.warn("\n!!! No Docker engine answers: the container tests are SKIPPED. !!!\n");
-
 /** `describe`, for tests that need a Docker engine. */
-export const withEngine = describe.skipIf(!answers);
+export const withEngine = describeWith("a Docker engine", answers);
 
 /** Containers start slowly on a small machine, and the first run also makes the base images. */
 export const SLOW = 600_000;
