@@ -19,7 +19,8 @@ export async function runCli(root: Located, words: string[]): Promise<void> {
   } catch (error) {
     const hint = wayOutOf(error);
     if (!hint) throw error;
-    console.error(`error: ${Bun.stripANSI(messageOf(error))}\n  hint: ${hint}`);
+    // `console.error` would paint it red, even under TERM=dumb.
+    process.stderr.write(`error: ${Bun.stripANSI(messageOf(error))}\n  hint: ${hint}\n`);
     process.exitCode = error instanceof UsageError ? MISUSED : FAILED;
   }
 }
@@ -37,7 +38,7 @@ async function dispatch(root: Located, words: string[]): Promise<unknown> {
   const { invocationOf } = await import("./invocation.ts");
   const invocation = invocationOf(line);
   if (line.command.run) return line.command.run(invocation);
-  console.error(helpText(line, STDERR));
+  process.stderr.write(`${helpText(line, STDERR)}\n`);
   process.exitCode = MISUSED;
 }
 

@@ -3,6 +3,7 @@ import { dirname, join, relative, resolve } from "node:path";
 import { findBuildFile } from "#clawfile/build-file";
 import { ignoreFileFor, ignorePathOf } from "#clawfile/ignore-file";
 import { dockerfileOf, transpile } from "#clawfile/transpile";
+import { log } from "#command-line/log";
 import { isObject, type JsonObject } from "#contracts/json";
 import { POD_FILE, POD_FOLDERS } from "#contracts/paths";
 import { isError } from "#diagnostics/diagnostic";
@@ -83,7 +84,7 @@ function writeDockerfile(clawfile: string, context: string, secrets: string[]): 
   if (text === undefined)
     throw new UserError(`there is no ${clawfile}`, "check the path, or start one with `claw init`");
   const { dockerfile, diagnostics } = transpile(text, clawfile);
-  if (diagnostics.length > 0) console.error(`${renderDiagnostics(diagnostics)}\n`);
+  if (diagnostics.length > 0) log.info(`${renderDiagnostics(diagnostics)}\n`);
   if (diagnostics.some(isError)) throw new UserError(`${clawfile} has errors`, "correct them as listed above");
   writeAtomically(dockerfileOf(clawfile), dockerfile, 0o644);
   writeIgnoreFile(clawfile, context, secrets);

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { word } from "#command-line/arguments";
 import { log } from "#command-line/log";
+import { promptTerminal } from "#command-line/prompt-terminal";
 import { UserError } from "#diagnostics/user-error";
 import { writeAtomically } from "#files/atomic";
 import { readText } from "#files/read";
@@ -54,7 +55,8 @@ export function writePrivately(path: string, text: string): void {
 
 export async function confirm(question: string, yes?: boolean): Promise<void> {
   if (yes) return;
-  if (!process.stdin.isTTY) throw new UserError(`there is no terminal to ask: ${question}`, "add --yes to agree");
+  const terminal = promptTerminal(`"${question}"`, "add --yes to agree");
   const prompts = await import("@clack/prompts");
-  if ((await prompts.confirm({ message: question })) !== true) throw new UserError("cancelled", "nothing was changed");
+  if ((await prompts.confirm({ ...terminal, message: question })) !== true)
+    throw new UserError("cancelled", "nothing was changed");
 }

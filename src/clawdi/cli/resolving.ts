@@ -1,8 +1,10 @@
 // The commands that turn references into values.
+
 import type { ParsedArgs } from "citty";
 import { jsonFlag, word } from "#command-line/arguments";
 import { defineCommand } from "#command-line/command";
 import { listFlag } from "#command-line/flag-values";
+import { log } from "#command-line/log";
 import { printJson } from "#command-line/output";
 import { runProgram } from "#command-line/run-program";
 import { printAll } from "#command-line/stream-output";
@@ -46,7 +48,7 @@ export const read = defineCommand({
       return printJson((await connect()(locateSecrets, { references, ...lookupOf(args) }))[0]);
     if (args["dry-run"]) return showSources(references, lookupOf(args));
     const [secret] = await connect()(resolveSecrets, { references, ...lookupOf(args) });
-    if (args.debug) console.error(`${secret?.reference} in ${secret?.project}`);
+    if (args.debug) log.info(`${secret?.reference} in ${secret?.project}`);
     if (args.json) printJson(secret);
     else await printAll([`${secret?.value}\n`]);
   },

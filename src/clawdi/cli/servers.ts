@@ -1,5 +1,6 @@
 import { defineCommand } from "#command-line/command";
 import { countFlag } from "#command-line/flag-values";
+import { log } from "#command-line/log";
 import { VERSION } from "#contracts/version";
 import { UserError } from "#diagnostics/user-error";
 import { stopOnSignal } from "#serving/listen";
@@ -24,7 +25,7 @@ export const serve = defineCommand({
       const usual = readAddress(process.env);
       const { url, stop } = serve({ hostname: args.host ?? usual.hostname, port: port ?? usual.port });
       stopOnSignal(stop);
-      console.error(`clawdi ${VERSION} listening on ${url}`);
+      log.info(`clawdi ${VERSION} listening on ${url}`);
     } catch (error) {
       throw error instanceof UserError
         ? error

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { defineCommand } from "#command-line/command";
+import { log } from "#command-line/log";
 import { UserError } from "#diagnostics/user-error";
 import { messageOf } from "#text/errors";
 import { connect } from "../connect.ts";
@@ -44,7 +45,7 @@ export const setup = defineCommand({
           `${type}: server ${registerServer(type, launchFor(type, args.daemon))}, skill ${installSkill(type)}`,
         );
       } catch (error) {
-        console.error(`${type}: ${messageOf(error)}${error instanceof UserError ? `\n  hint: ${error.hint}` : ""}`);
+        log.info(`${type}: ${messageOf(error)}${error instanceof UserError ? `\n  hint: ${error.hint}` : ""}`);
         process.exitCode = 1;
       }
     }

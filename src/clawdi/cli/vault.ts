@@ -2,6 +2,7 @@ import { jsonFlag, word } from "#command-line/arguments";
 import { defineCommand, defineGroup } from "#command-line/command";
 import { countFlag } from "#command-line/flag-values";
 import { printJson, printRows } from "#command-line/output";
+import { promptTerminal } from "#command-line/prompt-terminal";
 import { UserError } from "#diagnostics/user-error";
 import { connect } from "../connect.ts";
 import { linkFor } from "../projects/linked-folders.ts";
@@ -159,8 +160,8 @@ async function valueFrom(given: { prompt?: boolean; stdin?: boolean; value?: str
   }
   if (value !== undefined) return value;
   if (stdin) return (await Bun.stdin.text()).replace(/\r?\n$/, "");
-  if (!process.stdin.isTTY) throw new UserError("there is no terminal to ask for the value", "pipe it in with --stdin");
-  const typed = await (await import("@clack/prompts")).password({ message: `Value of ${key}` });
+  const terminal = promptTerminal("for the value", "pipe it in with --stdin");
+  const typed = await (await import("@clack/prompts")).password({ ...terminal, message: `Value of ${key}` });
   if (typeof typed === "symbol") throw new UserError("cancelled", "nothing was changed");
   return typed ?? "";
 }

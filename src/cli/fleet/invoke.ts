@@ -1,3 +1,4 @@
+import { log } from "#command-line/log";
 import { type Container, isRunning, podContainers } from "#compose/engine/containers";
 import { tryDocker } from "#compose/engine/docker";
 import { overridesOf } from "#compose/quarantine";
@@ -65,7 +66,7 @@ function wakeOf({ service, labels }: Container): Wake {
 }
 
 async function messageFrom(words: string[]): Promise<string> {
-  if (words.length === 0 && process.stdin.isTTY) console.error("Type the message, then Enter and Ctrl-D.");
+  if (words.length === 0 && process.stdin.isTTY) log.info("Type the message, then Enter and Ctrl-D.");
   const message = words.length > 0 ? words.join(" ") : await Bun.stdin.text();
   if (message.trim()) return message;
   throw new UserError("the message is empty", "give it after the agent's name, or on standard input");

@@ -1,3 +1,4 @@
+import { log } from "#command-line/log";
 import type { Plan } from "#compiler/plan";
 import type { Diagnostic } from "#diagnostics/diagnostic";
 import { renderDiagnostics } from "#diagnostics/render";
@@ -29,5 +30,5 @@ function reported<Result>(result: Result | undefined, diagnostics: Diagnostic[])
 }
 
 function print(diagnostics: Diagnostic[]): void {
-  if (diagnostics.length > 0) console.error(`${renderDiagnostics(diagnostics)}\n`);
+  if (diagnostics.length > 0) log.info(`${renderDiagnostics(diagnostics)}\n`);
 }

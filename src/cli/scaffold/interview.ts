@@ -1,4 +1,5 @@
 import { type CANCEL_SYMBOL, cancel, confirm, isCancel, select, text } from "@clack/prompts";
+import { promptTerminal } from "#command-line/prompt-terminal";
 import { UserError } from "#diagnostics/user-error";
 import { parseChoice } from "#scaffold/choices";
 
@@ -22,35 +23,34 @@ export class Interview {
     const { message, usual } = question;
     const validate = (typed = ""): string | undefined => faultOf(() => parse(typed.trim() || (usual ?? "")));
     const answer =
-      this.#known(question) ?? answered(await text({ message, placeholder: usual, defaultValue: usual, validate }));
+      this.#known(question) ??
+      answered(await text({ ...terminalFor(question), message, placeholder: usual, defaultValue: usual, validate }));
     return parse(answer.trim() || (usual ?? ""));
   }
 
   async choice<Choice extends string>(question: Question<Choice>, choices: readonly Choice[]): Promise<Choice> {
     const { flag, message, usual } = question;
     const options = choices.map((value): { value: string } => ({ value }));
-    const answer = this.#known(question) ?? answered(await select({ message, options, initialValue: usual }));
+    const answer =
+      this.#known(question) ??
+      answered(await select({ ...terminalFor(question), message, options, initialValue: usual }));
     return parseChoice(`value of --${flag}`, answer, choices);
   }
 
   async confirm(message: string): Promise<void> {
     if (this.#takesDefaults) return;
-    requireTerminal("for confirmation", "add --yes");
-    if (!answered(await confirm({ message }))) giveUp();
+    if (!answered(await confirm({ ...promptTerminal("for confirmation", "add --yes"), message }))) giveUp();
   }
 
   #known({ flag, given, usual }: Question<string>): string | undefined {
     if (given !== undefined) return given;
     if (this.#takesDefaults && usual === undefined) throw new UserError(`--${flag} has no default`, "give it a value");
-    if (this.#takesDefaults) return usual;
-    requireTerminal(`for --${flag}`, "give it as a flag, or add --yes to take the defaults");
-    return undefined;
+    return this.#takesDefaults ? usual : undefined;
   }
 }
 
-function requireTerminal(purpose: string, hint: string): void {
-  if (!process.stdin.isTTY || !process.stdout.isTTY)
-    throw new UserError(`there is no terminal to ask ${purpose}`, hint);
+function terminalFor({ flag }: Question<string>): ReturnType<typeof promptTerminal> {
+  return promptTerminal(`for --${flag}`, "give it as a flag, or add --yes to take the defaults");
 }
 
 function faultOf(attempt: () => void): string | undefined {
@@ -68,6 +68,6 @@ function answered<Answer>(answer: Answer | typeof CANCEL_SYMBOL): Answer {
 }
 
 function giveUp(): never {
-  cancel("Nothing was written.");
+  cancel("Nothing was written.", { output: process.stderr });
   process.exit(130);
 }
