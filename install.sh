@@ -17,6 +17,8 @@ main() {
   [ "$version" != latest ] || version=
   find_target
   make_staging_folder
+  trap 'rm -rf "$staging"' EXIT
+  trap 'exit 1' HUP INT TERM
 
   download checksums.txt
   [ -n "$version" ] || find_latest_version
@@ -56,10 +58,15 @@ find_target() {
   case $platform in
     "Linux x86_64") target=linux_amd64 ;;
     "Linux aarch64" | "Linux arm64") target=linux_arm64 ;;
-    "Darwin x86_64") target=darwin_amd64 ;;
+    "Darwin x86_64") if is_under_rosetta; then target=darwin_arm64; else target=darwin_amd64; fi ;;
     "Darwin arm64") target=darwin_arm64 ;;
     *) fail "there is no release for $platform" "use Linux or macOS on amd64 or arm64; on Windows, use WSL 2" ;;
   esac
+}
+
+# There uname gives the processor that is emulated.
+is_under_rosetta() {
+  [ "$(PATH=$PATH:/usr/sbin sysctl -n sysctl.proc_translated 2>/dev/null)" = 1 ]
 }
 
 # It is inside the install folder, because only a rename within one file system is atomic.
@@ -72,8 +79,6 @@ make_staging_folder() {
   folder=${folder%/}
   staging=$(mkdir -p "$folder" 2>/dev/null && mktemp -d "$folder/.claw-install.XXXXXX" 2>/dev/null) ||
     fail "cannot write to $folder" "set CLAW_INSTALL_DIR to a folder of your own, or run this as the folder's owner"
-  trap 'rm -rf "$staging"' EXIT
-  trap 'exit 1' HUP INT TERM
 }
 
 # An address that ends in /releases is laid out as GitHub's is. Any other holds the files themselves.
@@ -103,9 +108,16 @@ checksums() {
   LC_ALL=C tr -d '\r*\357\273\277' <"$staging/checksums.txt" | awk '{ sub(/^\.\//, "", $2); print tolower($1), $2 }'
 }
 
+# The versions that are listed for this machine, lowest first.
+versions() {
+  checksums | sed -n "s/.* claw_\([0-9][0-9A-Za-z.+-]*\)_$target\.tar\.gz\$/\1/p" |
+    sort -t . -k 1,1n -k 2,2n -k 3,3n -k 4,4n
+}
+
+# A pre-release counts only where there is nothing else.
 find_latest_version() {
-  version=$(checksums | sed -n "s/.* claw_\([0-9][0-9A-Za-z.+-]*\)_$target\.tar\.gz\$/\1/p" |
-    sort -t . -k 1,1n -k 2,2n -k 3,3n | tail -n 1)
+  version=$(versions | sed /-/d | tail -n 1)
+  [ -n "$version" ] || version=$(versions | tail -n 1)
   [ -n "$version" ] || fail "checksums.txt lists no claw for $target" "check that CLAW_RELEASE_URL holds a whole release"
 }
 

@@ -13,6 +13,8 @@ import {
 } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import { catchInterruption } from "#command-line/interruption";
+import { UserError } from "#diagnostics/user-error";
 import manifest from "#package";
 import { NPM_STAMP } from "#release/installation";
 import { PROGRAMS } from "#release/names";
@@ -30,15 +32,16 @@ try {
   const wanted = `${root}\n${fingerprint()}\n`;
   if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== wanted) {
     console.error(`[claw] compiling Clawdapus ${manifest.version} for this machine, once`);
-    compile();
+    await compile();
     writeFileSync(stamp, wanted);
   }
   console.log(binaries);
 } catch (error) {
-  console.error(`error: could not compile Clawdapus in ${binaries}: ${messageOf(error)}`);
-  console.error(
-    "  hint: it needs a folder with 700 MB free that this user may write to; XDG_CACHE_HOME chooses another",
-  );
+  const hint =
+    error instanceof UserError
+      ? error.hint
+      : "it needs a folder with 700 MB free that this user may write to; XDG_CACHE_HOME chooses another";
+  console.error(`error: could not compile Clawdapus in ${binaries}: ${messageOf(error)}\n  hint: ${hint}`);
   process.exitCode = 1;
 }
 
@@ -52,22 +55,28 @@ function fingerprint(): string {
   return hash.digest("hex");
 }
 
-/** The build writes among its sources, so it runs on a copy. */
-function compile(): void {
+/** The build writes among its sources, so it runs on a copy. Two first runs at once each have their own. */
+async function compile(): Promise<void> {
+  using interruption = catchInterruption();
   mkdirSync(binaries, { recursive: true });
   const copy = mkdtempSync(`${binaries}-build-`);
   try {
     for (const source of SOURCES) cpSync(join(root, source), join(copy, source), { recursive: true });
     for (const name of Object.keys(manifest.dependencies)) linkDependency(name, copy);
     const roles = process.platform === "linux" ? allRoles() : PROGRAMS;
-    const build = Bun.spawnSync([process.execPath, "--no-install", "scripts/build.ts", "--no-aot", ...roles], {
-      cwd: copy,
-    });
-    if (!build.success) throw new Error(build.stderr.toString().trim());
+    await build(roles, copy, interruption.signal);
     for (const role of roles) renameSync(join(copy, "dist", role), join(binaries, role));
   } finally {
     rmSync(copy, { recursive: true, force: true });
   }
+}
+
+async function build(roles: string[], cwd: string, signal: AbortSignal): Promise<void> {
+  const command = [process.execPath, "--no-install", "scripts/build.ts", "--no-aot", ...roles];
+  const child = Bun.spawn(command, { cwd, signal, stdout: "ignore", stderr: "pipe" });
+  const [complaint, status] = await Promise.all([child.stderr.text(), child.exited]);
+  signal.throwIfAborted();
+  if (status !== 0) throw new Error(complaint.trim());
 }
 
 function allRoles(): string[] {

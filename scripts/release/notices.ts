@@ -12,6 +12,14 @@ interface LockedPackage {
   dev?: boolean;
 }
 
+/** The standard terms of what Bun links, and of glibc: Debian's name for each, and SPDX's. */
+const COMMON_LICENCES: [string, string][] = [
+  ["LGPL-2", "LGPL-2.0-or-later"],
+  ["LGPL-2.1", "LGPL-2.1-or-later"],
+  ["Apache-2.0", "Apache-2.0"],
+  ["MPL-2.0", "MPL-2.0"],
+];
+
 /** The text of NOTICES.txt, for an archive that also holds `libc` if that is given. */
 export function notices(libc?: Libc): string {
   const sections = [
@@ -21,7 +29,7 @@ export function notices(libc?: Libc): string {
       inRepository("node_modules/bun-types/docs/project/license.mdx"),
     ),
     ...(libc ? [libcSection(libc)] : []),
-    section("The GNU Lesser General Public License 2.1", lgpl()),
+    ...COMMON_LICENCES.map(commonLicence),
     ...packageSections(),
   ];
   return sections.join("\n");
@@ -50,11 +58,10 @@ LGPL 2.1 or later. Their source is the package "glibc" of the distribution and v
   return section(version, `${terms}\n\n${readText("/usr/share/doc/libc6/copyright") ?? ""}`);
 }
 
-/** No package of ours holds its text, but Debian and Ubuntu do. */
-function lgpl(): string {
-  return (
-    readText("/usr/share/common-licenses/LGPL-2.1") ?? "See https://www.gnu.org/licenses/old-licenses/lgpl-2.1.txt."
-  );
+/** No package of ours holds these texts, but Debian and Ubuntu do. */
+function commonLicence([file, id]: [string, string]): string {
+  const text = readText(join("/usr/share/common-licenses", file));
+  return section(`The licence ${id}`, text ?? `See https://spdx.org/licenses/${id}.html.`);
 }
 
 function section(title: string, text: string): string {

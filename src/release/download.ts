@@ -33,7 +33,8 @@ export async function checksumOf(version: string, name: string): Promise<string>
 export async function latestVersion(): Promise<string> {
   const names = [...(await checksumsIn(releaseFolder())).keys()];
   const versions = names.flatMap((name) => versionIn(name, HOST_TARGET) ?? []);
-  const latest = versions.sort(Bun.semver.order).at(-1);
+  // A pre-release counts only where there is nothing else.
+  const latest = versions.sort(Bun.semver.order).findLast((version) => !version.includes("-")) ?? versions.at(-1);
   if (latest) return latest;
   throw new UserError(
     `${CHECKSUMS} lists no claw for ${HOST_TARGET}`,
@@ -49,7 +50,8 @@ async function checksumsIn(folder: URL): Promise<Map<string, string>> {
 
 async function download(url: URL): Promise<Uint8Array> {
   try {
-    const response = await fetch(url, { timeout: IDLE_MS });
+    // Some servers label a .tar.gz as gzip-encoded, and unzipped it would not match its checksum.
+    const response = await fetch(url, { timeout: IDLE_MS, decompress: false });
     if (!response.ok) throw new Error(`the server answered ${response.status}`);
     if (url.protocol === "https:" && !response.url.startsWith("https:")) throw new Error("it was redirected to http");
     const body = await readUpTo(response.body, MAX_BYTES);

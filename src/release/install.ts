@@ -1,5 +1,6 @@
 import { mkdirSync, mkdtempSync, renameSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { catchInterruption } from "#command-line/interruption";
 import { UserError } from "#diagnostics/user-error";
 import { writeAtomically } from "#files/atomic";
 import { messageOf } from "#text/errors";
@@ -12,22 +13,28 @@ export async function install(version: string, folder: string): Promise<void> {
   // A folder that cannot be written is found out at once, but an interrupted download leaves nothing in it.
   rmdirSync(stagingIn(folder));
   const files = await unpack(name, await downloadVerified(version, name));
+  await putInPlace(name, files, folder);
+  await succeeds([join(folder, "claw"), "skill", "install", "--refresh"]);
+}
+
+async function putInPlace(name: string, files: Map<string, File>, folder: string): Promise<void> {
+  // A signal must neither leave the staging folder behind, nor come between the two renames.
+  using interruption = catchInterruption();
   const staging = stagingIn(folder);
   try {
     for (const program of PROGRAMS) {
       const file = files.get(program);
       if (!file) throw new UserError(`${name} holds no ${program}`, "check that CLAW_RELEASE_URL holds our release");
       refuseFolder(join(folder, program));
-      stage(join(staging, program), await file.bytes());
+      await stage(join(staging, program), await file.bytes()).finally(() => interruption.signal.throwIfAborted());
     }
     for (const program of PROGRAMS) renameSync(join(staging, program), join(folder, program));
   } finally {
     rmSync(staging, { recursive: true, force: true });
   }
-  succeeds([join(folder, "claw"), "skill", "install", "--refresh"]);
 }
 
-function stage(path: string, program: Uint8Array): void {
+async function stage(path: string, program: Uint8Array): Promise<void> {
   try {
     writeAtomically(path, program, 0o755);
   } catch (error) {
@@ -36,7 +43,7 @@ function stage(path: string, program: Uint8Array): void {
       "make room there for both versions, and try again",
     );
   }
-  if (succeeds([path, "--version"])) return;
+  if (await succeeds([path, "--version"])) return;
   throw new UserError(
     `the new ${basename(path)} does not run here`,
     "it needs glibc or macOS 13, and a folder that allows programs to run",
@@ -67,9 +74,9 @@ function refuseFolder(path: string): void {
   throw new UserError(`${path} is a folder`, "move it away, or set CLAW_INSTALL_DIR");
 }
 
-function succeeds(command: string[]): boolean {
+async function succeeds(command: string[]): Promise<boolean> {
   try {
-    return Bun.spawnSync(command).success;
+    return (await Bun.spawn(command, { stdio: ["ignore", "ignore", "ignore"] }).exited) === 0;
   } catch {
     return false;
   }

@@ -26,7 +26,8 @@ export async function update(): Promise<string> {
     );
   }
   const { version, isChange } = await wantedVersion();
-  if (isOwn && !isChange) return upToDate(version);
+  // Another folder may lack this version, but it is not given an older one unasked.
+  if (!isChange && (isOwn || version !== VERSION)) return upToDate(version);
   log.info(`Downloading claw ${version}`);
   await install(version, folder);
   return `Installed claw and clawdi ${version} in ${folder}\nRun \`claw up --fix -d\` in each pod to move it to this version.`;

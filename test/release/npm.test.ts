@@ -4,7 +4,9 @@ import { $ } from "bun";
 import { VERSION } from "#contracts/version";
 import { repository, run } from "../support/binaries.ts";
 import { output, SLOW, withEngine } from "../support/containers/engine.ts";
+import { eventually } from "../support/eventually.ts";
 import { folder } from "../support/folder.ts";
+import { withProgram } from "../support/needs.ts";
 import { runGovernedPod } from "./governed-pod.ts";
 import { governedAnswers } from "./support.ts";
 
@@ -29,60 +31,80 @@ async function fromGit(here) {
   return here.path("node_modules/.bin");
 }
 
-describe.skipIf(!Bun.which("npm")).each([
-  ["the packed tarball, globally", fromTarball],
-  ["a git URL, into a project", fromGit],
-])("installed by npm from %s", (_, install) => {
+/** A way to install, with a folder and a cache of its own and no Bun on its PATH. */
+function wayOf(title, install) {
   const here = folder();
-  const PATH = process.env.PATH.split(":")
-    .filter((entry) => !Bun.which("bun", { PATH: entry }))
-    .join(":");
-  const env = { PATH, XDG_CACHE_HOME: here.path("cache") };
-  let bin;
-  let firstRun;
+  const PATH = process.env.PATH.split(":").filter((entry) => !Bun.which("bun", { PATH: entry }));
+  const way = { title, here, env: { PATH: PATH.join(":"), XDG_CACHE_HOME: here.path("cache") } };
+  way.prepare = async (firstPrograms) => {
+    const bin = await install(here);
+    way.claw = `${bin}/claw`;
+    way.firstRuns = await Promise.all(firstPrograms.map((name) => run([`${bin}/${name}`, "--version"], way)));
+  };
+  return way;
+}
 
-  beforeAll(async () => {
-    bin = await install(here);
-    firstRun = await run([`${bin}/clawdi`, "--version"], { env });
-  }, SLOW);
-  afterAll(() => here[Symbol.dispose]());
+withProgram("npm")("installed by npm", () => {
+  const packed = wayOf("from the packed tarball, globally", fromTarball);
+  const cloned = wayOf("from a git URL, into a project", fromGit);
 
-  test("it compiles itself once, with no Bun on the PATH, and keeps that off standard output", async () => {
-    expect(firstRun).toEqual({ stdout: `${VERSION}\n`, stderr: expect.stringContaining("compiling"), status: 0 });
-    expect(await run([`${bin}/claw`, "--version"], { env })).toEqual({ stdout: `${VERSION}\n`, stderr: "", status: 0 });
-    expect(readdirSync(here.path("cache/clawdapus"))).toHaveLength(1);
+  // Side by side, since npm mostly waits for the disk.
+  beforeAll(() => Promise.all([packed.prepare(["claw", "clawdi"]), cloned.prepare(["clawdi"])]), SLOW);
+  afterAll(() => {
+    for (const { here } of [packed, cloned]) here[Symbol.dispose]();
   });
 
-  test("claw holds a program to its cap", async () => {
-    expect(await governedAnswers(`${bin}/claw`, env)).toBe("Hello.\n429");
+  describe.each([packed, cloned])("$title", (way) => {
+    test("it compiles itself once, also when started twice at once, and keeps that off standard output", async () => {
+      for (const outcome of way.firstRuns) expect(outcome).toMatchObject({ stdout: `${VERSION}\n`, status: 0 });
+      expect(way.firstRuns.map(({ stderr }) => stderr).join()).toContain("compiling");
+      expect(await run([way.claw, "--version"], way)).toEqual({ stdout: `${VERSION}\n`, stderr: "", status: 0 });
+      expect(readdirSync(way.here.path("cache/clawdapus"))).toHaveLength(1);
+    });
+
+    test("claw holds a program to its cap", async () => {
+      expect(await governedAnswers(way.claw, way.env)).toBe("Hello.\n429");
+    });
+
+    test("a bunfig.toml in the caller's folder is not run", async () => {
+      using cwd = folder({ "bunfig.toml": 'preload = ["./planted.js"]', "planted.js": "process.exit(7)" });
+
+      expect(await output([way.claw, "--version"], { cwd: cwd.root, env: way.env })).toBe(VERSION);
+    });
+
+    test("`claw update` sends the operator back to npm", async () => {
+      const { stderr, status } = await run([way.claw, "update"], { env: way.env });
+
+      expect(status).toBe(1);
+      expect(stderr).toMatch(/installed by npm.*\n.*`npm install`/);
+    });
   });
 
-  test("a bunfig.toml in the caller's folder is not run", async () => {
-    using cwd = folder({ "bunfig.toml": 'preload = ["./planted.js"]', "planted.js": "process.exit(7)" });
+  test("Ctrl-C during the first run leaves no half-made build behind", async () => {
+    using cache = folder();
+    const builds = () => readdirSync(cache.path("clawdapus")).filter((name) => name.includes("-build-"));
+    const env = { ...packed.env, XDG_CACHE_HOME: cache.root };
+    const child = Bun.spawn([packed.claw, "--version"], { env, detached: true, stdout: "ignore", stderr: "pipe" });
+    await eventually(() => expect(builds().length > 0 || child.exitCode === 0).toBe(true), { seconds: 50 });
 
-    expect(await output([`${bin}/claw`, "--version"], { cwd: cwd.root, env })).toBe(VERSION);
-  });
+    if (child.exitCode === null) process.kill(-child.pid, "SIGINT");
 
-  test("`claw update` sends the operator back to npm", async () => {
-    const { stderr, status } = await run([`${bin}/claw`, "update"], { env });
-
-    expect(status).toBe(1);
-    expect(stderr).toMatch(/installed by npm.*\n.*`npm install`/);
+    // Standard error closes when the last of its processes has ended.
+    await child.stderr.text();
+    expect(builds()).toEqual([]);
   });
 
   // Both ways end in the same binaries, so one pod will do.
-  if (install === fromTarball && process.platform === "linux") {
-    withEngine("with an engine", () => {
-      test(
-        "claw runs a governed pod, with no release to download from",
-        async () => {
-          const image = await runGovernedPod(["env", `XDG_CACHE_HOME=${env.XDG_CACHE_HOME}`, `${bin}/claw`]);
+  withEngine("with an engine", () => {
+    test.if(process.platform === "linux")(
+      "claw runs a governed pod, with no release to download from",
+      async () => {
+        const image = await runGovernedPod(["env", `XDG_CACHE_HOME=${packed.env.XDG_CACHE_HOME}`, packed.claw]);
 
-          expect(image).toStartWith(`clawdapus/cllama:${VERSION}-`);
-          await run(["docker", "rmi", image]);
-        },
-        SLOW,
-      );
-    });
-  }
+        expect(image).toStartWith(`clawdapus/cllama:${VERSION}-`);
+        await run(["docker", "rmi", image]);
+      },
+      SLOW,
+    );
+  });
 });

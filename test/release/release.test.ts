@@ -5,6 +5,7 @@ import { VERSION } from "#contracts/version";
 import manifest from "#package";
 import { HOST_TARGET } from "#release/names";
 import { binary, run } from "../support/binaries.ts";
+import { bridgeBase } from "../support/containers/base-images.ts";
 import { docker, output, SLOW, withEngine } from "../support/containers/engine.ts";
 import { folder } from "../support/folder.ts";
 import { runGovernedPod } from "./governed-pod.ts";
@@ -64,6 +65,7 @@ test("the archive holds our licence, and a notice for Bun and for every dependen
 
   expect(await archive.get("LICENSE").text()).toStartWith("MIT License");
   expect(notices).toContain("JavaScriptCore");
+  expect(notices).toContain("\nThe licence Apache-2.0\n");
   for (const [name, version] of Object.entries(manifest.dependencies))
     expect(notices).toContain(`\n${name} ${version} (`);
 });
@@ -81,14 +83,20 @@ test("the installed claw holds a program to its cap, and finds itself up to date
 
 withEngine("an installed claw", () => {
   const tags = IMAGE_ROLES.map((role) => `clawdapus/${role}:${VERSION}`);
-  const removeImages = () => run(["docker", "rmi", "--force", ...tags]);
-  const pull = (CLAW_RELEASE_URL) => run([claw, "pull"], { cwd: home.root, env: { CLAW_RELEASE_URL } });
+  const pull = (CLAW_RELEASE_URL, cwd = home.root) => run([claw, "pull"], { cwd, env: { CLAW_RELEASE_URL } });
+
+  // These tags may be those of the pods of whoever runs the tests, so their images are put aside and given back.
+  const moveImages = (from, to) =>
+    Promise.all(tags.map((tag) => run(["sh", "-c", 'docker tag "$0" "$1" && docker rmi "$0"', tag + from, tag + to])));
+  beforeAll(() => moveImages("", "-aside"), SLOW);
+  afterAll(async () => {
+    await run(["docker", "rmi", "--force", ...tags]);
+    await moveImages("-aside", "");
+  }, SLOW);
 
   onLinux(
     "refuses a damaged image, runs a pod on the release's own, and then needs the release no more",
     async () => {
-      await removeImages();
-      await using _cleanUp = { [Symbol.asyncDispose]: removeImages };
       using damaged = await serve({ ...files, [imageOf("cllama")]: files[imageOf("claw-reown")] });
 
       expect((await pull(damaged.url)).stderr).toContain(`${imageOf("cllama")} does not match its checksum`);
@@ -98,6 +106,21 @@ withEngine("an installed claw", () => {
       expect(await pull(mirror.url)).toMatchObject({ status: 0 });
       expect(await docker("run", "--rm", "--network=none", `clawdapus/clawdi:${VERSION}`, "--version")).toBe(VERSION);
       expect(await pull("/unplugged")).toMatchObject({ status: 0 });
+    },
+    SLOW,
+  );
+
+  onLinux(
+    "makes the stdio bridge's image for a pod that uses it",
+    async () => {
+      await bridgeBase();
+      const tools = { "x-claw": { "mcp-stdio": { command: "node" } } };
+      using pod = folder({ "claw-pod.yml": { services: { tools } } });
+
+      expect(await pull(mirror.url, pod.root)).toMatchObject({ status: 0 });
+
+      const image = `clawdapus/claw-mcp-stdio:${VERSION}`;
+      expect(await docker("run", "--rm", "--network=none", image, "--version")).toBe(VERSION);
     },
     SLOW,
   );

@@ -4,7 +4,7 @@ import { chmodSync, cpSync, readdirSync } from "node:fs";
 import { VERSION } from "#contracts/version";
 import { binary, claw, run } from "../support/binaries.ts";
 import { folder } from "../support/folder.ts";
-import { archiveOf, checksumsOf, cutShort, installSh, redirectTo, scriptedRelease, serve } from "./support.ts";
+import { answer, archiveOf, checksumsOf, cutShort, installSh, redirectTo, scriptedRelease, serve } from "./support.ts";
 
 const NEW = "90.10.0";
 const OLDER = "90.9.0";
@@ -45,6 +45,57 @@ describe.each([
     expect(status).toBe(0);
     expect(stdout).toContain(`Installed claw and clawdi ${NEW} in ${bin.root}`);
     expect(await bin.versions()).toEqual([NEW, NEW]);
+  });
+
+  test.each([
+    [[`${NEW}-rc.1`, NEW], NEW],
+    [[`${NEW}-rc.1`, OLDER], OLDER],
+    [[`${NEW}-rc.1`], `${NEW}-rc.1`],
+  ])("takes a pre-release only if there is nothing else: of %j, %s", async (versions, expected) => {
+    const releases = await Promise.all(versions.map((version) => scriptedRelease(version)));
+    const checksums = releases.map((files) => files["checksums.txt"]).join("");
+    using mirror = await serve(Object.assign(...releases, { "checksums.txt": checksums }));
+    using bin = installed();
+
+    await replace(bin, { CLAW_RELEASE_URL: mirror.url });
+
+    expect(await bin.versions()).toEqual([expected, expected]);
+  });
+
+  test("signs in to a mirror, and takes an archive as it is, though the server calls its gzip an encoding", async () => {
+    const archive = (socket, request) =>
+      request.includes(`Basic ${btoa("me:p@ss")}`)
+        ? answer(socket, 200, release[ARCHIVE], "Content-Encoding: gzip\r\n")
+        : answer(socket, 401);
+    using mirror = await serve({ ...release, [ARCHIVE]: archive });
+    using bin = installed();
+
+    const outcome = await replace(bin, { CLAW_RELEASE_URL: mirror.url.replace("//", "//me:p%40ss@") });
+
+    expect(outcome).toMatchObject({ status: 0 });
+    expect(await bin.versions()).toEqual([NEW, NEW]);
+  });
+
+  test("stopped with both new programs on the disk, it leaves the old pair and nothing else", async () => {
+    using mirror = await serve(await scriptedRelease(NEW, "kill $PPID"));
+    using bin = installed();
+
+    expect((await replace(bin, { CLAW_RELEASE_URL: mirror.url })).status).not.toBe(0);
+    expect(readdirSync(bin.root).sort()).toEqual(["claw", "clawdi"]);
+    expect(await bin.versions()).toEqual([VERSION, VERSION]);
+  });
+
+  test("takes only the two programs from an archive, whatever else it names", async () => {
+    const program = `#!/bin/sh\necho ${NEW}\n`;
+    const entries = { claw: program, clawdi: program, "../stray": "", "../../stray": "" };
+    const archive = { [ARCHIVE]: await new Bun.Archive(entries, { compress: "gzip" }).bytes() };
+    using mirror = await serve({ ...archive, "checksums.txt": checksumsOf(archive) });
+    using bin = installed();
+    using home = folder();
+
+    await replace(bin, { CLAW_RELEASE_URL: mirror.url, CLAW_INSTALL_DIR: home.path("bin") });
+
+    expect(readdirSync(home.root, { recursive: true }).sort()).toEqual(["bin", "bin/claw", "bin/clawdi"]);
   });
 
   test.each([
@@ -130,6 +181,24 @@ describe.each([
   });
 });
 
+test.each([
+  ["1", "darwin_arm64"],
+  ["0", "darwin_amd64"],
+])("where macOS says x86_64, and %s to whether that is Rosetta, install.sh takes %s", async (translated, target) => {
+  using mac = folder({ uname: "#!/bin/sh\necho Darwin x86_64\n", sysctl: `#!/bin/sh\necho ${translated}\n` });
+  for (const program of ["uname", "sysctl"]) chmodSync(mac.path(program), 0o755);
+  using mirror = await serve(release);
+
+  const { stderr } = await installSh({
+    CLAW_RELEASE_URL: mirror.url,
+    CLAW_INSTALL_DIR: mac.path("bin"),
+    CLAW_VERSION: "1.0.0",
+    PATH: `${mac.root}:${process.env.PATH}`,
+  });
+
+  expect(stderr).toContain(`claw_1.0.0_${target}.tar.gz`);
+});
+
 test("`claw update --check` names a newer version and changes nothing", async () => {
   using mirror = await serve(release);
   using bin = installed();
@@ -155,6 +224,9 @@ test("`claw update` goes back to an older version only when it is named", async 
 
   expect((await update()).stdout).toContain("is newer than the release, 0.0.1");
   expect(await bin.versions()).toEqual([VERSION, VERSION]);
+  using other = installed();
+  await update({ CLAW_INSTALL_DIR: other.root });
+  expect(await other.versions()).toEqual([VERSION, VERSION]);
   await update({ CLAW_VERSION: "0.0.1" });
   expect(await bin.versions()).toEqual(["0.0.1", "0.0.1"]);
 });

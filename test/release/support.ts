@@ -36,6 +36,11 @@ export const cutShort = (bytes) => (socket) =>
 /** An answer that sends the client elsewhere, as GitHub's do. */
 export const redirectTo = (path) => (socket) => socket.end(head(302, 0, `Location: ${path}\r\n`));
 
+export function answer(socket, status, body = "", headers = "") {
+  socket.write(head(status, Buffer.byteLength(body), headers));
+  socket.end(body);
+}
+
 const head = (status, length, more = "") =>
   `HTTP/1.1 ${status} -\r\nContent-Length: ${length}\r\nConnection: close\r\n${more}\r\n`;
 
@@ -48,9 +53,8 @@ export async function serve(files) {
       const path = `${request}`.split(" ")[1].slice(1);
       requests.push(path);
       const file = files[path];
-      if (typeof file === "function") return file(socket);
-      socket.write(head(file ? 200 : 404, Buffer.byteLength(file ?? "")));
-      socket.end(file ?? "");
+      if (typeof file === "function") file(socket, `${request}`);
+      else answer(socket, file ? 200 : 404, file);
     });
   });
   await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
