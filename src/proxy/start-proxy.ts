@@ -6,7 +6,7 @@ import { drain } from "#serving/listen";
 import { Agents } from "./agents/agents.ts";
 import { Alerts } from "./alerts/alerts.ts";
 import { Approvals } from "./approvals/approvals.ts";
-import { retainsUnderWay } from "./memory/retain.ts";
+import { finishRetains } from "./memory/retain.ts";
 import { Providers } from "./providers/providers.ts";
 import type { ProxyState } from "./proxy-state.ts";
 import { RecentRequests } from "./request/recent-requests.ts";
@@ -50,7 +50,7 @@ export function startProxy(env: Environment, print: (line: string) => void, trac
     state.approvals.close();
     await drain(server);
     await Promise.race([Promise.all(turnsUnderWay), Bun.sleep(turnsUnderWay.size > 0 ? 1000 : 0)]);
-    await Promise.all([...retainsUnderWay, ...state.alerts.underWay]);
+    await Promise.all([finishRetains(), ...state.alerts.underWay]);
     state.agents.flush();
     state.audit.flush();
     await tracing?.stop();

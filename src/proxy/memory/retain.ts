@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { setImmediate } from "node:timers/promises";
+import { setImmediate, setTimeout } from "node:timers/promises";
 import type { MemoryManifest } from "#contracts/agent-files";
 import { HISTORY_ID_PREFIX } from "#contracts/history";
 import { memoryCaller } from "#contracts/memory";
@@ -9,11 +9,14 @@ import { callService } from "../upstream/call-service.ts";
 import { memoryOp, urlOf } from "./memory-op.ts";
 import { RedactedBody } from "./redacted-body.ts";
 
-const TIMEOUT_MS = 2000;
+/** No agent waits for a retain, so a slow service is given long. */
+const TIMEOUT_MS = 60_000;
+/** Each holds its turn in memory. Past this many the service is not keeping up, and a further one is given little. */
+const MOST_PATIENT = 64;
+const HURRIED_MS = 2000;
 const MAX_REPLY_BYTES = 16 * 1024;
 
-/** For a proxy that is stopping to wait for. */
-export const retainsUnderWay = new Set<Promise<void>>();
+const retainsUnderWay = new Set<Promise<void>>();
 
 /** Hands each finished turn to the agent's memory service, in the background and once. A backfill makes up for losses. */
 export const retain: Stage = (turn, next) => {
@@ -27,6 +30,11 @@ export const retain: Stage = (turn, next) => {
   });
 };
 
+/** For a proxy that is stopping, and that Docker will not wait long for. */
+export async function finishRetains(): Promise<void> {
+  await Promise.race([Promise.all(retainsUnderWay), setTimeout(HURRIED_MS, undefined, { ref: false })]);
+}
+
 async function send(turn: Turn, answer: Answer, memory: MemoryManifest, route: { path: string }): Promise<void> {
   // The agent gets its last bytes first.
   await setImmediate();
@@ -35,7 +43,7 @@ async function send(turn: Turn, answer: Answer, memory: MemoryManifest, route: {
       url: urlOf(memory, route),
       token: memory.auth?.token,
       body: retainBody(turn, answer),
-      timeoutMs: TIMEOUT_MS,
+      timeoutMs: retainsUnderWay.size > MOST_PATIENT ? HURRIED_MS : TIMEOUT_MS,
       maxBytes: MAX_REPLY_BYTES,
     });
     return { status: "succeeded", status_code: status };

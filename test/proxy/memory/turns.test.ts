@@ -90,6 +90,25 @@ test.each([
   expect(pod.proxy.audit("memory_op")[0]).toMatchObject({ memory_op: "recall", memory_status });
 });
 
+test("a memory service that takes seconds over a turn still gets to keep it", async () => {
+  await using pod = await remembering({ retain: () => Bun.sleep(2500).then(() => ({})) });
+
+  await pod.proxy.chat();
+
+  const retains = () => pod.proxy.audit("memory_op").filter((op) => op.memory_op === "retain");
+  await eventually(() => expect(retains()).toHaveLength(1), { seconds: 30 });
+  expect(retains()).toMatchObject([{ memory_status: "succeeded" }]);
+});
+
+test("a memory service that never answers does not pile up turns in the proxy", async () => {
+  await using pod = await remembering({ retain: () => forever });
+
+  for (let turn = 0; turn < 70; turn++) await pod.proxy.chat();
+
+  const givenUp = () => pod.proxy.audit("memory_op").filter((op) => op.error === "no answer within 2000 ms");
+  await eventually(() => expect(givenUp()).not.toBeEmpty(), { seconds: 30 });
+});
+
 test("a turn goes through when the memory service is gone", async () => {
   await using pod = await remembering();
   await pod.service[Symbol.asyncDispose]();
