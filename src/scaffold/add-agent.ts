@@ -70,3 +70,11 @@ export function usesProxy({ services }: Pod): boolean {
     Boolean(block.cllama?.length) || /^\s*CLLAMA\s/im.test((build && readText(build.file)) ?? "");
   return agents.length === 0 || agents.some(isProxied);
 }
+
+/** The primary models of the pod's agents. */
+export function modelsInUse({ services }: Pod): string[] {
+  return services.flatMap(({ block, build }) => {
+    const inClawfile = /^\s*MODEL\s+primary\s+(\S+)/im.exec((build && readText(build.file)) ?? "")?.[1];
+    return block.models?.primary ?? inClawfile ?? [];
+  });
+}

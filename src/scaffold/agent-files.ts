@@ -7,7 +7,9 @@ const OPENINGS: Record<string, string> = {
   generic: `# Put your own program here. If it uses an OpenAI or Anthropic SDK, it finds the proxy by itself.
 FROM debian:stable-slim
 USER 65534
-CMD ["sleep", "infinity"]`,
+CMD ["sleep", "infinity"]
+# For \`claw invoke\` and schedules, name a command that reads a message on standard input and prints the answer:
+# CONFIGURE generic config set wake.command ["python", "/turn.py"]`,
   nanoclaw: `# NanoClaw publishes no image: prepare one, and give it this tag.
 FROM nanoclaw:latest
 

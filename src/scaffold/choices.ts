@@ -7,6 +7,7 @@ import { UserError } from "#diagnostics/user-error";
 import { suggest } from "#text/nearest";
 
 const NAME = /^[A-Za-z0-9][\w-]{0,62}$/;
+const MODEL = /^[\w.:@+/-]+$/;
 const RESERVED = [PROXY_SERVICE, PROXY_ALIAS, API_SERVICE, WALL_SERVICE];
 const MODES = new Map(Object.entries({ ro: "read-only", rw: "read-write" }));
 
@@ -27,13 +28,17 @@ export function slug(text: string): string {
   return words?.join("-") ?? "pod";
 }
 
-/** NanoClaw speaks only Anthropic's own format. */
-export function defaultModel(runner: string): string {
+/** A model that the pod already uses needs no new key. NanoClaw speaks only Anthropic's own format. */
+export function defaultModel(runner: string, inUse: string[] = []): string {
+  const suits = (provider = ""): boolean =>
+    runner === "nanoclaw" ? provider === "anthropic" : KNOWN_PROVIDERS.has(provider);
+  const used = inUse.find((ref) => MODEL.test(ref) && suits(splitRef(ref)?.provider));
+  if (used) return used;
   return runner === "nanoclaw" ? "anthropic/claude-sonnet-4-5" : "openrouter/anthropic/claude-sonnet-4.5";
 }
 
 export function parseModel(text: string): string {
-  const ref = /^[\w.:@+/-]+$/.test(text) ? splitRef(text) : undefined;
+  const ref = MODEL.test(text) ? splitRef(text) : undefined;
   if (!ref) throw new UserError(`${JSON.stringify(text)} is not a provider/model`, "write it like openai/gpt-4o");
   return `${parseChoice("provider", ref.provider, [...KNOWN_PROVIDERS.keys()])}/${ref.model}`;
 }

@@ -20,6 +20,16 @@ test("an agent of every runner joins one pod, each with a bot of its own", async
   expect(new Set(tokens).size).toBe(RUNNER_TYPES.length + 1);
 });
 
+test("a new agent gets the model that the pod uses, and so needs no other key", async () => {
+  using here = await started("--model", "openai/gpt-4o-mini", "--platform", "none");
+
+  await here.must(...ADD, "--platform", "none", "--type", "generic");
+
+  expect(here.read("agents/scout/Clawfile")).toContain("MODEL primary openai/gpt-4o-mini");
+  expect(here.read("agents/scout/Clawfile")).toContain("# CONFIGURE generic config set wake.command");
+  expect(here.read(".env.example")).not.toContain("OPENROUTER");
+});
+
 const HEAD = `# My pod
 x-base: &base {restart: "always"}   # spaced out
 

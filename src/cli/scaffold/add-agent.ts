@@ -4,6 +4,7 @@ import { UserError } from "#diagnostics/user-error";
 import { loadPod } from "#pod/load";
 import type { Pod } from "#pod/pod";
 import {
+  modelsInUse,
   type Placement,
   parseContract,
   parseUnusedName,
@@ -42,7 +43,8 @@ export async function addAgent(flags: AddFlags): Promise<void> {
     { flag: "agent", given: flags.name ?? flags.agent, message: "What is the agent called?" },
     (text) => parseUnusedName(text, pod),
   );
-  const proposal = proposeAgent(pod, await askAboutAgent(interview, name, { ...flags, cllama, usualModel }), placement);
+  const agent = await askAboutAgent(interview, name, { ...flags, cllama, usualModel, modelsInUse: modelsInUse(pod) });
+  const proposal = proposeAgent(pod, agent, placement);
 
   refuseConflicts(pod.folder, proposal.changes);
   listChanges(pod.folder, proposal);

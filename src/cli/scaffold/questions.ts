@@ -15,6 +15,7 @@ export interface AgentFlags {
   yes?: boolean;
   /** The model to suggest, where the pod has one of its own. */
   usualModel?: string;
+  modelsInUse?: string[];
 }
 
 /** Whatever an import settles is not asked. A flag overrides it. */
@@ -40,8 +41,12 @@ export async function askAboutAgent(
   return { name, type, models, ownEndpoints, proxied: proxied === "yes", chats, volumes, contract, persona };
 }
 
-function askForModel(interview: Interview, { model, usualModel }: AgentFlags, runner: string): Promise<string> {
-  const usual = usualModel ?? defaultModel(runner);
+function askForModel(
+  interview: Interview,
+  { model, usualModel, modelsInUse }: AgentFlags,
+  runner: string,
+): Promise<string> {
+  const usual = usualModel ?? defaultModel(runner, modelsInUse);
   return interview.text({ flag: "model", given: model, message: "Which model?", usual }, parseModel);
 }
 
