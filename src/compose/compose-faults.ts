@@ -3,6 +3,7 @@ import type { JsonObject } from "#contracts/json";
 import { type Diagnostic, startOf } from "#diagnostics/diagnostic";
 import { shown } from "#pod/paths";
 import type { Pod } from "#pod/pod";
+import { child } from "#pod/tree";
 import { messageOf } from "#text/errors";
 import { volumeDefinitions } from "./document/compose-file.ts";
 import { mapOf } from "./document/merging.ts";
@@ -21,7 +22,9 @@ export async function composeFaults(pod: Pod, plan: Plan): Promise<Diagnostic[]>
     // Its warnings come first, and it calls the file `-`.
     const reason = (messageOf(error).split("\n").at(-1) ?? "").replace(/^(docker: )?(validating -: )?/, "");
     const named = /services?(?:\.| ")([\w-]+)/.exec(reason)?.[1];
-    const at = pod.services.find(({ name }) => name === named)?.at ?? startOf(shown(pod.file));
+    const service = pod.services.find(({ name }) => name === named);
+    const key = /additional propert\w+ '?([\w-]+)/i.exec(reason)?.[1] ?? "";
+    const at = (service && (child(service.compose, key) ?? service).at) ?? startOf(shown(pod.file));
     return [
       {
         code: "bad-compose",

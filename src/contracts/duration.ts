@@ -15,7 +15,7 @@ export function Duration(options: TStringOptions = {}): TString {
 
 /** A duration as an operator may set it. Under a second it is a slip, such as `15ms` for `15m`, and would hold nothing. */
 export function Span(options: TStringOptions = {}): TString {
-  const expected = "a duration from 1s to 290 years, such as 90s, 15m or 24h";
+  const expected = "a duration from 1s to 290 years, in s, m or h, such as 15m, 24h or 168h";
   return Type.Refine(Duration({ expected, ...options }), (text) => (parseDuration(text) ?? 0) >= 1000);
 }
 

@@ -1,6 +1,7 @@
 import {
   type Alias,
   type Document,
+  type ErrorCode,
   isAlias,
   isMap,
   isNode,
@@ -22,6 +23,15 @@ const MAX_VALUES = 2_000_000;
 const CHARACTERS_PER_VALUE = 64;
 const MAX_DEPTH = 100;
 
+const INDENT_HINT =
+  "line up the keys of a block under one another: this line, or one just above it, is indented wrongly";
+const SYNTAX_HINTS: Partial<Record<ErrorCode, string>> = {
+  MULTIPLE_DOCS: "remove the `---`",
+  TAB_AS_INDENT: "indent with spaces",
+  BAD_INDENT: `${INDENT_HINT}, or leaves a bracket open`,
+  BLOCK_AS_IMPLICIT_KEY: `quote text that holds \`: \`, and ${INDENT_HINT}`,
+};
+
 /** One YAML document, with its anchors and `<<` merges resolved. JSON is YAML too. */
 export function parseYaml(source: string, file: string, report: Report): Tree | undefined {
   const lineCounter = new LineCounter();
@@ -37,9 +47,7 @@ export function parseYaml(source: string, file: string, report: Report): Tree | 
     const at = placeAt(error.pos[0]);
     const isMultiple = error.code === "MULTIPLE_DOCS";
     const message = isMultiple ? "this file holds more than one YAML document" : error.message;
-    const usualHint = isMultiple
-      ? "remove the `---`"
-      : "indent with spaces, and quote text that holds `: `, ` #` or brackets";
+    const usualHint = SYNTAX_HINTS[error.code] ?? "quote text that starts with `*`, or holds `: `, ` #` or brackets";
     report({ code: "bad-syntax", at, message, hint: pasteHint(source.split("\n")[at.line - 1] ?? "") ?? usualHint });
     return undefined;
   }

@@ -2,6 +2,7 @@ import { findBuildFile, localTag } from "#clawfile/build-file";
 import { BRIDGE_ROLE } from "#contracts/bridge";
 import type { JsonObject } from "#contracts/json";
 import type { ServiceBlock } from "#contracts/pod-file/service-block";
+import { nearest } from "#text/nearest";
 import { readServiceBlock } from "./blocks.ts";
 import { parseDotenv } from "./dotenv.ts";
 import { buildPathsOf, hostPathsOf, inlineSecretsOf, onHost } from "./host-paths.ts";
@@ -10,7 +11,7 @@ import type { Build, Pod, Service } from "./pod.ts";
 import type { Project } from "./project.ts";
 import { REMOTE } from "./rebase.ts";
 import type { SourceFiles } from "./source-files.ts";
-import { child, items, locate, oneOrMany, pairs, plain, type Tree, text } from "./tree.ts";
+import { child, entries, items, locate, oneOrMany, pairs, plain, type Tree, text } from "./tree.ts";
 
 /** The Go version's image at any tag or digest, and the bare name that stands in for no image at all. */
 const BRIDGE_IMAGE = /^(ghcr\.io\/mostlydev\/claw-mcp-stdio([:@].+)?|claw-mcp-stdio)$/;
@@ -33,7 +34,9 @@ export function readService(name: string, written: Tree, around: Surroundings): 
   const image = text(child(compose, "image")) || (!build && child(block, "mcp-stdio") ? BRIDGE_ROLE : undefined);
   if (!image && !build && !child(compose, "provider")) {
     const message = `"${name}" has nothing to run`;
-    around.report({ code: "missing-image", at: written.at, message, hint: "give it an `image` or a `build`" });
+    const slip = [...entries(written).keys()].find((key) => nearest(key, ["image", "build"]));
+    const hint = `give it an \`image\` or a \`build\`${slip ? `; is "${slip}" meant to be one?` : ""}`;
+    around.report({ code: "missing-image", at: written.at, message, hint });
   }
   return {
     name,

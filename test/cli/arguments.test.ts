@@ -16,6 +16,7 @@ test.each([
   [["run", "python"], "there is no command to run", "-- python agent.py"],
   [["constructor", "--json"], 'unknown command "constructor"', "`claw --help`"],
   [["helth"], 'unknown command "helth"', "did you mean `claw health`?"],
+  [["status"], 'unknown command "status"', "did you mean `claw ps`?"],
   [["verify"], 'unknown command "verify"', "did you mean `claw audit verify`?"],
   [["help", "api", "shedule"], 'unknown command "shedule"', "did you mean `claw api schedule`?"],
   [["completion", "bsah"], 'no script for "bsah"', "did you mean `bash`?"],

@@ -108,6 +108,23 @@ test("spaces pasted from a web page are named as the cause", async () => {
   expect((await check(pod)).stdout).toContain("hint: this line has no-break spaces");
 });
 
+const BOT = "services:\n  bot:\n    build: .\n    x-claw:\n      cllama: passthrough\n";
+
+test.each([
+  ["a tab", `${BOT}\ttools: []\n`, "hint: indent with spaces\n"],
+  ["a key too far left", `${BOT}     tools: []\n`, "is indented wrongly"],
+  ["a key too far right", `${BOT}        tools: []\n`, "is indented wrongly"],
+  ["a schedule with no quotes", `${BOT}      invoke:\n        - schedule: */5 * * * *\n`, "starts with `*`"],
+  ["an hour of 25", `${BOT}      invoke: [{schedule: 0 25 * * *, message: Hi}]\n`, "hour (0-23)"],
+  ["a window in days", `${BOT}      budget: {limit-usd: 1, window: 7d}\n`, "in s, m or h"],
+  ["a misspelt build", BOT.replace("build", "biuld"), 'is "biuld" meant to be one?'],
+  ["an empty key", `${BOT}      cllama-env: {OPENAI_API_KEY: ""}\n`, "OPENAI_API_KEY is empty: put the key in .env"],
+])("the advice for %s is about that slip", async (_, text, advice) => {
+  using pod = podFolder(text);
+
+  expect((await check(pod)).stdout).toContain(advice);
+});
+
 withEngine("with Compose installed", () => {
   async function faultsOf(keys) {
     using pod = podFolder({
@@ -120,12 +137,12 @@ withEngine("with Compose installed", () => {
   }
 
   test.each([
-    ["enviroment", { enviroment: { A: "b" } }],
-    ["nowhere", { depends_on: ["nowhere"] }],
-    ["undeclared", { volumes: ["undeclared:/data"] }],
-  ])("a mistake in its own keys is an error on the service: %s", async (word, keys) => {
+    ["enviroment", { enviroment: { A: "b" } }, 13],
+    ["nowhere", { depends_on: ["nowhere"] }, 5],
+    ["undeclared", { volumes: ["undeclared:/data"] }, 5],
+  ])("a mistake in its own keys is an error on the key or the service: %s", async (word, keys, line) => {
     expect(await faultsOf(keys)).toMatchObject([
-      { severity: "error", code: "bad-compose", line: 5, message: expect.stringContaining(word) },
+      { severity: "error", code: "bad-compose", line, message: expect.stringContaining(word) },
     ]);
   });
 

@@ -18,7 +18,7 @@ export function* modelsHaveProviders({ agents, facts, proxy }: Fleet): Iterable<
 
   for (const agent of governed) {
     for (const model of agent.models) {
-      const problem = obstacleTo(model.ref, isSet);
+      const problem = obstacleTo(model.ref, proxy, isSet);
       if (problem) yield { ...problem, severity: "warning", at: placeOfModel(agent, model) };
     }
   }
@@ -53,7 +53,11 @@ function* withoutAnyKey(agents: Agent[]): Iterable<Diagnostic> {
   };
 }
 
-function obstacleTo(ref: string, isSet: (variable: string) => boolean): Problem | undefined {
+function obstacleTo(
+  ref: string,
+  given: ReadonlyMap<string, unknown>,
+  isSet: (variable: string) => boolean,
+): Problem | undefined {
   const name = splitRef(ref)?.provider ?? "";
   const provider = KNOWN_PROVIDERS.get(name);
   if (!provider) {
@@ -62,5 +66,6 @@ function obstacleTo(ref: string, isSet: (variable: string) => boolean): Problem 
   }
   const [variable] = provider.keyVariables;
   if (!variable || provider.keyVariables.some(isSet)) return undefined;
-  return { code: "no-provider", message: `the proxy has no key for ${ref}`, hint: `set ${variable} in \`cllama-env\`` };
+  const hint = given.has(variable) ? `${variable} is empty: put the key in .env` : `set ${variable} in \`cllama-env\``;
+  return { code: "no-provider", message: `the proxy has no key for ${ref}`, hint };
 }

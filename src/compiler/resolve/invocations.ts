@@ -25,7 +25,8 @@ export function resolveInvocations(
   const seen = new Set<string>();
   for (const { schedule, message, origin, when, at } of [...fromImage, ...fromPod]) {
     if (!isCron(schedule)) {
-      const hint = "write minute, hour, day, month and weekday in numbers, such as `15 8 * * 1-5`";
+      const hint =
+        "write minute (0-59), hour (0-23), day, month and weekday (0 is Sunday) in numbers, such as `15 8 * * 1-5`";
       report({ code: "bad-schedule", at, message: `"${schedule}" is not a schedule`, hint });
     }
     if (
