@@ -52,7 +52,7 @@ async function rollOut(rollout: Rollout, signal: AbortSignal): Promise<void> {
   const retired = retiredAmong(containers, plan);
   const containerIds = containers.filter((container) => !retired.includes(container)).map(({ id }) => id);
   const powers = powersOf(plan, found.resolved);
-  const applied: Applied = { version: 1, resolved: found.resolved, containerIds, powers };
+  const applied: Applied = { version: 1, folder: pod.folder, resolved: found.resolved, containerIds, powers };
   // An `up` that changes nothing then needs no room on the disk.
   if (!Bun.deepEquals(applied, found.applied)) writeHostFile(pod.folder, appliedFile.holding(applied));
 }

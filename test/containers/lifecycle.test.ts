@@ -1,6 +1,7 @@
 // These tests follow one pod through its life, so their order matters.
 import { afterAll, beforeAll, expect, setDefaultTimeout, test } from "bun:test";
-import { existsSync, rmSync, utimesSync } from "node:fs";
+import { cpSync, existsSync, renameSync, rmSync, utimesSync } from "node:fs";
+import { claw } from "../support/binaries.ts";
 import { NODE_IMAGE, nodeImage } from "../support/containers/base-images.ts";
 import { docker, SLOW, withEngine } from "../support/containers/engine.ts";
 import { IDLE_CLAWFILE, idleAgent, mockProvider, providerEnvironment, testPod } from "../support/containers/pod.ts";
@@ -160,11 +161,10 @@ withEngine("a pod's life", () => {
     pod.write(".env", "MOOD=wild\n");
     pod.write("AGENTS.md", "Be worse.\n");
     pod.describe({ ann: usual.ann, provider: mockProvider, extra: { ...mockProvider } });
-    await pod.output("build");
 
     let result;
     const disturbed = await disturbedBy(async () => {
-      result = await pod.claw("up", "-d");
+      result = await pod.claw("up", "--build", "-d");
     });
 
     expect(result).toMatchObject({ status: 1, stderr: expect.stringContaining("my last words") });
@@ -206,13 +206,57 @@ withEngine("a pod's life", () => {
     expect(await pod.output("logs", "cllama-passthrough")).toContain("listening on");
   });
 
+  test("health tells of an agent whose latest turn failed, until one succeeds", async () => {
+    const turn = (body) => `node --eval 'fetch("http://cllama:8080/v1/chat/completions", {
+      method: "POST", headers: { authorization: "Bearer " + process.env.CLLAMA_TOKEN }, body: ${JSON.stringify(body)},
+    }).then((response) => response.text())'`;
+
+    await pod.shell("ann", turn("not JSON"));
+    expect(await pod.claw("health")).toMatchObject({
+      status: 0,
+      stderr: expect.stringContaining("turn of ann failed"),
+    });
+
+    await pod.shell("ann", turn('{"model":"openai/gpt-4o","messages":[{"role":"user","content":"Hi"}]}'));
+    expect(await pod.claw("health")).toMatchObject({ status: 0, stderr: "" });
+  });
+
+  /** Runs `action` with a claw in the pod's folder under another name, and then gives the folder its name back. */
+  async function whileRenamed(action) {
+    const cwd = `${pod.root}-renamed`;
+    renameSync(pod.root, cwd);
+    try {
+      await action((...args) => claw(args, { cwd }));
+    } finally {
+      renameSync(cwd, pod.root);
+    }
+  }
+
+  test("a pod whose folder is renamed is still watched, and is not started a second time", () =>
+    whileRenamed(async (there) => {
+      expect((await there("logs", "cllama")).stdout).toContain("listening on");
+      expect(await there("up", "-d")).toMatchObject({
+        status: 1,
+        stderr: expect.stringContaining(`name: ${pod.name}\``),
+      });
+    }));
+
+  test("a copy of its folder is a pod of its own", async () => {
+    await using copy = testPod();
+    for (const name of ["claw-pod.yml", ".env", ".claw-state"])
+      cpSync(pod.path(name), copy.path(name), { recursive: true });
+
+    expect((await copy.json("plan")).containers).toContainEqual({ service: "ann", action: "create", reasons: [] });
+  });
+
   test("health fails when a container has stopped", async () => {
     await docker("stop", pod.containerOf("provider"));
 
-    const { status, stdout } = await pod.claw("health");
+    const { status, stdout, stderr } = await pod.claw("health");
 
     expect(status).toBe(1);
     expect(stdout).toMatch(/^provider +unhealthy +exited with status 137$/m);
+    expect(stderr).toContain("`claw up -d` starts what has stopped");
   });
 
   test("a pod of the same name in another folder cannot take its containers", async () => {
@@ -230,5 +274,16 @@ withEngine("a pod's life", () => {
     const mine = ["--quiet", "--filter", `label=com.docker.compose.project=${pod.name}`];
     expect(await docker("ps", "--all", ...mine)).toBe("");
     expect(await docker("network", "ls", ...mine)).toBe("");
+  });
+
+  test("a stopped pod whose folder is renamed does not start without its volumes", async () => {
+    pod.describe({ provider: mockProvider });
+    const volume = await docker("volume", "create", "--label", `com.docker.compose.project=${pod.name}`);
+    await using _removal = { [Symbol.asyncDispose]: () => docker("volume", "rm", volume) };
+
+    await whileRenamed(async (there) => expect((await there("up", "-d")).stderr).toContain("folder was renamed"));
+
+    pod.write("claw-pod.yml", `name: ${pod.name}\n${pod.read("claw-pod.yml")}`);
+    await whileRenamed(async (there) => expect(await there("plan")).toMatchObject({ status: 0 }));
   });
 });

@@ -69,6 +69,11 @@ withEngine("an operator who is not root", () => {
       expect(await pod.shell("bot", after)).toMatchObject({ stdout: "1000\nmilk\neggs\njuggling\n1000\n", status: 0 });
       expect(await pod.output("history", "export", "bot")).toContain("remember me");
       await pod.output("down");
+
+      if (!isRoot) return;
+      pod.write(".claw-runtime/bot/config/left-by-root.json", "{}");
+      await pod.output("plan");
+      expect((await pod.claw("up", "-d")).stderr).toMatch(/left-by-root.json was left.*\n.*sudo rm -rf .claw-runtime/);
     },
     SLOW,
   );

@@ -13,14 +13,14 @@ export const build = defineCommand({
   },
   async run({ args: { path, file, tag, context } }) {
     const { buildFile, buildServices } = await import("#compose/build");
-    const { locatePod } = await import("../pod/locate.ts");
+    const { existingPod } = await import("../pod/locate.ts");
     const { podFrom } = await import("../pod/load.ts");
     const isSingle = Boolean(path || tag || context);
     if (isSingle && file)
       throw new UserError("-f builds a whole pod", "give -f alone, or a path with -t and --context");
     if (isSingle) return buildFile(path ?? ".", { tag, context });
 
-    const pod = podFrom(locatePod(file).file);
+    const pod = podFrom(existingPod(file).file);
     const services = pod.services.filter((service) => service.build && service.active);
     await buildServices(pod, services);
     console.log(services.length > 0 ? "[claw] images are built" : "[claw] no service has `build:`");

@@ -22,7 +22,8 @@ export const compose = defineCommand({
       if (words[0] !== "build" || !(error instanceof UserError)) throw error;
       log.warn(error.message);
     }
-    process.exitCode = await new Compose(generatedPod(file).folder).passThrough(words);
+    const { folder, project } = generatedPod(file);
+    process.exitCode = await new Compose(folder).passThrough(["--project-name", project, ...words]);
   },
 });
 

@@ -20,10 +20,10 @@ export const discover = defineCommand({
     const { lockPod } = await import("#compose/host/lock");
     const { podFrom } = await import("../pod/load.ts");
     const { DISCOVERY_TIMEOUT_MS, discoverTools, stdioServices } = await import("../deploy/discover-tools.ts");
-    const { locatePod } = await import("../pod/locate.ts");
+    const { existingPod } = await import("../pod/locate.ts");
     const timeoutMs = args.timeout === undefined ? DISCOVERY_TIMEOUT_MS : waitFlag("timeout", args.timeout);
 
-    const pod = podFrom(locatePod(args.file).file);
+    const pod = podFrom(existingPod(args.file).file);
     const services = stdioServices(pod, args._);
     if (services.length === 0) return console.log("[claw] the pod has no stdio MCP server to discover");
     using _lock = await lockPod(pod.folder);

@@ -6,7 +6,11 @@ export const down = defineCommand({
   examples: ["claw down"],
   args: {
     ...fileFlag,
-    volumes: { type: "boolean", alias: "v", description: "Also delete the pod's named volumes" },
+    volumes: {
+      type: "boolean",
+      alias: "v",
+      description: "Also delete its volumes, with what clawdi and the runners have stored",
+    },
   },
   async run({ args }) {
     const { locatePod } = await import("../pod/locate.ts");

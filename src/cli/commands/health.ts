@@ -9,10 +9,19 @@ export const health = defineCommand({
   async run({ args }) {
     const { printRows } = await import("#command-line/output");
     const { currentPod } = await import("../pod/locate.ts");
+    const { log } = await import("#command-line/log");
+    const { failedTurns } = await import("../records/failed-turns.ts");
     const { podHealth } = await import("#compose/health");
     const { folder, project } = currentPod(args.file);
     const rows = await podHealth(folder, project);
     printRows(rows, ["service", "status", "detail"], args.json);
-    if (rows.some(({ status }) => ["degraded", "unhealthy", "missing"].includes(status))) process.exitCode = 1;
+    for (const line of failedTurns(
+      folder,
+      rows.map(({ service }) => service),
+    ))
+      log.warn(line);
+    if (!rows.some(({ status }) => ["degraded", "unhealthy", "missing"].includes(status))) return;
+    process.exitCode = 1;
+    log.info("hint: `claw logs SERVICE` may say why, and `claw up -d` starts what has stopped");
   },
 });

@@ -30,6 +30,12 @@ export const logs = defineCommand({
       return replicas.length > 0 ? replicas.map(({ service }) => service) : name;
     });
     const flags = [...(args.follow ? ["--follow"] : []), ...(args.tail ? [`--tail=${args.tail}`] : [])];
-    process.exitCode = await new Compose(folder).passThrough(["logs", ...flags, ...services]);
+    process.exitCode = await new Compose(folder).passThrough([
+      "--project-name",
+      project,
+      "logs",
+      ...flags,
+      ...services,
+    ]);
   },
 });

@@ -3,23 +3,29 @@ import { fileFlag, podArgument, podFileOf } from "../flags.ts";
 
 export const up = defineCommand({
   description: "Start the pod, or restart only what has changed in it",
-  examples: ["claw up --fix -d  # the first time: pulls and builds what is missing", "claw up -d  # after a change"],
+  examples: [
+    "claw up --fix -d  # the first time: pulls and builds what is missing",
+    "claw up -d  # after a change to the pod file, .env or a contract",
+    "claw up --build -d  # after a change to a Clawfile or a program",
+  ],
   args: {
     ...podArgument,
     ...fileFlag,
     detach: { type: "boolean", alias: "d", description: "Return once the pod is verified; needed for agents" },
     fix: { type: "boolean", description: "Pull or build missing images, and refresh descriptors, first" },
+    build: { type: "boolean", description: "Run `claw build` first, so that edits under a `build:` take effect" },
     "discover-tools": {
       type: "boolean",
       description: "Run `claw discover` first, where a snapshot is missing or stale",
     },
   },
   async run({ args }) {
-    const { locatePod } = await import("../pod/locate.ts");
+    const { existingPod } = await import("../pod/locate.ts");
     const { launch } = await import("../deploy/launch.ts");
-    await launch(locatePod(podFileOf(args)).file, {
+    await launch(existingPod(podFileOf(args)).file, {
       detach: args.detach === true,
       fix: args.fix === true,
+      build: args.build === true,
       discover: args["discover-tools"] === true,
     });
   },

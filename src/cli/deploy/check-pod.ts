@@ -7,11 +7,11 @@ import { type Diagnostic, inOrder, isError } from "#diagnostics/diagnostic";
 import { diagnosticsAsJson, renderDiagnostics } from "#diagnostics/render";
 import { loadPod } from "#pod/load";
 import { counted } from "#text/counted";
-import { locatePod } from "../pod/locate.ts";
+import { existingPod, locatePod } from "../pod/locate.ts";
 
 /** Prints a pod's problems, and says whether it is free of errors. Nothing is written. */
 export async function checkPod(flag: string | undefined, asJson: boolean): Promise<boolean> {
-  const { file, folder } = locatePod(flag);
+  const { file, folder } = asJson ? locatePod(flag) : existingPod(flag);
   const { pod, draft, diagnostics: loading } = loadPod(file, process.env);
   const compiled =
     draft &&

@@ -1,6 +1,7 @@
 import { type Compiled, compilePod } from "#compiler/compile-pod";
 import type { Plan } from "#compiler/plan";
 import { bringUp } from "#compose/bring-up";
+import { buildServices } from "#compose/build";
 import { layOut } from "#compose/deployment";
 import { refreshDescriptor } from "#compose/discovery/runtime-descriptor";
 import { Compose } from "#compose/engine/compose-command";
@@ -22,6 +23,7 @@ import { operatorVault } from "./operator-vault.ts";
 export interface LaunchOptions {
   detach: boolean;
   fix: boolean;
+  build: boolean;
   discover: boolean;
 }
 
@@ -38,10 +40,15 @@ export async function launch(file: string, options: LaunchOptions): Promise<void
   if (!detach) process.exitCode = await new Compose(pod.folder).passThrough(["up", "--no-recreate"]);
 }
 
-async function deploy(pod: Pod, { fix, discover }: LaunchOptions): Promise<Plan> {
+async function deploy(pod: Pod, { fix, build, discover }: LaunchOptions): Promise<Plan> {
   const inputs = fingerprints(pod.folder, pod.inputs.keys());
   using _lock = await lockPod(pod.folder);
   if (fix) await provideMissingImages(pod);
+  if (build)
+    await buildServices(
+      pod,
+      pod.services.filter((service) => service.build && service.active),
+    );
   if (discover) await discoverOutdated(pod);
   const { compilation, ...sources } = fix ? await compileFixing(pod) : await compile(pod);
   const plan = planFrom(compilation);

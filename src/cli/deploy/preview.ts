@@ -3,7 +3,7 @@ import { compilePod } from "#compiler/compile-pod";
 import type { ImageSource } from "#compiler/sources";
 import { composeFileText, deploymentFiles, layOut } from "#compose/deployment";
 import type { Layout } from "#compose/document/compose-file";
-import { fileChanges } from "#compose/host/host-files";
+import { isInPlace } from "#compose/host/host-files";
 import { keptPersonas } from "#compose/host/personas";
 import { lastingTokens } from "#compose/host/tokens";
 import { DockerImages, imagesIfEngine } from "#compose/images";
@@ -11,7 +11,7 @@ import { type PowerChange, powerChanges, powersOf } from "#compose/rollout/power
 import { type ContainerChange, containerChanges, survey } from "#compose/rollout/survey";
 import { formatTable } from "#text/table";
 import { planFrom, podFrom } from "../pod/load.ts";
-import { locatePod } from "../pod/locate.ts";
+import { existingPod } from "../pod/locate.ts";
 import { describeOpenAgents, openAgentsIn } from "./open-agents.ts";
 import { operatorVault } from "./operator-vault.ts";
 
@@ -25,12 +25,12 @@ export interface Forecast {
 }
 
 export async function composeFileOf(flag?: string): Promise<string> {
-  const { file, folder } = locatePod(flag);
+  const { file, folder } = existingPod(flag);
   return composeFileText(await layoutOf(file, await imagesIfEngine(folder)));
 }
 
 export async function forecastOf(flag?: string): Promise<Forecast> {
-  const { file, folder } = locatePod(flag);
+  const { file, folder } = existingPod(flag);
   const images = new DockerImages(folder);
   const layout = await layoutOf(file, images);
   const found = await survey(layout, images);
@@ -43,7 +43,9 @@ export async function forecastOf(flag?: string): Promise<Forecast> {
   return {
     powers: powerChanges(found.applied?.powers ?? {}, powersOf(layout.plan, found.resolved)),
     containers,
-    liveFiles: fileChanges(folder, deploymentFiles(layout)).flatMap(({ path }) => (live.has(path) ? path : [])),
+    liveFiles: deploymentFiles(layout)
+      .filter((one) => live.has(one.path) && !isInPlace(folder, one))
+      .map(({ path }) => path),
     open: openAgentsIn(layout.plan),
   };
 }

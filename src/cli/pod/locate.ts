@@ -1,4 +1,4 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { changedInputs, generatedFile } from "#compose/generated";
 import { COMPOSE_FILE, POD_FILE } from "#contracts/paths";
@@ -26,12 +26,38 @@ export function locatePod(flag: string = POD_FILE): PodLocation {
   return { file, folder: realpathSync(folder) };
 }
 
+/** The same, for a command that reads the pod file. One that -f names is left for the reader to report. */
+export function existingPod(flag?: string): PodLocation {
+  const location = locatePod(flag);
+  if (flag || existsSync(location.file)) return location;
+  throw new UserError(`there is no ${POD_FILE} in ${location.folder}`, whereThePodIs(location.folder));
+}
+
+/** A hint for an operator who is in the wrong folder: most likely inside a pod, or just above one. */
+export function whereThePodIs(folder: string): string {
+  const near = [...foldersAbove(folder), ...foldersIn(folder)].find((other) => existsSync(join(other, POD_FILE)));
+  if (near) return `there is a pod in ${near}: go there, or name it with -f`;
+  return "go to the pod's folder, name it with -f, or start one with `claw init`";
+}
+
+function foldersAbove(folder: string): string[] {
+  const parent = dirname(folder);
+  return parent === folder ? [] : [parent, ...foldersAbove(parent)];
+}
+
+function foldersIn(folder: string): string[] {
+  return readdirSync(folder)
+    .sort()
+    .map((name) => join(folder, name));
+}
+
 /** A pod that `claw up` has been run on, whatever has changed since. */
 export function generatedPod(flag?: string): GeneratedPod & { inputs: Record<string, string> } {
   const location = locatePod(flag);
   const generated = generatedFile.read(location.folder);
   if (generated) return { ...location, ...generated };
-  throw new UserError(`no pod has been brought up in ${location.folder}`, "run `claw up -d`, or name the pod with -f");
+  const hint = existsSync(location.file) ? "run `claw up -d`" : whereThePodIs(location.folder);
+  throw new UserError(`no pod has been brought up in ${location.folder}`, hint);
 }
 
 /** A pod whose compose file still says what the pod's own files do. */

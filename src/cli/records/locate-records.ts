@@ -7,7 +7,7 @@ import { AUDIT_FILE } from "#contracts/audit";
 import { HISTORY_FILE } from "#contracts/history";
 import { POD_FOLDERS } from "#contracts/paths";
 import { UserError } from "#diagnostics/user-error";
-import { locatePod } from "../pod/locate.ts";
+import { locatePod, whereThePodIs } from "../pod/locate.ts";
 
 export interface Records {
   pod: string;
@@ -17,13 +17,13 @@ export interface Records {
 
 /** The records of a pod, or of the programs that `claw run` ran in a folder. */
 export function locateRecords(fileFlag: string | undefined): Records {
-  const { folder } = locatePod(fileFlag);
+  const { file, folder } = locatePod(fileFlag);
   const root = join(folder, POD_FOLDERS.history);
   if (existsSync(root)) return { root, pod: generatedFile.read(folder)?.pod || basename(folder) };
-  throw new UserError(
-    `nothing has been recorded in ${folder}`,
-    "run this where you ran `claw up` or `claw run`, or name the pod with -f",
-  );
+  const hint = existsSync(file)
+    ? "records start with `claw up -d`"
+    : `${whereThePodIs(folder)}; those of \`claw run\` are where it ran`;
+  throw new UserError(`nothing has been recorded in ${folder}`, hint);
 }
 
 /** The folder of an agent that has records. A misspelt name must not look like a quiet agent. */

@@ -16,7 +16,13 @@ export function warnIfStale(
   const at = predicted && (firstUnbuiltLabel(info, predicted) ?? firstEditSinceBuild(service, gathering));
   if (!at) return;
   const message = `${service.image} was built before this edit, and runs without it`;
-  gathering.report({ severity: "warning", code: "stale-image", at, message, hint: "run `claw build`" });
+  gathering.report({
+    severity: "warning",
+    code: "stale-image",
+    at,
+    message,
+    hint: "run `claw build`, or `claw up --build -d`",
+  });
 }
 
 function firstUnbuiltLabel({ labels }: ImageInfo, predicted: PredictedImage): Place | undefined {

@@ -27,6 +27,10 @@ export function fileChanges(folder: string, wanted: HostFile[]): FileChange[] {
     .filter(({ before, after }) => !isSame(before, after));
 }
 
+export function isInPlace(folder: string, file: HostFile): boolean {
+  return isSame(readHostFile(folder, file.path), file);
+}
+
 /** All new content is written before any file is replaced, so a full disk changes nothing. */
 export function applyChanges(folder: string, changes: FileChange[]): void {
   using drafts = new DisposableStack();

@@ -5,6 +5,7 @@ import { UserError } from "#diagnostics/user-error";
 import { deploymentFiles } from "../deployment.ts";
 import type { Layout } from "../document/compose-file.ts";
 import { generatedFile } from "../generated.ts";
+import { refuseForeignFiles } from "../host/foreign-files.ts";
 import { closeFolders, type FileChange, fileChanges, makeFolder } from "../host/host-files.ts";
 import type { KeptPersonas } from "../host/personas.ts";
 import type { LastingTokens } from "../host/tokens.ts";
@@ -38,6 +39,7 @@ export async function prepareRollout(
   { inputs, images, personas, tokens }: Provenance,
 ): Promise<Rollout> {
   const { pod, plan } = layout;
+  refuseForeignFiles(pod.folder);
   await awaitAbandonedCompose(pod.folder);
   const first = await survey(layout, images);
   const found = (await settleReplacements(first.containers)) ? await survey(layout, images) : first;

@@ -1,12 +1,12 @@
 import type { ImageInfo } from "#compiler/sources";
 import type { JsonObject } from "#contracts/json";
-import { UserError } from "#diagnostics/user-error";
 import type { Layout } from "../document/compose-file.ts";
 import { FILES_LABEL } from "../document/service.ts";
-import { type Container, isRunning, originOf, projectContainers, refuseAnotherFolders } from "../engine/containers.ts";
+import { type Container, isRunning, projectContainers, refuseAnotherFolders } from "../engine/containers.ts";
 import { roleImage } from "../engine/role-images.ts";
 import { type Applied, appliedFile } from "../host/applied.ts";
 import type { DockerImages } from "../images.ts";
+import { refuseCostlyRenaming } from "./renaming.ts";
 import { type ResolvedPod, resolvePod } from "./resolved.ts";
 import { retiredAmong } from "./retirement.ts";
 
@@ -37,12 +37,7 @@ export async function survey(layout: Layout, source: DockerImages): Promise<Surv
     applied && projectContainers(applied.resolved.name),
   ]);
   const keepsName = known && applied?.resolved.name === resolved.name;
-  if (!keepsName && known?.some((container) => originOf(container) === folder)) {
-    throw new UserError(
-      `the pod is running as the Compose project "${applied?.resolved.name}", and would now be "${resolved.name}"`,
-      "run `claw down` first",
-    );
-  }
+  if (applied && known && !keepsName) await refuseCostlyRenaming(layout.pod, applied, known);
   const containers = keepsName ? known : await projectContainers(resolved.name);
   refuseAnotherFolders(containers, folder, resolved.name);
   return { resolved, images, containers, applied: keepsName ? applied : undefined };
