@@ -3,7 +3,7 @@ import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { compilePod } from "#compiler/compile-pod";
-import { POD_FOLDERS } from "#contracts/paths";
+import { POD_FOLDERS } from "#contracts/folders";
 import { loadPod } from "#pod/load";
 import { formatTable } from "#text/table";
 import { writePod } from "./support/pod.ts";

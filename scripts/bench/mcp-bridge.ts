@@ -1,7 +1,7 @@
 // The time that a bridge adds to a tool call: bun scripts/bench/mcp-bridge.ts [NAME=COMMAND...]
 // Each COMMAND is a peer's, run by sh. It has to serve the stdio server $SERVER at http://127.0.0.1:$PORT/mcp.
 import { join } from "node:path";
-import { type JsonObject, parseObject } from "#contracts/json";
+import { type JsonObject, parseObject } from "#json/values";
 import { Child } from "#mcp/stdio/child";
 import { connect } from "#mcp/stdio/connect";
 import { formatTable } from "#text/table";

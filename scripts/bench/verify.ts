@@ -2,8 +2,8 @@
 import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { POD_FOLDERS } from "#contracts/folders";
 import { HISTORY_FILE, HISTORY_ID_PREFIX } from "#contracts/history";
-import { POD_FOLDERS } from "#contracts/paths";
 import { ChainedLog } from "#history/chained-log";
 import { formatTable } from "#text/table";
 

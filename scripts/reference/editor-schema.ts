@@ -1,6 +1,6 @@
-import type { JsonObject } from "#contracts/json";
 import { PodBlock } from "#contracts/pod-file/pod-block";
 import { ServiceBlock } from "#contracts/pod-file/service-block";
+import type { JsonObject } from "#json/values";
 import type { Shape } from "#pod/conform";
 
 const VARIABLE = { $ref: "#/definitions/variable" };

@@ -1,5 +1,5 @@
-import { parseObject } from "#contracts/json";
 import { UserError } from "#diagnostics/user-error";
+import { parseObject } from "#json/values";
 import { messageOf } from "#text/errors";
 import { OWNER } from "./access/caller.ts";
 import { authenticate } from "./access/keys.ts";

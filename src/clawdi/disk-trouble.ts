@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { dig, textOf } from "#contracts/json";
+import { dig, textOf } from "#json/values";
 import { messageOf } from "#text/errors";
 import { Refusal } from "./refusal.ts";
 

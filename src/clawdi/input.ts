@@ -1,6 +1,6 @@
 import type { Static, TSchema } from "typebox";
 import { Check, Errors } from "typebox/schema";
-import { dig, isObject, textOf } from "#contracts/json";
+import { dig, isObject, textOf } from "#json/values";
 import { suggest } from "#text/nearest";
 import { Refusal } from "./refusal.ts";
 

@@ -1,7 +1,7 @@
 import { fstatSync, writeFileSync } from "node:fs";
 import { printable } from "#text/printable";
 import { formatTable } from "#text/table";
-import { STDOUT } from "./descriptors.ts";
+import { STDOUT } from "./standard-streams.ts";
 
 /** Prints `rows` as JSON, or as a table with a column for each of `columns`. */
 export function printRows<Row extends object>(rows: Row[], columns: (keyof Row & string)[], asJson?: boolean): void {

@@ -2,9 +2,9 @@ import { suggest } from "#text/nearest";
 import { word } from "./arguments.ts";
 import { type Command, defineCommand, type Located } from "./command.ts";
 import { SCRIPTS } from "./completion/scripts.ts";
-import { STDOUT } from "./descriptors.ts";
 import { findCommand } from "./find-command.ts";
 import { helpText } from "./help.ts";
+import { STDOUT } from "./standard-streams.ts";
 import { UsageError, unknownCommand } from "./usage-error.ts";
 
 interface Program extends Pick<Command, "description" | "examples"> {

@@ -4,9 +4,9 @@ import { isDiskFull } from "#files/disk";
 import { messageOf } from "#text/errors";
 import type { Located } from "./command.ts";
 import { COMPLETE } from "./completion/scripts.ts";
-import { STDERR, STDOUT } from "./descriptors.ts";
 import { asksForHelp, findCommand } from "./find-command.ts";
 import { helpText } from "./help.ts";
+import { STDERR, STDOUT } from "./standard-streams.ts";
 import { UsageError } from "./usage-error.ts";
 
 const FAILED = 1;

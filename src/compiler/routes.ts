@@ -1,5 +1,5 @@
 // What an agent can really connect to, counting the operator's own networks, published ports and `network_mode`.
-import { AGENT_NETWORK, PROXY_SERVICE, SEALED_NETWORK } from "#contracts/paths";
+import { AGENT_NETWORK, PROXY_SERVICE, SEALED_NETWORK } from "#contracts/network";
 import type { Placed } from "#diagnostics/diagnostic";
 import { engineName } from "#pod/engine-names";
 import type { Service } from "#pod/pod";

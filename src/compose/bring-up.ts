@@ -1,5 +1,5 @@
 import { catchInterruption } from "#command-line/interruption";
-import { PROXY_SERVICE } from "#contracts/paths";
+import { PROXY_SERVICE } from "#contracts/network";
 import { GENERATION_FILE } from "./deployment.ts";
 import type { Layout } from "./document/compose-file.ts";
 import { Compose } from "./engine/compose-command.ts";

@@ -1,6 +1,6 @@
 import type { Plan } from "#compiler/plan";
-import type { JsonObject } from "#contracts/json";
 import { type Diagnostic, startOf } from "#diagnostics/diagnostic";
+import type { JsonObject } from "#json/values";
 import { shown } from "#pod/paths";
 import type { Pod } from "#pod/pod";
 import { child } from "#pod/tree";

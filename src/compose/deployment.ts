@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Plan, PlannedFile, Workload } from "#compiler/plan";
-import { COMPOSE_FILE, POD_FOLDERS, PROXY_SERVICE } from "#contracts/paths";
+import { COMPOSE_FILE, POD_FOLDERS } from "#contracts/folders";
+import { PROXY_SERVICE } from "#contracts/network";
 import type { Pod } from "#pod/pod";
 import { composeDocument, type Layout } from "./document/compose-file.ts";
 import { secretsPath } from "./document/service.ts";

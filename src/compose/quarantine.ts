@@ -2,7 +2,7 @@
 // start it, and keeps its stopped container for the operator to examine.
 import { join } from "node:path";
 import type { Plan } from "#compiler/plan";
-import { POD_FOLDERS } from "#contracts/paths";
+import { POD_FOLDERS } from "#contracts/folders";
 import { Overrides } from "#files/overrides";
 import type { Pod, Service } from "#pod/pod";
 import { child, items, text } from "#pod/tree";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { COMPOSE_FILE } from "#contracts/paths";
+import { COMPOSE_FILE } from "#contracts/folders";
 import { UserError } from "#diagnostics/user-error";
 import { Compose } from "./engine/compose-command.ts";
 import { podContainers } from "./engine/containers.ts";

@@ -1,5 +1,5 @@
 // Messages of all three dialects in one shape, for showing to people. It runs on the server and in the browser.
-import { isObject, type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { isObject, type JsonObject, objectsIn, textOf } from "#json/values";
 
 export interface Passage {
   role: string;

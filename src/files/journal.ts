@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { type JsonObject, parseObject } from "#contracts/json";
+import { type JsonObject, parseObject } from "#json/values";
 import { AppendFile } from "./append-file.ts";
 import { writeAtomically } from "./atomic.ts";
 import { readText } from "./read.ts";

@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import Type from "typebox";
 import { Budget } from "#contracts/agent-files";
-import { checked } from "#contracts/check";
 import { type ModelRestriction, Quarantine } from "#contracts/governance";
+import { checked } from "#json/checked";
 import { writeAtomically } from "./atomic.ts";
 import { readJson } from "./read.ts";
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { Static, TSchema } from "typebox";
-import { checked } from "#contracts/check";
+import { checked } from "#json/checked";
 
 const utf8 = new TextDecoder();
 

@@ -1,7 +1,7 @@
 // How `claw api` reaches routes that are not published: it runs this in the server's own container.
 import { PrincipalsFile } from "#contracts/fleet";
-import { parseObject, textOf } from "#contracts/json";
 import { requireJson } from "#files/read";
+import { parseObject, textOf } from "#json/values";
 import { directFetch } from "#serving/direct-fetch";
 import { ownUrl } from "#serving/healthcheck";
 import { messageOf } from "#text/errors";

@@ -1,5 +1,5 @@
 import { DASHBOARD_PORT } from "#contracts/dashboard";
-import { PROXY_FOLDERS } from "#contracts/paths";
+import { PROXY_FOLDERS } from "#contracts/folders";
 import { type Environment, positiveNumber } from "#serving/environment";
 import { parseAddress } from "#serving/listen";
 

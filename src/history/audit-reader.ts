@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { AUDIT_FILE, type AuditEvent } from "#contracts/audit";
-import { parseObject, textOf } from "#contracts/json";
 import { parseTime } from "#contracts/time";
+import { parseObject, textOf } from "#json/values";
 import { linesFrom } from "./segments.ts";
 
 export interface AuditQuery {

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { HISTORY_FILE, HISTORY_ID_PREFIX, type TurnFacts } from "#contracts/history";
-import { parseObject, textOf } from "#contracts/json";
 import { parseTime } from "#contracts/time";
 import type { Line, LineFile } from "#files/line-file";
+import { parseObject, textOf } from "#json/values";
 import { linesFrom } from "./segments.ts";
 import { wholeEntry } from "./whole-entry.ts";
 

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { HISTORY_FILE, HISTORY_ID_PREFIX, type TurnFacts } from "#contracts/history";
 import { ByteWriter } from "#json/byte-writer";
 import type { Piece, PieceDocument } from "#json/piece";
-import { Allowance } from "./allowance.ts";
+import { CacheShare } from "#serving/cache-share";
 import { ChainedLog, type Retention } from "./chained-log.ts";
 import { nextTimestamp } from "./clock.ts";
 
@@ -16,7 +16,7 @@ export interface FinishedTurn {
 
 /** A field shorter than this is written out each time: a reference would save little, and hide it from `jq`. */
 const SHORT_FIELD_BYTES = 96;
-const PLACES = new Allowance({ own: 32, pool: 32_768 });
+const PLACES = new CacheShare({ own: 32, pool: 32_768 });
 
 const line = new ByteWriter();
 

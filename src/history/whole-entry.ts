@@ -1,7 +1,8 @@
 // Turns a stored line back into a version 1 entry. It joins text, since parsing would round 64-bit numbers.
-import { parseObject } from "#contracts/json";
+
 import type { LineFile } from "#files/line-file";
 import { itemsOf, membersOf } from "#json/scanner";
+import { parseObject } from "#json/values";
 
 type Range = [offset: number, length: number];
 type Run = [storedBefore: number, offset: number, length: number];

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "#contracts/json";
+import { isObject, type JsonObject } from "./values.ts";
 
 // Source-text access is standard JavaScript that TypeScript's library does not describe yet.
 interface ExactJson {

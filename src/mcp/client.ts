@@ -7,8 +7,8 @@ import {
   StreamableHTTPClientTransport,
   type Tool,
 } from "@modelcontextprotocol/client";
-import type { JsonObject } from "#contracts/json";
 import { VERSION } from "#contracts/version";
+import type { JsonObject } from "#json/values";
 import { directFetch } from "#serving/direct-fetch";
 import { NO_VALIDATOR } from "./no-validator.ts";
 

@@ -2,9 +2,9 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import type { Place, Placed } from "#diagnostics/diagnostic";
+import { REMOTE } from "./includes/rebase.ts";
 import { realPath } from "./paths.ts";
 import type { HostPath } from "./pod.ts";
-import { REMOTE } from "./rebase.ts";
 import type { Surroundings } from "./service.ts";
 import { child, entries, items, pairs, type Tree, text } from "./tree.ts";
 import { parseVolume, pathsInOptions, recipeOf, type VolumeRecipe } from "./volumes.ts";

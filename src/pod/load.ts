@@ -1,14 +1,14 @@
 import { basename, dirname, join, resolve } from "node:path";
-import type { JsonObject } from "#contracts/json";
 import type { PodBlock } from "#contracts/pod-file/pod-block";
 import { type Diagnostic, inOrder, isError, type Report, startOf } from "#diagnostics/diagnostic";
+import type { JsonObject } from "#json/values";
 import { Allowance, PastLimit } from "./allowance.ts";
 import { readPodBlock } from "./blocks.ts";
-import { withoutResets } from "./compose-merge.ts";
 import { parseDotenv } from "./dotenv.ts";
 import { projectName } from "./engine-names.ts";
-import { flatten } from "./flatten.ts";
 import { volumePathsIn } from "./host-paths.ts";
+import { withoutResets } from "./includes/compose-merge.ts";
+import { flatten } from "./includes/flatten.ts";
 import { realPath, shown } from "./paths.ts";
 import type { Pod } from "./pod.ts";
 import { openComposeFile, type Project } from "./project.ts";

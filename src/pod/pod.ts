@@ -1,8 +1,8 @@
 import type { BuildFile } from "#clawfile/build-file";
-import type { JsonObject } from "#contracts/json";
 import type { PodBlock } from "#contracts/pod-file/pod-block";
 import type { ServiceBlock } from "#contracts/pod-file/service-block";
 import type { Place, Placed } from "#diagnostics/diagnostic";
+import type { JsonObject } from "#json/values";
 import type { Path, Tree } from "./tree.ts";
 import type { Variables } from "./variables.ts";
 

@@ -1,9 +1,9 @@
 import { relative, resolve } from "node:path";
 import type { Place, Report } from "#diagnostics/diagnostic";
 import type { Allowance } from "./allowance.ts";
+import { rebase } from "./includes/rebase.ts";
 import { parseYaml } from "./parse-yaml.ts";
 import { shown } from "./paths.ts";
-import { rebase } from "./rebase.ts";
 import type { SourceFiles } from "./source-files.ts";
 import { type Tree, text } from "./tree.ts";
 import { interpolate, type Variables } from "./variables.ts";

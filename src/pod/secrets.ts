@@ -1,5 +1,5 @@
 import { join, relative } from "node:path";
-import { POD_FOLDERS } from "#contracts/paths";
+import { POD_FOLDERS } from "#contracts/folders";
 import { isWithin, realPath } from "./paths.ts";
 import type { Pod, Service } from "./pod.ts";
 import type { Project } from "./project.ts";

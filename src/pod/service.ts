@@ -1,15 +1,15 @@
 import { findBuildFile, localTag } from "#clawfile/build-file";
 import { BRIDGE_ROLE } from "#contracts/bridge";
-import type { JsonObject } from "#contracts/json";
 import type { ServiceBlock } from "#contracts/pod-file/service-block";
+import type { JsonObject } from "#json/values";
 import { nearest } from "#text/nearest";
 import { readServiceBlock } from "./blocks.ts";
 import { parseDotenv } from "./dotenv.ts";
 import { buildPathsOf, hostPathsOf, inlineSecretsOf, onHost } from "./host-paths.ts";
+import { REMOTE } from "./includes/rebase.ts";
 import { shown } from "./paths.ts";
 import type { Build, Pod, Service } from "./pod.ts";
 import type { Project } from "./project.ts";
-import { REMOTE } from "./rebase.ts";
 import type { SourceFiles } from "./source-files.ts";
 import { child, entries, items, locate, oneOrMany, pairs, plain, type Tree, text } from "./tree.ts";
 

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { VERSION } from "#contracts/version";
 import { readText } from "#files/read";
+import { BatchedOutput } from "#serving/batched-output";
 import { isHealthy } from "#serving/healthcheck";
 import { stopOnSignal } from "#serving/listen";
-import { BatchedOutput } from "#serving/output";
 import { messageOf } from "#text/errors";
 import { startAdmin } from "./admin/admin.ts";
 import { askAdmin } from "./admin/ask-admin.ts";

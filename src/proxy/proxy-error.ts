@@ -1,4 +1,4 @@
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 
 export interface ErrorExtras {
   headers?: Record<string, string>;

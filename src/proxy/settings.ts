@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { PROXY_ADMIN_PORT, PROXY_FOLDERS, PROXY_PORT } from "#contracts/paths";
+import { PROXY_FOLDERS } from "#contracts/folders";
+import { PROXY_ADMIN_PORT, PROXY_PORT } from "#contracts/network";
 import type { Retention } from "#history/chained-log";
 import { commaList, type Environment, isOn, keyword, positiveNumber } from "#serving/environment";
 import { parseAddress } from "#serving/listen";

@@ -1,6 +1,6 @@
 // What an operator may answer, by flag or at a prompt. Each function returns the answer in its usual form, or throws.
 import { API_SERVICE } from "#contracts/fleet";
-import { PROXY_ALIAS, PROXY_SERVICE } from "#contracts/paths";
+import { PROXY_ALIAS, PROXY_SERVICE } from "#contracts/network";
 import { KNOWN_PROVIDERS, splitRef } from "#contracts/providers";
 import { WALL_SERVICE } from "#contracts/wall";
 import { UserError } from "#diagnostics/user-error";

@@ -1,6 +1,6 @@
 // A project may have these files already. They only gain the lines that they lack.
 import { join } from "node:path";
-import { POD_FOLDERS } from "#contracts/paths";
+import { POD_FOLDERS } from "#contracts/folders";
 import { parseDotenv } from "#pod/dotenv";
 import { appendLines, type Change, readExactly } from "./changes.ts";
 

@@ -1,5 +1,5 @@
-import type { JsonObject } from "#contracts/json";
 import { UserError } from "#diagnostics/user-error";
+import type { JsonObject } from "#json/values";
 import type { Chat, NewAgent } from "./new-agent.ts";
 import type { Setting } from "./service.ts";
 import type { Variables } from "./variables.ts";

@@ -1,4 +1,4 @@
-import { POD_FILE } from "#contracts/paths";
+import { POD_FILE } from "#contracts/folders";
 import type { PodBlock } from "#contracts/pod-file/pod-block";
 import { agentFiles } from "./agent-files.ts";
 import { envExample, gitignore } from "./dotfiles.ts";

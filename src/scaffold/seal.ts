@@ -1,7 +1,7 @@
 import { searchesByItself } from "#contracts/egress";
-import type { JsonObject } from "#contracts/json";
 import type { PodBlock } from "#contracts/pod-file/pod-block";
 import { KNOWN_PROVIDERS, splitRef } from "#contracts/providers";
+import type { JsonObject } from "#json/values";
 import type { NewAgent } from "./new-agent.ts";
 
 /** The keys that seal a new agent and leave it what it needs, or that open one that cannot be sealed. */

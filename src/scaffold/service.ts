@@ -1,5 +1,5 @@
-import type { JsonObject } from "#contracts/json";
 import type { PodBlock } from "#contracts/pod-file/pod-block";
+import type { JsonObject } from "#json/values";
 import { hasPrice } from "#prices/catalog";
 import { slug } from "./choices.ts";
 import { chatSurface, handlesOf } from "./handles.ts";

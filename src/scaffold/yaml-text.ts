@@ -1,8 +1,8 @@
 // Printing a parsed file again would reflow it, so a new service is spliced into the operator's own text.
 import { isDeepStrictEqual } from "node:util";
 import { isMap, isNode, parseDocument, stringify, type YAMLMap } from "yaml";
-import type { JsonObject } from "#contracts/json";
 import { UserError } from "#diagnostics/user-error";
+import type { JsonObject } from "#json/values";
 import { parseYaml } from "#pod/parse-yaml";
 import { child, plain, withChild } from "#pod/tree";
 import { appendLines, lineEndOf } from "./changes.ts";

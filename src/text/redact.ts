@@ -1,6 +1,7 @@
 // Finds credentials by their look. It guards against accidents: whoever wants to smuggle one out can encode it.
-import { isObject } from "#contracts/json";
+
 import { parseExact } from "#json/exact";
+import { isObject } from "#json/values";
 
 interface SecretKind {
   /** Fit for a message: "this looks like ...". */

@@ -1,5 +1,5 @@
 import { DEGRADED } from "#contracts/health";
-import { parseObject } from "#contracts/json";
+import { parseObject } from "#json/values";
 import { askSelf } from "#serving/healthcheck";
 import type { Address } from "#serving/listen";
 import type { Wall } from "./wall.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { symlinkSync } from "node:fs";
-import { POD_FOLDERS } from "#contracts/paths";
+import { POD_FOLDERS } from "#contracts/folders";
 import { RUNNER_TYPES } from "#drivers/drivers";
 import { binary, run } from "../support/binaries.ts";
 import { eventually } from "../support/eventually.ts";

@@ -1,4 +1,4 @@
-import { parseObject } from "#contracts/json";
+import { parseObject } from "#json/values";
 import { bearerOf } from "#serving/bearer";
 import { readBody } from "#serving/body";
 import { authenticate } from "../access/keys.ts";

@@ -1,10 +1,10 @@
 // Composio's Tool Router, offered beside our own tools. Agents see neither its key nor its address.
 
 import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
-import { dig, type JsonObject, textOf } from "#contracts/json";
+import { dig, type JsonObject, textOf } from "#json/values";
 import type { McpClient } from "#mcp/client";
-import { callJson } from "#serving/call-json";
 import { messageOf } from "#text/errors";
+import { callJson } from "../call-json.ts";
 import { Refusal } from "../refusal.ts";
 import type { Store } from "../store/store.ts";
 

@@ -1,4 +1,4 @@
-import { dig, type JsonObject, objectsIn, parseObject, textOf } from "#contracts/json";
+import { dig, type JsonObject, objectsIn, parseObject, textOf } from "#json/values";
 import { textIn } from "./text.ts";
 
 /** What OpenClaw sends in the user's name: a message to itself; a time, facts about the chat, and a closing line. */

@@ -1,4 +1,4 @@
-import { objectsIn, textOf } from "#contracts/json";
+import { objectsIn, textOf } from "#json/values";
 
 const TEXT_BLOCKS = ["text", "input_text", "output_text"];
 

@@ -1,5 +1,5 @@
-import { objectsIn } from "#contracts/json";
 import { type Memory, RECALL_LIMITS, type RecallRequest } from "#contracts/memory";
+import { objectsIn } from "#json/values";
 import { cutToBytes } from "#text/cut";
 import { rankByText, readMemories } from "../memory/memories.ts";
 import { userTexts, withoutRunnerNotes } from "../messages/exchange.ts";

@@ -1,5 +1,5 @@
 // Reads the providers that an agent is already set up with. A key in its config is never copied.
-import { dig, isObject, type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { dig, isObject, type JsonObject, objectsIn, textOf } from "#json/values";
 import { slugOf } from "../projects/projects.ts";
 import { type ApiMode, PROVIDER_TYPES, type Provider } from "./catalog.ts";
 

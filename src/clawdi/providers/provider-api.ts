@@ -1,9 +1,9 @@
 // The few calls that clawdi itself makes to a provider. An agent's own calls never pass through it.
 
-import { dig, objectsIn, textOf } from "#contracts/json";
 import { UserError } from "#diagnostics/user-error";
-import { callJson } from "#serving/call-json";
+import { dig, objectsIn, textOf } from "#json/values";
 import { messageOf } from "#text/errors";
+import { callJson } from "../call-json.ts";
 import { answerIn } from "../messages/exchange.ts";
 import type { Call } from "../operation.ts";
 import { resolveSecrets } from "../vault/reading.ts";

@@ -1,5 +1,5 @@
 import { basename, join } from "node:path";
-import { dig, textOf } from "#contracts/json";
+import { dig, textOf } from "#json/values";
 import { textIn } from "../messages/text.ts";
 import type { Message, Transcript } from "../sessions/session.ts";
 import { filesIn, message, recordsIn, type Source, sourceAt, total, transcript } from "./source.ts";

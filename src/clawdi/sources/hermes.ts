@@ -1,5 +1,5 @@
 import { Database } from "bun:sqlite";
-import { type JsonObject, parseObject, textOf } from "#contracts/json";
+import { type JsonObject, parseObject, textOf } from "#json/values";
 import type { Transcript } from "../sessions/session.ts";
 import { databaseAt, filesIn, isoTime, message, type Source, total, transcript } from "./source.ts";
 

@@ -1,8 +1,8 @@
 // OpenClaw kept each transcript in a file, and since 2026.8 keeps them in SQLite. The events are the same.
 import { Database } from "bun:sqlite";
 import { basename, join, resolve } from "node:path";
-import { dig, type JsonObject, objectsIn, parseObject, textOf } from "#contracts/json";
 import { readText } from "#files/read";
+import { dig, type JsonObject, objectsIn, parseObject, textOf } from "#json/values";
 import { withoutRunnerNotes } from "../messages/exchange.ts";
 import { textIn } from "../messages/text.ts";
 import type { Message, Transcript } from "../sessions/session.ts";

@@ -1,11 +1,11 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
+import { POD_FILE, POD_FOLDERS } from "#contracts/folders";
 import { HISTORY_FILE } from "#contracts/history";
-import { dig, parseObject, textOf } from "#contracts/json";
-import { POD_FILE, POD_FOLDERS } from "#contracts/paths";
 import { UserError } from "#diagnostics/user-error";
 import { readText } from "#files/read";
 import { readHistory } from "#history/history-reader";
+import { dig, parseObject, textOf } from "#json/values";
 import { exchangeIn, isFromModel, messagesOf, userTexts } from "../messages/exchange.ts";
 import { podAgentName } from "../projects/agents.ts";
 import type { Transcript } from "../sessions/session.ts";

@@ -1,7 +1,7 @@
 // What the readers of each agent's files have in common.
 import { existsSync, type Stats, statSync } from "node:fs";
-import { type JsonObject, parseObject, textOf } from "#contracts/json";
 import { LineFile } from "#files/line-file";
+import { type JsonObject, parseObject, textOf } from "#json/values";
 import { LONGEST_LOCAL_ID, type Message, type Transcript } from "../sessions/session.ts";
 
 /** Some sessions on disk. Finding one is cheap; it is read only if its stamp has changed. */

@@ -6,7 +6,7 @@ import {
 } from "@x402/core/http";
 import { HTTPFacilitatorClient } from "@x402/core/server";
 import { type PaymentPayload, type PaymentRequirements, SettleError, type SettleResponse } from "@x402/core/types";
-import { dig, textOf } from "#contracts/json";
+import { dig, textOf } from "#json/values";
 import { messageOf } from "#text/errors";
 import type { Visit } from "../http/route.ts";
 import { Refusal } from "../refusal.ts";

@@ -1,5 +1,5 @@
 import { defineCommand } from "#command-line/command";
-import { PROXY_ALIAS, PROXY_SERVICE } from "#contracts/paths";
+import { PROXY_ALIAS, PROXY_SERVICE } from "#contracts/network";
 import { fileFlag, namesOf } from "../flags.ts";
 
 export const logs = defineCommand({

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import type { VaultSource } from "#compiler/sources";
-import { parseObject } from "#contracts/json";
+import { parseObject } from "#json/values";
 
 /** Asks the operator's own `clawdi`, from the pod's folder, so that their server, key and linked project all apply. */
 export function operatorVault(folder: string): VaultSource {

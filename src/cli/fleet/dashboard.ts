@@ -3,7 +3,7 @@ import type { Plan } from "#compiler/plan";
 import { isRunning, podContainers } from "#compose/engine/containers";
 import { DASHBOARD_FILE, DashboardFile } from "#contracts/dashboard";
 import { API_SERVICE, PrincipalsFile } from "#contracts/fleet";
-import { POD_FOLDERS } from "#contracts/paths";
+import { POD_FOLDERS } from "#contracts/folders";
 import { signInLink } from "#dashboard/serve/tickets";
 import { UserError } from "#diagnostics/user-error";
 import { writeAtomically } from "#files/atomic";

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { AgentMetadata, MemoryManifest } from "#contracts/agent-files";
-import { POD_FOLDERS } from "#contracts/paths";
+import { POD_FOLDERS } from "#contracts/folders";
 import { UserError } from "#diagnostics/user-error";
 import { readJson } from "#files/read";
 import { urlOf } from "#proxy/memory/memory-op";

@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { POD_FOLDERS } from "#contracts/folders";
 import { Tombstone } from "#contracts/memory";
-import { POD_FOLDERS } from "#contracts/paths";
 import { UserError } from "#diagnostics/user-error";
 import { parseJson, readText } from "#files/read";
 import { messageOf } from "#text/errors";

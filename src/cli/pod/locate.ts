@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { changedInputs, generatedFile } from "#compose/generated";
-import { COMPOSE_FILE, POD_FILE } from "#contracts/paths";
+import { COMPOSE_FILE, POD_FILE } from "#contracts/folders";
 import { UserError } from "#diagnostics/user-error";
 
 export interface PodLocation {

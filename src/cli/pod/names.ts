@@ -2,7 +2,8 @@
 
 import { join } from "node:path";
 import { API_SERVICE } from "#contracts/fleet";
-import { COMPOSE_FILE, PROXY_SERVICE } from "#contracts/paths";
+import { COMPOSE_FILE } from "#contracts/folders";
+import { PROXY_SERVICE } from "#contracts/network";
 import { WALL_SERVICE } from "#contracts/wall";
 import { readText } from "#files/read";
 import { loadPod } from "#pod/load";

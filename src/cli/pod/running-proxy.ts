@@ -1,5 +1,5 @@
 import { podContainers } from "#compose/engine/containers";
-import { PROXY_SERVICE } from "#contracts/paths";
+import { PROXY_SERVICE } from "#contracts/network";
 import { generatedPod } from "./locate.ts";
 
 /** The id of the container of the pod's proxy, if it is running. An edited pod file does not hide it. */

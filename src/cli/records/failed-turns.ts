@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { AuditEvent } from "#contracts/audit";
-import { POD_FOLDERS } from "#contracts/paths";
+import { POD_FOLDERS } from "#contracts/folders";
 import { readAudit } from "#history/audit-reader";
 import { printable } from "#text/printable";
 

@@ -4,8 +4,8 @@ import { log } from "#command-line/log";
 import { generatedFile } from "#compose/generated";
 import { AGENT_ID } from "#contracts/agent-files";
 import { AUDIT_FILE } from "#contracts/audit";
+import { POD_FOLDERS } from "#contracts/folders";
 import { HISTORY_FILE } from "#contracts/history";
-import { POD_FOLDERS } from "#contracts/paths";
 import { UserError } from "#diagnostics/user-error";
 import { locatePod, whereThePodIs } from "../pod/locate.ts";
 

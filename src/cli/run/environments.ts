@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { basename, join } from "node:path";
-import { POD_FOLDERS } from "#contracts/paths";
+import { POD_FOLDERS } from "#contracts/folders";
 import { KNOWN_PROVIDERS, PROVIDER_KEY_VARIABLES } from "#contracts/providers";
 import { sdkAddresses, sdkCredentials } from "#contracts/sdk-environment";
 import type { Environment } from "#serving/environment";

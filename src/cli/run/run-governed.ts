@@ -5,7 +5,7 @@ import { basename, join } from "node:path";
 import { runProgram } from "#command-line/run-program";
 import { progress } from "#compose/progress";
 import type { AgentMetadata } from "#contracts/agent-files";
-import { POD_FOLDERS } from "#contracts/paths";
+import { POD_FOLDERS } from "#contracts/folders";
 import { signInLink } from "#dashboard/serve/tickets";
 import { UserError } from "#diagnostics/user-error";
 import { tryLock } from "#files/lock";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { POD_FILE } from "#contracts/paths";
+import { POD_FILE } from "#contracts/folders";
 import { UserError } from "#diagnostics/user-error";
 import { shown } from "#pod/paths";
 import { applyChanges } from "#scaffold/changes";

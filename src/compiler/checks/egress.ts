@@ -1,6 +1,6 @@
 // What a sealed agent's list may hold.
 import { covers, type Destination, formatDestination, isWildcard, searchesByItself, TLS_PORT } from "#contracts/egress";
-import { PROXY_ADMIN_PORT, PROXY_PORT } from "#contracts/paths";
+import { PROXY_ADMIN_PORT, PROXY_PORT } from "#contracts/network";
 import { KNOWN_PROVIDERS } from "#contracts/providers";
 import type { Diagnostic, Placed } from "#diagnostics/diagnostic";
 import type { Fleet } from "../fleet.ts";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { MEMORY_FOLDER } from "#contracts/paths";
+import { MEMORY_FOLDER } from "#contracts/folders";
 import { blocking, type Diagnostic, type Placed } from "#diagnostics/diagnostic";
 import { child, items } from "#pod/tree";
 import { parseVolume } from "#pod/volumes";

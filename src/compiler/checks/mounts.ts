@@ -1,5 +1,5 @@
 import { join, relative, resolve } from "node:path";
-import { COMPOSE_FILE } from "#contracts/paths";
+import { COMPOSE_FILE } from "#contracts/folders";
 import type { Diagnostic, Place, Placed } from "#diagnostics/diagnostic";
 import { engineName } from "#pod/engine-names";
 import { mountedAs } from "#pod/host-paths";

@@ -1,6 +1,6 @@
 import { AGENT_ID } from "#contracts/agent-files";
 import { API_SERVICE } from "#contracts/fleet";
-import { PROXY_ALIAS, PROXY_SERVICE } from "#contracts/paths";
+import { PROXY_ALIAS, PROXY_SERVICE } from "#contracts/network";
 import { WALL_SERVICE } from "#contracts/wall";
 import type { Diagnostic } from "#diagnostics/diagnostic";
 import { child } from "#pod/tree";

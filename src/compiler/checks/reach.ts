@@ -1,4 +1,4 @@
-import { PROXY_SERVICE } from "#contracts/paths";
+import { PROXY_SERVICE } from "#contracts/network";
 import type { Diagnostic } from "#diagnostics/diagnostic";
 import { child } from "#pod/tree";
 import type { ServiceFacts } from "../facts.ts";

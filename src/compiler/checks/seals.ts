@@ -1,6 +1,6 @@
 // The ways around a seal that Compose offers. Each is an error.
 
-import { PROXY_SERVICE, SEALED_NETWORK } from "#contracts/paths";
+import { PROXY_SERVICE, SEALED_NETWORK } from "#contracts/network";
 import type { Diagnostic, Place, Placed } from "#diagnostics/diagnostic";
 import { engineName } from "#pod/engine-names";
 import type { Pod } from "#pod/pod";

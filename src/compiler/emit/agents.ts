@@ -1,4 +1,5 @@
-import { MEMORY_FOLDER, POD_FOLDERS, PROXY_SERVICE, PROXY_URL } from "#contracts/paths";
+import { MEMORY_FOLDER, POD_FOLDERS } from "#contracts/folders";
+import { PROXY_SERVICE, PROXY_URL } from "#contracts/network";
 import type { Driver } from "#drivers/driver";
 import type { Agent, Fleet } from "../fleet.ts";
 import type { Mount, Workload } from "../plan.ts";

@@ -1,6 +1,6 @@
 import { CLAWDI_PORT, CLAWDI_SERVICE } from "#contracts/clawdi";
 import type { Fleet } from "../fleet.ts";
-import { isAddedClawdi } from "../resolve/clawdi.ts";
+import { isAddedClawdi } from "../resolve/subscriptions/clawdi.ts";
 import { infraWorkload, type Part } from "./part.ts";
 
 const MOUNTED = "/data";

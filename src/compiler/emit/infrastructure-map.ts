@@ -2,7 +2,8 @@
 import type { Handle } from "#contracts/chat";
 import { formatDestination } from "#contracts/egress";
 import { API_URL } from "#contracts/fleet";
-import { MEMORY_FOLDER, PROXY_URL } from "#contracts/paths";
+import { MEMORY_FOLDER } from "#contracts/folders";
+import { PROXY_URL } from "#contracts/network";
 import { urlOf } from "#pod/service-url";
 import type { Agent, Fleet, PlacedSurface } from "../fleet.ts";
 import { mountPointOf } from "../resolve/surfaces.ts";

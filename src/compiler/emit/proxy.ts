@@ -1,4 +1,5 @@
-import { POD_FOLDERS, PROXY_ADMIN_PORT, PROXY_ALIAS, PROXY_FOLDERS, PROXY_SERVICE } from "#contracts/paths";
+import { POD_FOLDERS, PROXY_FOLDERS } from "#contracts/folders";
+import { PROXY_ADMIN_PORT, PROXY_ALIAS, PROXY_SERVICE } from "#contracts/network";
 import type { Fleet } from "../fleet.ts";
 import { contextFiles } from "./context-files.ts";
 import { infraWorkload, type Part, type PartFile, readOnly, writable } from "./part.ts";

@@ -1,4 +1,4 @@
-import { PROXY_URL } from "#contracts/paths";
+import { PROXY_URL } from "#contracts/network";
 import type { RunnerAgent } from "#drivers/driver";
 import type { Agent, Fleet } from "../fleet.ts";
 import { infrastructureMap } from "./infrastructure-map.ts";

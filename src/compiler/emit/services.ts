@@ -1,5 +1,5 @@
 import { API_URL } from "#contracts/fleet";
-import { PROXY_URL } from "#contracts/paths";
+import { PROXY_URL } from "#contracts/network";
 import type { Service } from "#pod/pod";
 import type { Fleet } from "../fleet.ts";
 import type { Workload } from "../plan.ts";

@@ -1,7 +1,7 @@
 import type { Place, Reach, Topology } from "#contracts/dashboard";
 import { formatDestination } from "#contracts/egress";
 import { API_SERVICE } from "#contracts/fleet";
-import { PROXY_SERVICE } from "#contracts/paths";
+import { PROXY_SERVICE } from "#contracts/network";
 import { splitRef } from "#contracts/providers";
 import type { Agent, Fleet } from "../fleet.ts";
 import { routeBetween } from "../routes.ts";

@@ -1,5 +1,5 @@
 import { parseDuration } from "#contracts/duration";
-import { POD_FOLDERS } from "#contracts/paths";
+import { POD_FOLDERS } from "#contracts/folders";
 import {
   AGENT_CHANNELS_FILE,
   type AgentChannels,

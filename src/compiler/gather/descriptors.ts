@@ -1,6 +1,6 @@
 import { basename, join, resolve } from "node:path";
 import { argumentsDigest } from "#contracts/bridge";
-import { POD_FOLDERS } from "#contracts/paths";
+import { POD_FOLDERS } from "#contracts/folders";
 import { blocking, type Place } from "#diagnostics/diagnostic";
 import { isWithin, realPath, shown } from "#pod/paths";
 import type { Service } from "#pod/pod";

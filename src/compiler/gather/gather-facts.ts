@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parseSurface, type Surface } from "#clawfile/surface";
-import { POD_FOLDERS } from "#contracts/paths";
+import { POD_FOLDERS } from "#contracts/folders";
 import type { Report } from "#diagnostics/diagnostic";
 import { realPath } from "#pod/paths";
 import type { Pod, Service } from "#pod/pod";

@@ -1,7 +1,7 @@
 import { gunzipSync } from "node:zlib";
 import Type, { type Static } from "typebox";
-import { checked } from "#contracts/check";
 import { UserError } from "#diagnostics/user-error";
+import { checked } from "#json/checked";
 import type { Variables } from "#pod/variables";
 import { MAX_PERSONA_BYTES, PersonaFiles, tooLarge } from "./persona-files.ts";
 import { Repository } from "./registry.ts";

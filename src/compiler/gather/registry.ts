@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { isObject, type JsonObject, parseObject, textOf } from "#contracts/json";
 import { UserError } from "#diagnostics/user-error";
 import { readText } from "#files/read";
+import { isObject, type JsonObject, parseObject, textOf } from "#json/values";
 import type { Variables } from "#pod/variables";
 import { readUpTo } from "#serving/body";
 

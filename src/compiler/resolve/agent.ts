@@ -7,17 +7,17 @@ import { replicasOf } from "#pod/replicas";
 import { locate } from "#pod/tree";
 import type { KnownImage, ServiceFacts } from "../facts.ts";
 import type { Agent } from "../fleet.ts";
-import { discordChannelsOf, wallFeeds, wallTools } from "./channel-context.ts";
 import { resolveHandles, resolveRouting } from "./chat.ts";
-import { type FeedRegistry, resolveFeeds } from "./feeds.ts";
 import { resolveInvocations } from "./invocations.ts";
-import { resolveMemory } from "./memory.ts";
 import { resolveModels } from "./models.ts";
 import type { Resolving } from "./resolving.ts";
 import { resolveSeal } from "./seal.ts";
 import { resolveSkills } from "./skills.ts";
+import { discordChannelsOf, wallFeeds, wallTools } from "./subscriptions/channel-context.ts";
+import { type FeedRegistry, resolveFeeds } from "./subscriptions/feeds.ts";
+import { resolveMemory } from "./subscriptions/memory.ts";
+import { resolveTools } from "./subscriptions/tools.ts";
 import { resolveSurfaces } from "./surfaces.ts";
-import { resolveTools } from "./tools.ts";
 
 /** Lays an agent's `x-claw` over its image's labels, and looks up all that they name. */
 export function resolveAgent(

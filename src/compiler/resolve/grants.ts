@@ -1,5 +1,5 @@
 import { API_SERVICE } from "#contracts/fleet";
-import { PROXY_SERVICE } from "#contracts/paths";
+import { PROXY_SERVICE } from "#contracts/network";
 import { KNOWN_PROVIDERS, splitRef } from "#contracts/providers";
 import { WALL_SERVICE } from "#contracts/wall";
 import type { Agent, Fleet } from "../fleet.ts";

@@ -5,10 +5,10 @@ import type { Agent, Fleet } from "../fleet.ts";
 import type { TokenSource } from "../sources.ts";
 import { resolveAgent } from "./agent.ts";
 import { portFrom, resolveDashboardPort } from "./dashboard.ts";
-import { feedRegistry } from "./feeds.ts";
 import { grantsOf } from "./grants.ts";
 import { resolvePrincipals } from "./principals.ts";
 import { findService, type Resolving } from "./resolving.ts";
+import { feedRegistry } from "./subscriptions/feeds.ts";
 
 export function resolveFleet(
   pod: Pod,

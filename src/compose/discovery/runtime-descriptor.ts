@@ -2,9 +2,10 @@
 import { join } from "node:path";
 import { readLabels } from "#clawfile/labels";
 import { catchInterruption } from "#command-line/interruption";
-import { type JsonObject, parseObject } from "#contracts/json";
-import { AGENT_NETWORK, POD_FOLDERS } from "#contracts/paths";
+import { POD_FOLDERS } from "#contracts/folders";
+import { AGENT_NETWORK } from "#contracts/network";
 import { UserError } from "#diagnostics/user-error";
+import { type JsonObject, parseObject } from "#json/values";
 import type { Pod, Service } from "#pod/pod";
 import { buildServices } from "../build.ts";
 import { Compose, literal } from "../engine/compose-command.ts";

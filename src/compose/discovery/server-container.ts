@@ -2,8 +2,8 @@
 // Docker context.
 import { BRIDGE_CONFINEMENT } from "#compiler/emit/bridge";
 import { BRIDGE_ROLE } from "#contracts/bridge";
-import type { JsonObject } from "#contracts/json";
-import { AGENT_NETWORK } from "#contracts/paths";
+import { AGENT_NETWORK } from "#contracts/network";
+import type { JsonObject } from "#json/values";
 import type { Pod, Service } from "#pod/pod";
 import { confinementKeys } from "../document/confinement.ts";
 import { longForm, mapOf } from "../document/merging.ts";

@@ -1,6 +1,6 @@
 import type { Plan, Workload } from "#compiler/plan";
-import type { JsonObject } from "#contracts/json";
-import { PROXY_SERVICE } from "#contracts/paths";
+import { PROXY_SERVICE } from "#contracts/network";
+import type { JsonObject } from "#json/values";
 import type { Pod } from "#pod/pod";
 import type { ComposeDocument } from "../engine/compose-command.ts";
 import type { EngineSocket } from "../engine/engine-socket.ts";

@@ -1,5 +1,5 @@
 import type { Confinement } from "#compiler/plan";
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import { appended } from "./merging.ts";
 
 interface Written extends JsonObject {

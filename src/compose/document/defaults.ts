@@ -1,6 +1,6 @@
 import type { Workload } from "#compiler/plan";
-import type { JsonObject } from "#contracts/json";
 import { WAKE_LABEL } from "#contracts/wake";
+import type { JsonObject } from "#json/values";
 import { literal } from "../engine/compose-command.ts";
 import { infraUser } from "../engine/role-images.ts";
 import type { Surroundings } from "./service.ts";

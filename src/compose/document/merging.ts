@@ -1,5 +1,5 @@
 // Compose lets most keys be written in two forms. These add to a value without changing what it already says.
-import { isObject, type JsonObject } from "#contracts/json";
+import { isObject, type JsonObject } from "#json/values";
 import { literal } from "../engine/compose-command.ts";
 
 /** A key that is one item or a list of them, with `added` after them. Undefined if there are none. */

@@ -1,5 +1,5 @@
 import type { Mount, Workload } from "#compiler/plan";
-import { isObject, type JsonObject } from "#contracts/json";
+import { isObject, type JsonObject } from "#json/values";
 import { literal } from "../engine/compose-command.ts";
 import { type EngineSocket, STANDARD_SOCKET } from "../engine/engine-socket.ts";
 import { appended } from "./merging.ts";

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import type { PlannedFile, Workload } from "#compiler/plan";
-import type { JsonObject } from "#contracts/json";
-import { POD_FOLDERS, PROXY_SERVICE, SEALED_NETWORK } from "#contracts/paths";
+import { POD_FOLDERS } from "#contracts/folders";
+import { PROXY_SERVICE, SEALED_NETWORK } from "#contracts/network";
+import type { JsonObject } from "#json/values";
 import type { Service } from "#pod/pod";
 import { buildKey } from "../build.ts";
 import { literal } from "../engine/compose-command.ts";

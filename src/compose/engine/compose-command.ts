@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { stringify } from "yaml";
-import type { JsonObject } from "#contracts/json";
-import { COMPOSE_FILE } from "#contracts/paths";
+import { COMPOSE_FILE } from "#contracts/folders";
 import { readText } from "#files/read";
+import type { JsonObject } from "#json/values";
 import { type DockerOptions, docker, showDocker, shownFailure } from "./docker.ts";
 
 /** Whatever the operator's shell says. `up` retires them itself, and a partial document makes orphans of the rest. */

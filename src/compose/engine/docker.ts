@@ -1,6 +1,6 @@
 // Everything goes through the `docker` command, so contexts, credentials and remote engines work as the operator
 // has set them up.
-import { STDERR } from "#command-line/descriptors";
+import { STDERR } from "#command-line/standard-streams";
 import { UserError } from "#diagnostics/user-error";
 
 const NO_ENGINE = /cannot connect to the docker daemon|failed to connect to the docker api|error during connect/i;

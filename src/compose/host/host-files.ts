@@ -1,7 +1,7 @@
 // A folder is never renamed or deleted here: a running container that mounts it would keep the old one.
 import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
-import { POD_FOLDERS } from "#contracts/paths";
+import { POD_FOLDERS } from "#contracts/folders";
 import { isDraftOf, writeAtomically, writeDraft } from "#files/atomic";
 
 export interface HostFile {

@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { POD_FOLDERS } from "#contracts/paths";
+import { POD_FOLDERS } from "#contracts/folders";
 import { tryLock } from "#files/lock";
 import { progress } from "../progress.ts";
 

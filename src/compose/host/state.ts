@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Static, TSchema } from "typebox";
-import { POD_FOLDERS } from "#contracts/paths";
+import { POD_FOLDERS } from "#contracts/folders";
 import { UserError } from "#diagnostics/user-error";
 import { readJson } from "#files/read";
 import { messageOf } from "#text/errors";

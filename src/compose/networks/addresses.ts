@@ -1,7 +1,8 @@
 // The proxy knows a sealed agent by its address, and the agent finds its name server by the proxy's, so both are fixed.
 import { join } from "node:path";
 import { ADDRESS_BOOK_FILE, type AddressBook } from "#contracts/egress";
-import { POD_FOLDERS, PROXY_SERVICE } from "#contracts/paths";
+import { POD_FOLDERS } from "#contracts/folders";
+import { PROXY_SERVICE } from "#contracts/network";
 import { UserError } from "#diagnostics/user-error";
 import type { HostFile } from "../host/host-files.ts";
 import { formatAddress, type Range, split } from "./ranges.ts";

@@ -1,5 +1,5 @@
 import type { Plan, Workload } from "#compiler/plan";
-import { AGENT_NETWORK, PROXY_SERVICE, SEALED_NETWORK } from "#contracts/paths";
+import { AGENT_NETWORK, PROXY_SERVICE, SEALED_NETWORK } from "#contracts/network";
 
 /** Infra that needs the internet or a published port, and that no agent may reach without a grant. */
 const UPLINK_NETWORK = "claw-uplink";

@@ -1,6 +1,6 @@
 // A stock engine has addresses for about 30 networks, so a pod's closed networks bring their own.
 import Type, { type Static } from "typebox";
-import { SEALED_NETWORK } from "#contracts/paths";
+import { SEALED_NETWORK } from "#contracts/network";
 import { UserError } from "#diagnostics/user-error";
 import { stateFile } from "../host/state.ts";
 import { type Addresses, chooseAddresses } from "./addresses.ts";

@@ -1,7 +1,7 @@
 // What an `up` leaves behind when it is ended in the middle of its work.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { COMPOSE_FILE } from "#contracts/paths";
+import { COMPOSE_FILE } from "#contracts/folders";
 import type { Container } from "../engine/containers.ts";
 import { docker } from "../engine/docker.ts";
 import { progress } from "../progress.ts";

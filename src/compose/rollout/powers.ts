@@ -2,7 +2,7 @@ import { basename, dirname } from "node:path";
 import Type, { type Static } from "typebox";
 import type { Mount, Plan } from "#compiler/plan";
 import type { AgentMetadata, ToolManifest } from "#contracts/agent-files";
-import { PROXY_SERVICE } from "#contracts/paths";
+import { PROXY_SERVICE } from "#contracts/network";
 import type { ResolvedPod, ResolvedService } from "./resolved.ts";
 
 const Words = Type.Array(Type.String());

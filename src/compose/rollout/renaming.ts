@@ -1,7 +1,7 @@
 // Compose names a project after its folder, and its containers and volumes after the project.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { POD_FOLDERS } from "#contracts/paths";
+import { POD_FOLDERS } from "#contracts/folders";
 import { UserError } from "#diagnostics/user-error";
 import type { Pod } from "#pod/pod";
 import { child } from "#pod/tree";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import { composeDocument, type Layout } from "../document/compose-file.ts";
 import { Compose, type ComposeDocument } from "../engine/compose-command.ts";
 

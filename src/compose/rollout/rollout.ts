@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { POD_FOLDERS } from "#contracts/paths";
+import { POD_FOLDERS } from "#contracts/folders";
 import { UserError } from "#diagnostics/user-error";
 import { deploymentFiles } from "../deployment.ts";
 import type { Layout } from "../document/compose-file.ts";

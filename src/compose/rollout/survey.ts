@@ -1,5 +1,5 @@
 import type { ImageInfo } from "#compiler/sources";
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import type { Layout } from "../document/compose-file.ts";
 import { FILES_LABEL } from "../document/service.ts";
 import { type Container, isRunning, projectContainers, refuseAnotherFolders } from "../engine/containers.ts";

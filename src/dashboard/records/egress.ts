@@ -1,6 +1,6 @@
 import { AUDIT_FILE } from "#contracts/audit";
-import { parseObject } from "#contracts/json";
 import type { StampedLine } from "#history/segments";
+import { parseObject } from "#json/values";
 import { redactValue } from "#text/redact";
 import type { Egress, Page } from "../replies.ts";
 import { pageOf } from "./pages.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import type { RunnerAgent } from "../driver.ts";
 import { chatsOf } from "../shared/chat.ts";
 import { originOf, type Route, routesOf } from "../shared/models.ts";

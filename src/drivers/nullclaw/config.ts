@@ -1,4 +1,4 @@
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import type { RunnerAgent } from "../driver.ts";
 import { chatConfigs } from "../shared/chat-support.ts";
 import { originOf, routesOf } from "../shared/models.ts";

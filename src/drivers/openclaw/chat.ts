@@ -1,4 +1,4 @@
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import type { RunnerAgent, RunnerProblem } from "../driver.ts";
 import { allowList, type Chat, CREDENTIALS, chatsOf, type GroupRules, takesDirectMessages } from "../shared/chat.ts";
 import { type ChatSupport, type Connection, chatConfigs } from "../shared/chat-support.ts";

@@ -1,5 +1,5 @@
-import type { JsonObject } from "#contracts/json";
 import { splitRef } from "#contracts/providers";
+import type { JsonObject } from "#json/values";
 import type { RunnerAgent } from "../driver.ts";
 import { chatsOf } from "../shared/chat.ts";
 import { chainOf, embeddingModelOf } from "../shared/models.ts";

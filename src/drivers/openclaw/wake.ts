@@ -1,5 +1,5 @@
-import { isObject, objectsIn, parseObject, textOf } from "#contracts/json";
 import { SESSION_WORD, TURN_SECONDS, type Wake } from "#contracts/wake";
+import { isObject, objectsIn, parseObject, textOf } from "#json/values";
 import type { RunnerAgent, RunnerProblem } from "../driver.ts";
 import { type Destination, destinationOf } from "../shared/wakes.ts";
 

@@ -1,4 +1,4 @@
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import type { RunnerAgent } from "../driver.ts";
 import { allowList, type Chat, soleSenders } from "../shared/chat.ts";
 import { type ChatSupport, type Connection, chatConfigs } from "../shared/chat-support.ts";

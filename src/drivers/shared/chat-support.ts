@@ -1,5 +1,5 @@
 // A driver gives its runner's config for each platform, and says what the runner will really do with it.
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import type { RunnerAgent } from "../driver.ts";
 import { type Chat, chatsOf, type PlatformName, type Senders } from "./chat.ts";
 

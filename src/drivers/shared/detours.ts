@@ -1,4 +1,4 @@
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import type { RunnerAgent, RunnerProblem } from "../driver.ts";
 import { withSettings } from "./settings.ts";
 

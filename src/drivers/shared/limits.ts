@@ -1,4 +1,4 @@
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import type { Driver, RunnerAgent } from "../driver.ts";
 import { chatProblems } from "./chat-problems.ts";
 import type { ChatSupport } from "./chat-support.ts";

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "#contracts/json";
+import { isObject, type JsonObject } from "#json/values";
 import type { RunnerAgent } from "../driver.ts";
 
 /** A copy of `config` with `CONFIGURE` lines applied in order. A missing parent is made on the way. */

@@ -1,6 +1,6 @@
 import { request } from "node:http";
 import type { Duplex } from "node:stream";
-import { parseObject, textOf } from "#contracts/json";
+import { parseObject, textOf } from "#json/values";
 import { messageOf } from "#text/errors";
 import { EngineError } from "./containers.ts";
 

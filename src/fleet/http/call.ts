@@ -1,7 +1,7 @@
 import type { Static, TObject } from "typebox";
-import { checked } from "#contracts/check";
-import { parseObject } from "#contracts/json";
 import { parseSince } from "#contracts/time";
+import { checked } from "#json/checked";
+import { parseObject } from "#json/values";
 import { readBody } from "#serving/body";
 import { messageOf } from "#text/errors";
 import { suggest } from "#text/nearest";

@@ -1,5 +1,5 @@
 // What each agent's model last saw. Only the proxy has it, in memory, behind its admin port.
-import { isObject } from "#contracts/json";
+import { isObject } from "#json/values";
 import type { Settings } from "../settings.ts";
 import { askProxy } from "./ask-proxy.ts";
 

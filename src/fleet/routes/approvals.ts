@@ -5,7 +5,7 @@ import {
   DecisionRequest,
   type PendingApproval,
 } from "#contracts/approvals";
-import { checked } from "#contracts/check";
+import { checked } from "#json/checked";
 import type { ApiState } from "../api-state.ts";
 import { ApiError } from "../http/api-error.ts";
 import type { Call } from "../http/call.ts";

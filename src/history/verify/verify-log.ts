@@ -1,7 +1,7 @@
 import { basename } from "node:path";
-import { parseObject } from "#contracts/json";
 import type { Line } from "#files/line-file";
 import { JsonScanner } from "#json/scanner";
+import { parseObject } from "#json/values";
 import { linkOf, type StoredLink } from "../chained-log.ts";
 import { segmentNumbers, segmentsOf } from "../segments.ts";
 

@@ -1,5 +1,5 @@
 // What would change the server for all of its clients, or show one what another did, never reaches it.
-import { isObject, type JsonObject } from "#contracts/json";
+import { isObject, type JsonObject } from "#json/values";
 import type { Connection } from "../stdio/connect.ts";
 import { type Call, ERROR_CODES, failure, type Outcome } from "../stdio/json-rpc.ts";
 import { HANDSHAKE_REVISIONS, STATELESS_REVISION } from "../stdio/revisions.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import { messageOf } from "#text/errors";
 import { ERROR_CODES, failure, type Outcome, reply } from "../stdio/json-rpc.ts";
 

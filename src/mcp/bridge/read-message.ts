@@ -1,5 +1,5 @@
-import { isObject } from "#contracts/json";
 import { isExactNumber, parseExactObject } from "#json/exact";
+import { isObject } from "#json/values";
 import { bearerOf, isSameSecret } from "#serving/bearer";
 import { readBody } from "#serving/body";
 import { type Call, ERROR_CODES, metaOf } from "../stdio/json-rpc.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import { failure, reply } from "../stdio/json-rpc.ts";
 
 /** A request that the bridge turns down itself. */

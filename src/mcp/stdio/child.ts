@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import type { Subprocess } from "bun";
-import { isObject, type JsonObject } from "#contracts/json";
 import { parseExactObject } from "#json/exact";
+import { isObject, type JsonObject } from "#json/values";
 import type { Environment } from "#serving/environment";
 import { messageOf } from "#text/errors";
 import { type Call, ERROR_CODES, failure, metaOf, type Outcome, reply } from "./json-rpc.ts";

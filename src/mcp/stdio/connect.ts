@@ -1,5 +1,5 @@
-import { isObject, type JsonObject, textOf } from "#contracts/json";
 import { VERSION } from "#contracts/version";
+import { isObject, type JsonObject, textOf } from "#json/values";
 import { type CallOptions, type Child, Unanswered } from "./child.ts";
 import { type Call, metaOf, type Outcome } from "./json-rpc.ts";
 import { HANDSHAKE_REVISIONS, META_KEYS, STATELESS_REVISION, withEnvelope, withoutEnvelope } from "./revisions.ts";

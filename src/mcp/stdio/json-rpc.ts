@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "#contracts/json";
+import { isObject, type JsonObject } from "#json/values";
 
 export const ERROR_CODES = {
   parse: -32_700,

@@ -1,4 +1,4 @@
-import { type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { type JsonObject, objectsIn, textOf } from "#json/values";
 import type { Connection } from "./connect.ts";
 
 const MAX_PAGES = 1000;

@@ -1,6 +1,6 @@
 // MCP has two families of revisions. The older ones open with `initialize`; in the stateless one, every request
 // carries an envelope in its `_meta` that says who is asking.
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import { metaOf } from "./json-rpc.ts";
 
 export const STATELESS_REVISION = "2026-07-28";

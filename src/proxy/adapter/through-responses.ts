@@ -1,5 +1,5 @@
-import { type JsonObject, objectsIn, textOf } from "#contracts/json";
 import { parseExact } from "#json/exact";
+import { type JsonObject, objectsIn, textOf } from "#json/values";
 import { responses } from "../dialects/responses/dialect.ts";
 import type { Candidate } from "../routing/candidates.ts";
 import { isListed } from "../routing/model-list.ts";

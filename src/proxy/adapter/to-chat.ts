@@ -1,4 +1,4 @@
-import { type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { type JsonObject, objectsIn, textOf } from "#json/values";
 import { objectOf, textIn } from "../dialects/content.ts";
 
 /** A finished response as a chat completion. */

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { isObject, type JsonObject, objectsIn, textOf } from "#json/values";
 import { objectOf, textIn } from "../dialects/content.ts";
 import { badRequest, type ProxyError } from "../proxy-error.ts";
 import type { Turn } from "../turn/turn.ts";

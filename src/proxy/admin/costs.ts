@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import Type, { type Static } from "typebox";
-import { checked } from "#contracts/check";
 import { Journal } from "#files/journal";
+import { checked } from "#json/checked";
 import { tryToKeep } from "../agents/try-to-keep.ts";
 import type { Charge } from "../budget/charge.ts";
 import type { Candidate } from "../routing/candidates.ts";

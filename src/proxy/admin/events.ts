@@ -1,4 +1,4 @@
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import type { Agent } from "../agents/agent.ts";
 import { toUsd } from "../budget/timeline.ts";
 import type { ProxyState } from "../proxy-state.ts";

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { checked } from "#contracts/check";
 import { ProviderEntry, type ProviderKey } from "#contracts/providers";
+import { checked } from "#json/checked";
 import { Provider } from "../providers/provider.ts";
 import type { Providers } from "../providers/providers.ts";
 

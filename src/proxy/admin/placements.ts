@@ -1,5 +1,5 @@
-import { textOf } from "#contracts/json";
 import type { Placement } from "#contracts/snapshot";
+import { textOf } from "#json/values";
 import { textOfBlock } from "../context/blocks.ts";
 import type { Section } from "../context/section.ts";
 import { textIn } from "../dialects/content.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { objectsIn } from "#contracts/json";
 import type { Snapshot, SnapshotPart } from "#contracts/snapshot";
+import { objectsIn } from "#json/values";
 import type { Agent } from "../agents/agent.ts";
 import type { Section } from "../context/section.ts";
 import { textIn } from "../dialects/content.ts";

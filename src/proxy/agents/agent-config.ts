@@ -14,12 +14,12 @@ import {
   ServiceAuth,
   ToolManifest,
 } from "#contracts/agent-files";
-import { checked } from "#contracts/check";
 import { parseDuration } from "#contracts/duration";
 import { ModelRestriction, Quarantine } from "#contracts/governance";
-import type { JsonObject } from "#contracts/json";
 import { LAST_FORGET_FILE, LastForget } from "#contracts/memory";
 import { isMissing, parseJson, readText } from "#files/read";
+import { checked } from "#json/checked";
+import type { JsonObject } from "#json/values";
 import { messageOf } from "#text/errors";
 import { Seal } from "../egress/seal.ts";
 import type { Settings } from "../settings.ts";

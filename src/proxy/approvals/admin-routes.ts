@@ -1,5 +1,5 @@
 import { APPROVALS_PATH, type ApprovalList, Decision } from "#contracts/approvals";
-import { checked } from "#contracts/check";
+import { checked } from "#json/checked";
 import { messageOf } from "#text/errors";
 import type { Approvals } from "./approvals.ts";
 

@@ -1,6 +1,6 @@
 import type { ManagedTool } from "#contracts/agent-files";
 import type { Decided, Decision, PendingApproval, RecordedDecision } from "#contracts/approvals";
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import type { Turn } from "../turn/turn.ts";
 import { HeldCall, lapsed } from "./held-call.ts";
 import { shownArguments } from "./shown-arguments.ts";

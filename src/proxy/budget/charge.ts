@@ -1,5 +1,5 @@
 import { extractUsage, findProvider, type Usage } from "@pydantic/genai-prices";
-import { type JsonObject, objectsIn } from "#contracts/json";
+import { type JsonObject, objectsIn } from "#json/values";
 import { objectOf } from "../dialects/content.ts";
 import type { Assembler, Dialect } from "../dialects/dialect.ts";
 import type { ModelRequest } from "../request/model-request.ts";

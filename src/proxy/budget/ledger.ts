@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import type { JsonObject } from "#contracts/json";
 import { Journal } from "#files/journal";
 import { readHistory } from "#history/history-reader";
+import type { JsonObject } from "#json/values";
 import { type Amount, Timeline, toNanos } from "./timeline.ts";
 
 const LEDGER_FILE = "ledger.jsonl";

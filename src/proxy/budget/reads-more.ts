@@ -1,4 +1,4 @@
-import { objectsIn, textOf } from "#contracts/json";
+import { objectsIn, textOf } from "#json/values";
 import type { Dialect } from "../dialects/dialect.ts";
 import { FEATURE_FIELDS } from "../dialects/features.ts";
 import type { Message } from "../request/message.ts";

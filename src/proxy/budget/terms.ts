@@ -1,4 +1,4 @@
-import { type JsonObject, textOf } from "#contracts/json";
+import { type JsonObject, textOf } from "#json/values";
 import { objectOf } from "../dialects/content.ts";
 import type { ModelRequest } from "../request/model-request.ts";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { type JsonObject, objectsIn, textOf } from "#contracts/json";
 import { Journal } from "#files/journal";
-import { Allowance } from "#history/allowance";
+import { type JsonObject, objectsIn, textOf } from "#json/values";
+import { CacheShare } from "#serving/cache-share";
 import { tryToKeep } from "../agents/try-to-keep.ts";
 import { objectOf } from "../dialects/content.ts";
 import { Message, type Role } from "../request/message.ts";
@@ -25,8 +25,8 @@ export interface Addition {
   storedAs?: string;
 }
 
-const KEYS = new Allowance({ own: 96, pool: 8192 });
-const BYTES = new Allowance({ own: 1024 * 1024, pool: 16 * 1024 * 1024 });
+const KEYS = new CacheShare({ own: 96, pool: 8192 });
+const BYTES = new CacheShare({ own: 1024 * 1024, pool: 16 * 1024 * 1024 });
 const KEPT = "added context";
 /** Conversations that begin alike are told apart by the reply. */
 const MAX_VARIANTS = 8;

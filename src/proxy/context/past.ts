@@ -1,4 +1,4 @@
-import { objectsIn, textOf } from "#contracts/json";
+import { objectsIn, textOf } from "#json/values";
 import { endOfConversation, keyOfText } from "../request/conversation.ts";
 import type { Message } from "../request/message.ts";
 import type { Turn } from "../turn/turn.ts";

@@ -1,5 +1,5 @@
-import type { JsonObject } from "#contracts/json";
 import { parseExact } from "#json/exact";
+import type { JsonObject } from "#json/values";
 import { type Dialect, toMessage } from "../dialects/dialect.ts";
 import { ConversationKey, latestPrompt } from "../request/conversation.ts";
 import { identityOfReply, type Message } from "../request/message.ts";

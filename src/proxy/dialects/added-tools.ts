@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { isObject, type JsonObject, objectsIn, textOf } from "#json/values";
 import { badRequest } from "../proxy-error.ts";
 import { TOOL_FIELDS } from "./features.ts";
 

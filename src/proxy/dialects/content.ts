@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { isObject, type JsonObject, objectsIn, textOf } from "#json/values";
 import type { Failure } from "./dialect.ts";
 
 /** The text of a message's content, whether it is a string or a list of blocks. */

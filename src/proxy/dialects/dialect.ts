@@ -1,6 +1,6 @@
 // A dialect says where things sit in a request and what a reply's parts and events mean. It decides nothing.
 import type { ManagedTool } from "#contracts/agent-files";
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import type { ProxyError } from "../proxy-error.ts";
 import { Message } from "../request/message.ts";
 import type { ModelRequest } from "../request/model-request.ts";

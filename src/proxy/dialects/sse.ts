@@ -1,4 +1,4 @@
-import { type JsonObject, textOf } from "#contracts/json";
+import { type JsonObject, textOf } from "#json/values";
 
 export function frame(text: string, name?: string): string {
   const data = text.includes("\n") ? text.replaceAll("\n", "\ndata: ") : text;

@@ -1,5 +1,5 @@
-import { type JsonObject, objectsIn, parseObject, textOf } from "#contracts/json";
 import { type Memory, RECALL_LIMITS } from "#contracts/memory";
+import { type JsonObject, objectsIn, parseObject, textOf } from "#json/values";
 import { cutToBytes } from "#text/cut";
 import { redact } from "#text/redact";
 import { quoteMarkers } from "../context/quote-markers.ts";

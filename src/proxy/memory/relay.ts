@@ -1,6 +1,6 @@
 // A memory service is on a closed network with no published port, so `claw memory` reaches it from the proxy's
 // container: it runs `cllama -relay` there and speaks to it in lines. Each call is two, and is answered with one.
-import { type JsonObject, parseObject } from "#contracts/json";
+import { type JsonObject, parseObject } from "#json/values";
 import { messageOf } from "#text/errors";
 import { callService } from "../upstream/call-service.ts";
 

@@ -1,6 +1,6 @@
-import type { JsonObject } from "#contracts/json";
 import { Decoration } from "#contracts/policy";
 import { parseExact } from "#json/exact";
+import type { JsonObject } from "#json/values";
 import { textIn } from "../dialects/content.ts";
 import { toMessage } from "../dialects/dialect.ts";
 import type { Turn } from "../turn/turn.ts";

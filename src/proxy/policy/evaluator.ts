@@ -1,7 +1,7 @@
 import type { Static, TSchema } from "typebox";
-import { checked } from "#contracts/check";
-import { isObject, type JsonObject } from "#contracts/json";
+import { checked } from "#json/checked";
 import { parseExact } from "#json/exact";
+import { isObject, type JsonObject } from "#json/values";
 import { messageOf } from "#text/errors";
 import { DO_NOT_RETRY, ProxyError } from "../proxy-error.ts";
 import type { Stage, Turn } from "../turn/turn.ts";

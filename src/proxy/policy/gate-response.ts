@@ -1,5 +1,5 @@
-import { type JsonObject, parseObject } from "#contracts/json";
 import { ResponseVerdict } from "#contracts/policy";
+import { type JsonObject, parseObject } from "#json/values";
 import type { Answer, Turn } from "../turn/turn.ts";
 import type { HeaderMap } from "../upstream/headers.ts";
 import { ask, obey, tell, underPolicy } from "./evaluator.ts";

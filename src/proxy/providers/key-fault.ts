@@ -1,4 +1,4 @@
-import { parseObject } from "#contracts/json";
+import { parseObject } from "#json/values";
 import { failureOf } from "../dialects/content.ts";
 import type { KeyFault } from "./provider.ts";
 

@@ -1,5 +1,5 @@
-import type { JsonObject } from "#contracts/json";
 import { Piece } from "#json/piece";
+import type { JsonObject } from "#json/values";
 
 /** An `aside` is a note that a runner adds to one request and leaves out of the next. */
 export type Role = "system" | "user" | "assistant" | "tool" | "aside";

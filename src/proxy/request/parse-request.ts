@@ -1,6 +1,6 @@
-import { isObject, type JsonObject } from "#contracts/json";
 import type { Piece } from "#json/piece";
 import { JsonScanner, parseBytes } from "#json/scanner";
+import { isObject, type JsonObject } from "#json/values";
 import { cutToCharacters } from "#text/cut";
 import { badRequest } from "../proxy-error.ts";
 import { type Gist, Message } from "./message.ts";

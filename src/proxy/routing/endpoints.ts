@@ -1,4 +1,4 @@
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import { anthropic } from "../dialects/anthropic/dialect.ts";
 import { chat } from "../dialects/chat/dialect.ts";
 import type { Dialect } from "../dialects/dialect.ts";

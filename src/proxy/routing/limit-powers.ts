@@ -1,5 +1,5 @@
-import { isObject, type JsonObject, textOf } from "#contracts/json";
 import { parseExact } from "#json/exact";
+import { isObject, type JsonObject, textOf } from "#json/values";
 import type { Dialect } from "../dialects/dialect.ts";
 import { FEATURE_FIELDS } from "../dialects/features.ts";
 import { badRequest } from "../proxy-error.ts";

@@ -1,7 +1,7 @@
 // What spans say, in OpenTelemetry's conventions for generative AI. They hold no message, argument or error text.
 import { type Attributes, SpanKind } from "@opentelemetry/api";
 import type { AuditDetails, AuditType } from "#contracts/audit";
-import { type JsonObject, textOf } from "#contracts/json";
+import { type JsonObject, textOf } from "#json/values";
 import type { Call, Charge } from "../budget/charge.ts";
 import { toUsd } from "../budget/timeline.ts";
 import { ProxyError } from "../proxy-error.ts";

@@ -10,7 +10,7 @@ import {
 } from "@opentelemetry/api";
 import { parseTraceParent } from "@opentelemetry/core";
 import type { AuditDetails, AuditType } from "#contracts/audit";
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import type { Call, Charge } from "../budget/charge.ts";
 import type { Turn } from "../turn/turn.ts";
 import { type Operation, operationOf, roundOperation, turnOperation } from "./conventions.ts";

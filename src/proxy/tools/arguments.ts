@@ -1,6 +1,6 @@
 import { type OutputUnit, Validator } from "@cfworker/json-schema";
 import type { ManagedTool } from "#contracts/agent-files";
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import { messageOf } from "#text/errors";
 import { objectOf } from "../dialects/content.ts";
 import { isListed } from "../routing/model-list.ts";

@@ -1,7 +1,7 @@
 import type { ManagedTool } from "#contracts/agent-files";
 import type { TracedCall } from "#contracts/history";
-import { isObject, type JsonObject } from "#contracts/json";
 import { isExactNumber } from "#json/exact";
+import { isObject, type JsonObject } from "#json/values";
 import type { ToolResult } from "../dialects/dialect.ts";
 import { stopIfBarred } from "../turn/stop-if-barred.ts";
 import type { Turn } from "../turn/turn.ts";

@@ -1,6 +1,6 @@
 // A client retries a turn that failed, hung or died with the proxy. The retry goes on from the tools that have run.
 
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import type { Addition } from "../context/overlay.ts";
 import { type ToolResult, toMessage } from "../dialects/dialect.ts";
 import type { Message } from "../request/message.ts";

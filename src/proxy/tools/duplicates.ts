@@ -1,6 +1,6 @@
 import type { TracedCall } from "#contracts/history";
-import { isObject } from "#contracts/json";
 import { isExactNumber, parseExact } from "#json/exact";
+import { isObject } from "#json/values";
 import { type Envelope, failed } from "./envelope.ts";
 
 /** A call and its result, in a form that can be stored. */

@@ -1,5 +1,5 @@
 import type { ManagedTool } from "#contracts/agent-files";
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import { messageOf } from "#text/errors";
 import type { Turn } from "../turn/turn.ts";
 import { type Envelope, failed, withoutSecret } from "./envelope.ts";

@@ -1,4 +1,4 @@
-import { textOf } from "#contracts/json";
+import { textOf } from "#json/values";
 import { keyOfText } from "../request/conversation.ts";
 import type { Answer, Stage, Turn } from "../turn/turn.ts";
 

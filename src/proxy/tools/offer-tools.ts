@@ -1,5 +1,5 @@
 import type { ToolManifest } from "#contracts/agent-files";
-import { isObject, textOf } from "#contracts/json";
+import { isObject, textOf } from "#json/values";
 import { badRequest } from "../proxy-error.ts";
 import type { Stage, Turn } from "../turn/turn.ts";
 import { Toolbox } from "./toolbox.ts";

@@ -1,4 +1,4 @@
-import { type JsonObject, textOf } from "#contracts/json";
+import { type JsonObject, textOf } from "#json/values";
 import { usageOf } from "../budget/spend.ts";
 import { toMessage } from "../dialects/dialect.ts";
 import { endOfConversation } from "../request/conversation.ts";

@@ -1,5 +1,5 @@
 import { DEFAULT_TOOL_POLICY, type ManagedTool, type ToolManifest, type ToolPolicy } from "#contracts/agent-files";
-import { objectsIn, textOf } from "#contracts/json";
+import { objectsIn, textOf } from "#json/values";
 import type { Dialect } from "../dialects/dialect.ts";
 import { Field } from "../request/model-request.ts";
 

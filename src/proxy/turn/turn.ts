@@ -1,7 +1,7 @@
 import type { ToolManifest } from "#contracts/agent-files";
 import type { AuditDetails, AuditType } from "#contracts/audit";
 import type { MemoryOp, TracedRound } from "#contracts/history";
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import type { Agent } from "../agents/agent.ts";
 import type { AgentConfig, WindowedBudget } from "../agents/agent-config.ts";
 import { Spend } from "../budget/spend.ts";

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { type JsonObject, parseObject } from "#contracts/json";
+import { type JsonObject, parseObject } from "#json/values";
 import { joinBatch } from "#serving/batch";
 import { discard } from "#serving/discard";
 import { cutToCharacters } from "#text/cut";

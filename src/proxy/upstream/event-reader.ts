@@ -1,5 +1,5 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
-import { parseObject } from "#contracts/json";
+import { parseObject } from "#json/values";
 import type { Assembler, ReplyFormat, StreamRelay } from "../dialects/dialect.ts";
 import { reportedFailure, Unavailable } from "./failures.ts";
 import { TextRun } from "./text-runs.ts";

@@ -1,4 +1,4 @@
-import { textOf } from "#contracts/json";
+import { textOf } from "#json/values";
 import type { StreamRelay } from "../dialects/dialect.ts";
 import type { Turn } from "../turn/turn.ts";
 import type { Reply } from "./attempt.ts";

@@ -1,6 +1,6 @@
 import { StringDecoder } from "node:string_decoder";
-import { isObject, type JsonObject } from "#contracts/json";
 import { parseExact } from "#json/exact";
+import { isObject, type JsonObject } from "#json/values";
 import type { Assembler, Dialect, StreamRelay } from "../dialects/dialect.ts";
 import type { Turn } from "../turn/turn.ts";
 import { EventReader } from "./event-reader.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import type { TextDelta } from "../dialects/dialect.ts";
 
 /** OpenAI pads each event with random letters, so that its length gives nothing away. */

@@ -1,5 +1,5 @@
-import { isObject } from "#contracts/json";
 import { UserError } from "#diagnostics/user-error";
+import { isObject } from "#json/values";
 
 const SECRET_NAME = /(?:key|token|secret|password)s?(?:_\d+)?$/i;
 

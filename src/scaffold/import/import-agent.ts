@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, extname, join } from "node:path";
-import { isObject } from "#contracts/json";
 import { type Diagnostic, isError, startOf } from "#diagnostics/diagnostic";
 import { UserError } from "#diagnostics/user-error";
+import { isObject } from "#json/values";
 import { parseDotenv } from "#pod/dotenv";
 import { SourceFiles } from "#pod/source-files";
 import { messageOf } from "#text/errors";

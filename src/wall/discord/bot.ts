@@ -1,5 +1,5 @@
-import { parseObject } from "#contracts/json";
 import { VERSION } from "#contracts/version";
+import { parseObject } from "#json/values";
 import { positiveNumber } from "#serving/environment";
 import type { Channel } from "../channel.ts";
 import type { Message } from "../message.ts";

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { isObject, type JsonObject, objectsIn, textOf } from "#json/values";
 import { isId, type Message, oldestFirst } from "../message.ts";
 
 /** The messages in a reply from Discord, oldest first. */

@@ -1,5 +1,5 @@
-import { isObject, type JsonObject, textOf } from "#contracts/json";
 import { WALL_DEFAULTS } from "#contracts/wall";
+import { isObject, type JsonObject, textOf } from "#json/values";
 import type { Digest } from "../memory/channel-memory.ts";
 import type { Arguments } from "../requests/arguments.ts";
 import type { Caller } from "../requests/caller.ts";

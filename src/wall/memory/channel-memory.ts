@@ -1,6 +1,6 @@
 // The client of the operator's channel-memory service, which keeps messages for longer than the wall does.
 
-import { isObject, type JsonObject, objectsIn, parseObject, textOf } from "#contracts/json";
+import { isObject, type JsonObject, objectsIn, parseObject, textOf } from "#json/values";
 import { directFetch } from "#serving/direct-fetch";
 import type { Change } from "../channel.ts";
 import { handleOf, isId, type Message } from "../message.ts";

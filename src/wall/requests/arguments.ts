@@ -1,7 +1,7 @@
 import { parseDuration } from "#contracts/duration";
-import type { JsonObject } from "#contracts/json";
 import { parseSince } from "#contracts/time";
 import { isExactNumber } from "#json/exact";
+import type { JsonObject } from "#json/values";
 import { commaList } from "#serving/environment";
 import { badValue } from "./refusal.ts";
 

@@ -1,5 +1,5 @@
-import type { JsonObject } from "#contracts/json";
 import { parseExactObject } from "#json/exact";
+import type { JsonObject } from "#json/values";
 import { readBody } from "#serving/body";
 import { awarenessFeed } from "../feeds/awareness.ts";
 import { contextFeed } from "../feeds/context.ts";

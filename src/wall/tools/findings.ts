@@ -1,6 +1,7 @@
 // What the two retrieval tools share: their filters, and the form of their reply.
-import type { JsonObject } from "#contracts/json";
+
 import { MAX_TOOL_LIMIT, WALL_DEFAULTS } from "#contracts/wall";
+import type { JsonObject } from "#json/values";
 import { backfillStatus, type Channel, retainedCount, retainedSpan } from "../channel.ts";
 import { handleOf, type Message, oldestFirst } from "../message.ts";
 import type { Arguments } from "../requests/arguments.ts";

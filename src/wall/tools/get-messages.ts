@@ -1,4 +1,4 @@
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import type { Channel } from "../channel.ts";
 import { compareIds, isId, type Message, oldestFirst } from "../message.ts";
 import type { Arguments } from "../requests/arguments.ts";

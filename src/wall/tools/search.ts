@@ -1,4 +1,4 @@
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import { durationText } from "../feeds/text.ts";
 import type { Arguments } from "../requests/arguments.ts";
 import type { Caller } from "../requests/caller.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { checked } from "#contracts/check";
 import { Snapshot } from "#contracts/snapshot";
+import { checked } from "#json/checked";
 import { fakeProvider } from "../../support/fake-provider.ts";
 import { fakeService, feedOf, memoryOf } from "../../support/fake-service.ts";
 import { SECRET, startProxy } from "../../support/proxy.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
-import { checked } from "#contracts/check";
 import { RecallRequest, RetainRequest } from "#contracts/memory";
+import { checked } from "#json/checked";
 import { eventually } from "../../support/eventually.ts";
 import { fakeProvider, forever, providerError } from "../../support/fake-provider.ts";
 import { failing, fakeService, memoryOf } from "../../support/fake-service.ts";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import { isObject, objectsIn, textOf } from "#contracts/json";
 import type { Snapshot, SnapshotPart } from "#contracts/snapshot";
+import { isObject, objectsIn, textOf } from "#json/values";
 import { gistOf, type Passage, passageOf } from "../../passages.ts";
 import { useLive } from "../data/live.ts";
 import { bytes, counted, percent, words } from "../format.ts";

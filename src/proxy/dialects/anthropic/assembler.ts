@@ -1,5 +1,5 @@
-import { type JsonObject, objectsIn, textOf } from "#contracts/json";
 import { parseExact } from "#json/exact";
+import { type JsonObject, objectsIn, textOf } from "#json/values";
 import { objectOf } from "../content.ts";
 import type { Assembler } from "../dialect.ts";
 import { brokenCalls } from "./replies.ts";

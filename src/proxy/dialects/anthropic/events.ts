@@ -1,4 +1,4 @@
-import { type JsonObject, objectsIn } from "#contracts/json";
+import { type JsonObject, objectsIn } from "#json/values";
 
 export function eventsOf({ content, stop_reason, stop_sequence = null, ...message }: JsonObject): JsonObject[] {
   const blockEvents = objectsIn(content).flatMap((block, index) => {

@@ -1,4 +1,4 @@
-import { type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { type JsonObject, objectsIn, textOf } from "#json/values";
 import { refuseAddedTools } from "../added-tools.ts";
 import { objectOf, textIn } from "../content.ts";
 import type { RequestFormat } from "../dialect.ts";

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, objectsIn } from "#contracts/json";
+import { isObject, type JsonObject, objectsIn } from "#json/values";
 import type { Assembler } from "../dialect.ts";
 
 /** Fields that some providers repeat in every delta. All other strings arrive in parts. */

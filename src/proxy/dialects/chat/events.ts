@@ -1,4 +1,4 @@
-import { type JsonObject, objectsIn } from "#contracts/json";
+import { type JsonObject, objectsIn } from "#json/values";
 import { objectOf } from "../content.ts";
 
 export function eventsOf(reply: JsonObject): JsonObject[] {

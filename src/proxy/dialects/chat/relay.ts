@@ -1,4 +1,4 @@
-import { type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { type JsonObject, objectsIn, textOf } from "#json/values";
 import type { ProxyError } from "../../proxy-error.ts";
 import { objectOf } from "../content.ts";
 import type { RelayOptions, StreamEvent, StreamRelay } from "../dialect.ts";

@@ -1,4 +1,4 @@
-import { type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { type JsonObject, objectsIn, textOf } from "#json/values";
 import { argumentsOf, failureOf, objectOf, sumOf, textIn, withoutLeading } from "../content.ts";
 import type { ReplyFormat } from "../dialect.ts";
 

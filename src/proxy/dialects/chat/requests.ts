@@ -1,4 +1,4 @@
-import { isObject, objectsIn, textOf } from "#contracts/json";
+import { isObject, objectsIn, textOf } from "#json/values";
 import type { Role } from "../../request/message.ts";
 import { Field } from "../../request/model-request.ts";
 import { objectOf, textIn } from "../content.ts";

@@ -1,4 +1,4 @@
-import { type JsonObject, objectsIn, textOf } from "#contracts/json";
+import { type JsonObject, objectsIn, textOf } from "#json/values";
 import { objectOf } from "../content.ts";
 import type { Assembler } from "../dialect.ts";
 

@@ -1,4 +1,4 @@
-import { type JsonObject, objectsIn } from "#contracts/json";
+import { type JsonObject, objectsIn } from "#json/values";
 
 export function eventsOf(response: JsonObject): JsonObject[] {
   const itemEvents = objectsIn(response.output).flatMap((item, output_index) =>

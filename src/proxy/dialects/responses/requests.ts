@@ -1,4 +1,4 @@
-import { type JsonObject, textOf } from "#contracts/json";
+import { type JsonObject, textOf } from "#json/values";
 import { type Gist, Message } from "../../request/message.ts";
 import { refuseAddedTools } from "../added-tools.ts";
 import { textIn } from "../content.ts";

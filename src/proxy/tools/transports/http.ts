@@ -1,6 +1,6 @@
-import type { JsonObject } from "#contracts/json";
 import { WALL_SERVICE } from "#contracts/wall";
 import { isExactNumber } from "#json/exact";
+import type { JsonObject } from "#json/values";
 import { directFetch } from "#serving/direct-fetch";
 import { messageOf } from "#text/errors";
 import { type Envelope, failed, payloadOf, succeeded } from "../envelope.ts";

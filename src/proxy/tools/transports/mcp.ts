@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "#contracts/json";
+import { isObject, type JsonObject } from "#json/values";
 import type { McpClient } from "#mcp/client";
 import { cutToCharacters } from "#text/cut";
 import type { Agent } from "../../agents/agent.ts";

@@ -1,5 +1,5 @@
 import type { ManagedTool } from "#contracts/agent-files";
-import type { JsonObject } from "#contracts/json";
+import type { JsonObject } from "#json/values";
 import type { Agent } from "../../agents/agent.ts";
 import type { Envelope } from "../envelope.ts";
 

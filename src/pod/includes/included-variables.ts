@@ -1,10 +1,10 @@
 // An included project can have variables of its own. The generated file has only the pod's, so they are settled here.
 import type { Place } from "#diagnostics/diagnostic";
-import { parseDotenv } from "./dotenv.ts";
-import { shown } from "./paths.ts";
-import type { Project } from "./project.ts";
-import { mapChildren, pairs, type Tree } from "./tree.ts";
-import { interpolate, type Variables } from "./variables.ts";
+import { parseDotenv } from "../dotenv.ts";
+import { shown } from "../paths.ts";
+import type { Project } from "../project.ts";
+import { mapChildren, pairs, type Tree } from "../tree.ts";
+import { interpolate, type Variables } from "../variables.ts";
 
 /** A service's keys whose values are names, paths and numbers, and so can be written into the generated file. */
 const HOLDS_NO_SECRET = new Set([

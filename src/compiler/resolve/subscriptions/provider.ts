@@ -1,8 +1,8 @@
 // What tools, feeds and memory have in common: each is taken from another service's descriptor.
 import { blocking, type Diagnostic, type Place } from "#diagnostics/diagnostic";
 import type { Service } from "#pod/pod";
-import type { Description, ServiceFacts } from "../facts.ts";
-import type { Resolving } from "./resolving.ts";
+import type { Description, ServiceFacts } from "../../facts.ts";
+import type { Resolving } from "../resolving.ts";
 
 /** The description of a service from which an agent wants something. Its absence is reported. */
 export function descriptionOf(

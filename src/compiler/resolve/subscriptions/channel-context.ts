@@ -4,8 +4,8 @@ import type { Feed, ManagedTool } from "#contracts/agent-files";
 import type { Handle } from "#contracts/chat";
 import { MAX_TOOL_LIMIT, WALL_DEFAULTS, WALL_SERVICE, WALL_URL } from "#contracts/wall";
 import type { Service } from "#pod/pod";
-import type { Resolving } from "./resolving.ts";
-import { asBearer } from "./subscriptions.ts";
+import type { Resolving } from "../resolving.ts";
+import { asBearer } from "./provider.ts";
 
 const text = (description: string): object => ({ type: "string", description });
 const texts = (description: string): object => ({ type: "array", items: { type: "string" }, description });

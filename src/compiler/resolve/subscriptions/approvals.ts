@@ -2,7 +2,7 @@ import type { ManagedTool } from "#contracts/agent-files";
 import { DEFAULT_APPROVAL_TIMEOUT_MS } from "#contracts/approvals";
 import type { Service } from "#pod/pod";
 import { suggest } from "#text/nearest";
-import type { Resolving } from "./resolving.ts";
+import type { Resolving } from "../resolving.ts";
 
 /** Marks the tools that any entry lists under `approve`. A name that fits none is an error, not a tool left unguarded. */
 export function withApprovals(tools: ManagedTool[], agent: Service, { report }: Resolving): ManagedTool[] {

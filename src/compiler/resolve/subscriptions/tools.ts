@@ -5,11 +5,11 @@ import type { Place, Placed } from "#diagnostics/diagnostic";
 import type { Service } from "#pod/pod";
 import { urlOf } from "#pod/service-url";
 import { suggest } from "#text/nearest";
+import { findService, type Resolving } from "../resolving.ts";
 import { withApprovals } from "./approvals.ts";
 import { clawdiTools, isAddedClawdi } from "./clawdi.ts";
 import { fleetTools } from "./fleet-tools.ts";
-import { findService, type Resolving } from "./resolving.ts";
-import { asBearer, bearerToken, descriptionOf, reportUndescribed } from "./subscriptions.ts";
+import { asBearer, bearerToken, descriptionOf, reportUndescribed } from "./provider.ts";
 import { schemaFaults } from "./tool-schema.ts";
 
 const ALL = "all";

@@ -1,5 +1,5 @@
 /** A limit on a cache that each agent has: so much for itself, and an equal part of a pool. A lone agent gets it all. */
-export class Allowance {
+export class CacheShare {
   private readonly own: number;
   private readonly pool: number;
   private members = 0;

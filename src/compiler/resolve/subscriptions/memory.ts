@@ -1,9 +1,9 @@
 import type { MemoryManifest } from "#contracts/agent-files";
 import type { Service } from "#pod/pod";
 import { urlOf } from "#pod/service-url";
+import { findService, type Resolving } from "../resolving.ts";
 import { clawdiMemory, isAddedClawdi } from "./clawdi.ts";
-import { findService, type Resolving } from "./resolving.ts";
-import { asBearer, bearerToken, descriptionOf, reportUndescribed } from "./subscriptions.ts";
+import { asBearer, bearerToken, descriptionOf, reportUndescribed } from "./provider.ts";
 
 export function resolveMemory(agent: Service, resolving: Resolving): MemoryManifest | undefined {
   if (!agent.block.memory) return undefined;

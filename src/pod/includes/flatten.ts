@@ -1,11 +1,11 @@
 import { dirname, join } from "node:path";
 import type { Report } from "#diagnostics/diagnostic";
+import { type ComposeFile, openComposeFile, type Project, pathIn } from "../project.ts";
+import { child, entries, items, mapChildren, oneOrMany, plain, type Tree, text, withChild } from "../tree.ts";
 import { mergeService } from "./compose-merge.ts";
 import { resolveExtends } from "./extends.ts";
 import { settleVariables, withEnvFiles } from "./included-variables.ts";
-import { type ComposeFile, openComposeFile, type Project, pathIn } from "./project.ts";
 import { REMOTE } from "./rebase.ts";
-import { child, entries, items, mapChildren, oneOrMany, plain, type Tree, text, withChild } from "./tree.ts";
 
 const SECTIONS = ["services", "networks", "volumes", "secrets", "configs", "models"];
 /** What an include is taken to cost at the least, which allows a thousand of them. */

@@ -5,9 +5,9 @@ import type { Place } from "#diagnostics/diagnostic";
 import type { Service } from "#pod/pod";
 import { urlOf } from "#pod/service-url";
 import { suggest } from "#text/nearest";
-import { tokenHeldBy } from "./principals.ts";
-import { findService, type Resolving } from "./resolving.ts";
-import { bearerToken, unknownDescriptor } from "./subscriptions.ts";
+import { tokenHeldBy } from "../principals.ts";
+import { findService, type Resolving } from "../resolving.ts";
+import { bearerToken, unknownDescriptor } from "./provider.ts";
 
 type Offer = Required<Pick<Feed, "name" | "source" | "path" | "ttl">>;
 

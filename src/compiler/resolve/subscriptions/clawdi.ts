@@ -3,8 +3,8 @@ import type { ManagedTool, MemoryManifest } from "#contracts/agent-files";
 import { CLAWDI_PORT, CLAWDI_SERVICE, CLAWDI_TOOLS } from "#contracts/clawdi";
 import type { Placed } from "#diagnostics/diagnostic";
 import { suggest } from "#text/nearest";
-import type { Resolving } from "./resolving.ts";
-import { asBearer } from "./subscriptions.ts";
+import type { Resolving } from "../resolving.ts";
+import { asBearer } from "./provider.ts";
 
 const BASE_URL = `http://${CLAWDI_SERVICE}:${CLAWDI_PORT}`;
 /** It hands a model a secret, so `all` does not include it. */

@@ -1,6 +1,6 @@
 // Paths in an included or extended file are relative to that file. The generated file lies beside the pod file.
-import { child, mapChildren, pairs, type Tree, text, withChild } from "./tree.ts";
-import { interpolate, type Variables } from "./variables.ts";
+import { child, mapChildren, pairs, type Tree, text, withChild } from "../tree.ts";
+import { interpolate, type Variables } from "../variables.ts";
 
 export const REMOTE = /^(?:[\w+-]+:\/\/|git@|github\.com\/|service:)/;
 

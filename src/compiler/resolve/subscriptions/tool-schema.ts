@@ -1,5 +1,5 @@
 // Valid JSON Schema that a model provider refuses all the same. One such tool fails the agent's every request.
-import { isObject, type JsonObject } from "#contracts/json";
+import { isObject, type JsonObject } from "#json/values";
 import type { Path } from "#pod/tree";
 
 type Fault = [path: Path, fault: string];

@@ -1,6 +1,6 @@
 // Compose's rules for laying one definition of a service over another.
-import { child, entries, items, mapChildren, oneOrMany, pairs, plain, type Tree, text, withChild } from "./tree.ts";
-import { parseVolume } from "./volumes.ts";
+import { child, entries, items, mapChildren, oneOrMany, pairs, plain, type Tree, text, withChild } from "../tree.ts";
+import { parseVolume } from "../volumes.ts";
 
 const REPLACED = new Set(["command", "entrypoint", "healthcheck.test"]);
 const LIST_OR_MAP = new Set([

@@ -14,8 +14,8 @@ import {
 import type { Place, Placed } from "#diagnostics/diagnostic";
 import type { Service } from "#pod/pod";
 import { suggest } from "#text/nearest";
-import type { Resolving } from "./resolving.ts";
-import { asBearer } from "./subscriptions.ts";
+import type { Resolving } from "../resolving.ts";
+import { asBearer } from "./provider.ts";
 
 interface FleetTool {
   verb: Verb;
