@@ -24,7 +24,7 @@ const CHARACTERS_PER_VALUE = 64;
 const MAX_DEPTH = 100;
 
 const INDENT_HINT =
-  "line up the keys of a block under one another: this line, or one just above it, is indented wrongly";
+  "line up the keys of a block under one another: this line, or one next to it, is indented wrongly";
 const SYNTAX_HINTS: Partial<Record<ErrorCode, string>> = {
   MULTIPLE_DOCS: "remove the `---`",
   TAB_AS_INDENT: "indent with spaces",
