@@ -23,8 +23,7 @@ const MAX_VALUES = 2_000_000;
 const CHARACTERS_PER_VALUE = 64;
 const MAX_DEPTH = 100;
 
-const INDENT_HINT =
-  "line up the keys of a block under one another: this line, or one next to it, is indented wrongly";
+const INDENT_HINT = "line up the keys of a block under one another: this line, or one next to it, is indented wrongly";
 const SYNTAX_HINTS: Partial<Record<ErrorCode, string>> = {
   MULTIPLE_DOCS: "remove the `---`",
   TAB_AS_INDENT: "indent with spaces",

@@ -241,6 +241,17 @@ withEngine("a pod's life", () => {
       });
     }));
 
+  test("a service is still found by its name once its network has moved, as it does with the pod's folder", async () => {
+    rmSync(pod.path(".claw-state/subnets.json"));
+
+    const { containers } = await pod.json("plan");
+    await pod.up();
+
+    expect(containers).toContainEqual({ service: "provider", action: "restart", reasons: ["networks"] });
+    const { Networks } = (await pod.inspect("provider")).NetworkSettings;
+    expect(Networks[`${pod.name}_claw-to-provider`].Aliases).toContain("provider");
+  });
+
   test("a copy of its folder is a pod of its own", async () => {
     await using copy = testPod();
     for (const name of ["claw-pod.yml", ".env", ".claw-state"])

@@ -40,6 +40,7 @@ export function composeDocument(layout: Layout, secrets: SecretDelivery): Compos
       written: mapOf(mapOf(written)[workload.service]),
       declared: declared.get(workload.service),
       networks: networks.filter(({ members }) => members.has(workload.name)).map(({ name }) => name),
+      subnets: subnets.byNetwork,
       isCalled: called.has(workload.name),
       addresses: subnets.addresses ?? {},
       files: filesByReader.get(workload.name) ?? [],

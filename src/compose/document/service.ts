@@ -24,6 +24,8 @@ export interface Surroundings {
   written: JsonObject;
   declared: Service | undefined;
   networks: string[];
+  /** By closed network. */
+  subnets: Record<string, string>;
   /** Whether anything is granted a way to it. */
   isCalled: boolean;
   addresses: Addresses;
@@ -39,6 +41,7 @@ export interface Surroundings {
 }
 
 export const FILES_LABEL = "claw.files";
+export const SUBNETS_LABEL = "claw.subnets";
 
 /** One workload as a Compose service: our defaults, then what the operator wrote, then what must hold. */
 export function composeService(workload: Workload, surroundings: Surroundings): JsonObject {
@@ -49,7 +52,11 @@ export function composeService(workload: Workload, surroundings: Surroundings): 
     ...written,
     ...withoutUndefined({
       ...imageKeys(workload, surroundings),
-      labels: withValues(written.labels, { ...workload.labels, ...filesLabel(surroundings.files) }),
+      labels: withValues(written.labels, {
+        ...workload.labels,
+        ...filesLabel(surroundings.files),
+        ...subnetsLabel(surroundings),
+      }),
       ...environmentKeys(workload, surroundings),
       ...mountKeys(workload, written, engine),
       ...(workload.confinement && confinementKeys(workload.confinement, written)),
@@ -78,6 +85,12 @@ function filesLabel(files: PlannedFile[]): Record<string, string> {
   const readAtStart = files.filter((file) => !file.live);
   if (readAtStart.length === 0) return {};
   return { [FILES_LABEL]: digest(readAtStart.flatMap((file) => [file.path, file.content, `${file.executable}`])) };
+}
+
+/** Compose joins a container that it keeps to a network that it makes anew without its name, so none may be kept. */
+function subnetsLabel({ networks, subnets }: Surroundings): Record<string, string> {
+  const own = networks.flatMap((name) => subnets[name] ?? []);
+  return own.length > 0 ? { [SUBNETS_LABEL]: own.sort().join(",") } : {};
 }
 
 function environmentKeys(workload: Workload, { written, secrets }: Surroundings): JsonObject {

@@ -1,7 +1,8 @@
 import type { ImageInfo } from "#compiler/sources";
 import type { JsonObject } from "#json/values";
 import type { Layout } from "../document/compose-file.ts";
-import { FILES_LABEL } from "../document/service.ts";
+import { mapOf } from "../document/merging.ts";
+import { FILES_LABEL, SUBNETS_LABEL } from "../document/service.ts";
 import { type Container, isRunning, projectContainers, refuseAnotherFolders } from "../engine/containers.ts";
 import { roleImage } from "../engine/role-images.ts";
 import { type Applied, appliedFile } from "../host/applied.ts";
@@ -68,10 +69,17 @@ function differingKeys(before: JsonObject, after: JsonObject): string[] {
   const keys = new Set([...Object.keys(before), ...Object.keys(after)]);
   return [...keys.difference(HARMLESS_KEYS)]
     .filter((key) => !Bun.deepEquals(before[key], after[key]))
-    .map((key) => (key === "labels" && onlyFilesDiffer(before, after) ? "files" : key));
+    .flatMap((key) => (key === "labels" ? differingLabels(before, after) : key));
 }
 
-function onlyFilesDiffer(before: JsonObject, after: JsonObject): boolean {
-  const others = ({ labels }: JsonObject): JsonObject => ({ ...(labels as JsonObject), [FILES_LABEL]: "" });
-  return Bun.deepEquals(others(before), others(after));
+/** Our own labels stand for other things. */
+const LABEL_MEANINGS = new Map([
+  [FILES_LABEL, "files"],
+  [SUBNETS_LABEL, "networks"],
+]);
+
+function differingLabels(before: JsonObject, after: JsonObject): string[] {
+  const [one, other] = [mapOf(before.labels), mapOf(after.labels)];
+  const differing = Object.keys({ ...one, ...other }).filter((label) => one[label] !== other[label]);
+  return differing.map((label) => LABEL_MEANINGS.get(label) ?? "labels");
 }
