@@ -1,11 +1,10 @@
 import { dirname } from "node:path";
-import { dig, textOf } from "#json/values";
-import { messageOf } from "#text/errors";
+import { codeOf, messageOf } from "#text/errors";
 import { Refusal } from "./refusal.ts";
 
 /** What the operator can do about a failure of one of clawdi's files, or of its disk. Any other error is returned as it is. */
 export function explained(error: unknown, path: string): unknown {
-  const hint = wayOut(textOf(dig(error, "code")), dirname(path));
+  const hint = wayOut(codeOf(error), dirname(path));
   return hint ? new Refusal("unavailable", `cannot use ${path}: ${messageOf(error)}`, hint) : error;
 }
 

@@ -6,6 +6,7 @@ import { UserError } from "#diagnostics/user-error";
 import { writeAtomically } from "#files/atomic";
 import { tryLock } from "#files/lock";
 import { readJson } from "#files/read";
+import { prettyJson } from "#json/pretty";
 import { messageOf } from "#text/errors";
 import { explained } from "./disk-trouble.ts";
 
@@ -44,7 +45,7 @@ export class HomeFile<Schema extends TSchema> {
       using _lock = waitForLock(`${path}.lock`);
       const content = this.read();
       const result = change(content);
-      writeAtomically(path, `${JSON.stringify(content, null, 2)}\n`, 0o600);
+      writeAtomically(path, prettyJson(content), 0o600);
       return result;
     } catch (error) {
       throw explained(error, path);

@@ -1,7 +1,7 @@
 import { VERSION } from "#contracts/version";
 import { UserError } from "#diagnostics/user-error";
 import { isDiskFull } from "#files/disk";
-import { messageOf } from "#text/errors";
+import { codeOf, messageOf } from "#text/errors";
 import type { Located } from "./command.ts";
 import { COMPLETE } from "./completion/scripts.ts";
 import { asksForHelp, findCommand } from "./find-command.ts";
@@ -46,7 +46,7 @@ async function dispatch(root: Located, words: string[]): Promise<unknown> {
 function wayOutOf(error: unknown): string | undefined {
   if (error instanceof UserError) return error.hint;
   if (isDiskFull(error)) return "free some room on that disk, then run the command again";
-  const code = error instanceof Error && "code" in error ? `${error.code}` : "";
-  const isDiskTrouble = /^(EACCES|EPERM|EROFS|SQLITE_CANTOPEN|SQLITE_READONLY)$/.test(code);
+
+  const isDiskTrouble = /^(EACCES|EPERM|EROFS|SQLITE_CANTOPEN|SQLITE_READONLY)$/.test(codeOf(error));
   return isDiskTrouble ? "check that this user may read and write there" : undefined;
 }

@@ -1,3 +1,5 @@
+import { codeOf } from "#text/errors";
+
 const BATCH_CHARACTERS = 64 * 1024;
 
 /** Prints any amount of text in flat memory, and stops without complaint when the reader does, as `head` will. */
@@ -16,6 +18,6 @@ export async function printAll(parts: Iterable<string>): Promise<void> {
 
 /** Any other failure, such as a full disk, must not pass for a whole export. */
 function isClosed(error: unknown): boolean {
-  if (error instanceof Error && !("code" in error && error.code === "EPIPE")) throw error;
+  if (error instanceof Error && codeOf(error) !== "EPIPE") throw error;
   return Boolean(error);
 }

@@ -1,12 +1,12 @@
 import type { Plan } from "#compiler/plan";
 import { type Diagnostic, startOf } from "#diagnostics/diagnostic";
 import type { JsonObject } from "#json/values";
+import { objectOf } from "#json/values";
 import { shown } from "#pod/paths";
 import type { Pod } from "#pod/pod";
 import { child } from "#pod/tree";
 import { messageOf } from "#text/errors";
 import { volumeDefinitions } from "./document/compose-file.ts";
-import { mapOf } from "./document/merging.ts";
 import { Compose, type ComposeDocument, literal } from "./engine/compose-command.ts";
 import { hasDocker, tryDocker } from "./engine/docker.ts";
 import { networksOf } from "./networks/networks.ts";
@@ -38,7 +38,7 @@ export async function composeFaults(pod: Pod, plan: Plan): Promise<Diagnostic[]>
 
 /** The operator's document, with a stand-in for each thing that `up` adds and that it may therefore name. */
 function asWritten({ compose, services }: Pod, plan: Plan): ComposeDocument {
-  const section = (name: string): JsonObject => mapOf(compose[name]);
+  const section = (name: string): JsonObject => objectOf(compose[name]);
   const written = section("services") as Record<string, JsonObject>;
   return {
     ...compose,

@@ -1,10 +1,11 @@
 import { statfsSync } from "node:fs";
+import { codeOf } from "#text/errors";
 
 /** With less than this, some writes already fail. */
 const LEAST_FREE_BYTES = 1024 * 1024;
 
 export function isDiskFull(error: unknown): error is Error {
-  return error instanceof Error && "code" in error && /^(ENOSPC|EDQUOT|SQLITE_FULL)$/.test(`${error.code}`);
+  return /^(ENOSPC|EDQUOT|SQLITE_FULL)$/.test(codeOf(error));
 }
 
 /** For a user other than root, as all of our roles are. */

@@ -1,4 +1,5 @@
 import { Database } from "bun:sqlite";
+import { codeOf } from "#text/errors";
 
 /**
  * Takes a lock until disposed; undefined if another process has it.
@@ -13,7 +14,7 @@ export function tryLock(path: string): Disposable | undefined {
     return lock;
   } catch (error) {
     lock.close();
-    if (error instanceof Error && "code" in error && error.code === "SQLITE_BUSY") return undefined;
+    if (codeOf(error) === "SQLITE_BUSY") return undefined;
     throw error;
   }
 }

@@ -4,6 +4,8 @@ import Type from "typebox";
 import { Budget } from "#contracts/agent-files";
 import { type ModelRestriction, Quarantine } from "#contracts/governance";
 import { checked } from "#json/checked";
+import { prettyJson } from "#json/pretty";
+import { withoutBlanks } from "#json/values";
 import { writeAtomically } from "./atomic.ts";
 import { readJson } from "./read.ts";
 
@@ -25,9 +27,7 @@ export class Overrides {
   budget(name: string): Partial<Budget> {
     const path = this.path(name, "budget");
     const stored = readJson(Type.Record(Type.String(), Type.Unknown()), path) ?? {};
-    // To the proxy, a null or empty field is one that is left out.
-    const given = Object.entries(stored).filter(([, value]) => value !== null && value !== "");
-    return checked(Type.Partial(Budget), Object.fromEntries(given), path);
+    return checked(Type.Partial(Budget), withoutBlanks(stored), path);
   }
 
   isQuarantined(name: string): boolean {
@@ -45,7 +45,7 @@ export class Overrides {
 
   write(name: string, kind: OverrideKind, content: Partial<Budget> | ModelRestriction | Quarantine): void {
     mkdirSync(join(this.root, name), { recursive: true });
-    writeAtomically(this.path(name, kind), `${JSON.stringify(content, null, 2)}\n`, 0o644);
+    writeAtomically(this.path(name, kind), prettyJson(content), 0o644);
   }
 
   lift(name: string, kind: OverrideKind): void {

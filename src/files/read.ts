@@ -1,11 +1,12 @@
 import { readFileSync } from "node:fs";
 import type { Static, TSchema } from "typebox";
 import { checked } from "#json/checked";
+import { codeOf } from "#text/errors";
 
 const utf8 = new TextDecoder();
 
 export function isMissing(error: unknown): boolean {
-  return error instanceof Error && "code" in error && (error.code === "ENOENT" || error.code === "ENOTDIR");
+  return ["ENOENT", "ENOTDIR"].includes(codeOf(error));
 }
 
 /** A file's text without its byte-order mark; undefined if there is no such file. Other failures throw. */

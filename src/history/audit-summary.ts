@@ -1,4 +1,5 @@
 import type { AuditEvent } from "#contracts/audit";
+import { compareText } from "#text/order";
 
 const COUNTERS = [
   "requests",
@@ -59,7 +60,7 @@ export class AuditSummary {
   }
 
   result(): PodSummary {
-    const agents = [...this.agents.values()].sort((a, b) => (a.claw_id < b.claw_id ? -1 : 1));
+    const agents = [...this.agents.values()].sort((a, b) => compareText(a.claw_id, b.claw_id));
     const totals = counters((name) => roundUsd(agents.reduce((sum, agent) => sum + agent[name], 0)));
     return { agents, ...totals };
   }

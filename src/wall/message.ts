@@ -1,3 +1,5 @@
+import { compareText } from "#text/order";
+
 export interface Message {
   id: string;
   channel: string;
@@ -11,8 +13,7 @@ export interface Message {
 
 /** Discord's ids rise with time in all channels alike, and are too long for a number. */
 export function compareIds(one: string, other: string): number {
-  if (one.length !== other.length) return one.length - other.length;
-  return one < other ? -1 : Number(one > other);
+  return one.length - other.length || compareText(one, other);
 }
 
 export function oldestFirst(one: Message, other: Message): number {

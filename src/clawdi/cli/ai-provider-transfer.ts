@@ -4,6 +4,7 @@ import { defineCommand } from "#command-line/command";
 import { printJson } from "#command-line/output";
 import { UserError } from "#diagnostics/user-error";
 import { checked } from "#json/checked";
+import { prettyJson } from "#json/pretty";
 import { parseObject } from "#json/values";
 import { messageOf } from "#text/errors";
 import { hermesProviders, openClawProviders } from "../providers/agent-providers.ts";
@@ -40,7 +41,7 @@ export const exportCatalog = defineCommand({
         throw new UserError("keys are only exported encrypted", "add --secret-passphrase");
       exported.encrypted_secrets = encryptSecrets(exported.providers, passphraseIn(args["secret-passphrase-env"]));
     }
-    if (args.out) writePrivately(args.out, `${JSON.stringify(exported, null, 2)}\n`);
+    if (args.out) writePrivately(args.out, prettyJson(exported));
     else printJson(exported);
   },
 });

@@ -4,6 +4,7 @@ import { countFlag } from "#command-line/flag-values";
 import { log } from "#command-line/log";
 import { printJson, printRows } from "#command-line/output";
 import { printAll } from "#command-line/stream-output";
+import { prettyJson } from "#json/pretty";
 import { printable } from "#text/printable";
 import { connect } from "../connect.ts";
 import { addMemory } from "../memory/operations.ts";
@@ -69,7 +70,7 @@ const read = defineCommand({
   args: { id: word(ANY_ID), ...jsonFlag },
   async run({ args }) {
     const whole = await connect()(readSession, { reference: args.id });
-    const text = args.json ? `${JSON.stringify(whole, null, 2)}\n` : sessionMarkdown(whole);
+    const text = args.json ? prettyJson(whole) : sessionMarkdown(whole);
     await printAll([text.replace(/[^\n\t]+/g, printable)]);
   },
 });

@@ -2,7 +2,7 @@
 import Type from "typebox";
 import { type ForgetReply, ForgetRequest, RecallRequest } from "#contracts/memory";
 import { parseTime } from "#contracts/time";
-import { bearerOf, isSameSecret } from "#serving/bearer";
+import { hasBearer } from "#serving/bearer";
 import { AGENT_SCOPES } from "../access/caller.ts";
 import { jsonOf, type Route, type Visit } from "../http/route.ts";
 import { accepted } from "../input.ts";
@@ -56,7 +56,7 @@ function podRoute(path: string, answer: (body: unknown, visit: Visit) => object 
     method: "POST",
     path,
     async handle(visit) {
-      if (!isSameSecret(bearerOf(visit.request.headers) ?? "", process.env.CLAWDI_POD_TOKEN ?? "")) {
+      if (!hasBearer(visit.request.headers, process.env.CLAWDI_POD_TOKEN ?? "")) {
         throw new Refusal("unauthorized", "this is for a pod's proxy", "send CLAWDI_POD_TOKEN as the bearer token");
       }
       return Response.json(await answer(await jsonOf(visit.request), visit));

@@ -1,5 +1,5 @@
 // Reads the providers that an agent is already set up with. A key in its config is never copied.
-import { dig, isObject, type JsonObject, objectsIn, textOf } from "#json/values";
+import { dig, isObject, type JsonObject, objectOf, objectsIn, textOf } from "#json/values";
 import { slugOf } from "../projects/projects.ts";
 import { type ApiMode, PROVIDER_TYPES, type Provider } from "./catalog.ts";
 
@@ -64,7 +64,5 @@ function variableIn(key: unknown): string | undefined {
 }
 
 function named(section: unknown): [string, JsonObject][] {
-  return Object.entries(isObject(section) ? section : {}).flatMap(([name, entry]) =>
-    isObject(entry) ? [[name, entry]] : [],
-  );
+  return Object.entries(objectOf(section)).flatMap(([name, entry]) => (isObject(entry) ? [[name, entry]] : []));
 }

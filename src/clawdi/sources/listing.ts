@@ -1,3 +1,4 @@
+import { compareText } from "#text/order";
 import type { Transcript } from "../sessions/session.ts";
 import { summaryOf } from "../sessions/storing.ts";
 import type { LocalAgent } from "./agent-homes.ts";
@@ -25,7 +26,7 @@ export function newestSessions(agents: LocalAgent[], { within, since = "", limit
     const sessions = (readOrWarn(source) ?? []).filter((one) => isSelected(one, { within }) && endOf(one) >= cutOff);
     if (sessions.length === 0) continue;
     for (const session of sessions) listed.push(rowOf(agent, session));
-    listed.sort((one, other) => Number(endOf(other) > endOf(one)) - Number(endOf(other) < endOf(one))).splice(limit);
+    listed.sort((one, other) => compareText(endOf(other), endOf(one))).splice(limit);
   }
   return listed;
 }

@@ -2,13 +2,12 @@
 // there are two, the new one first.
 import { randomBytes } from "node:crypto";
 import { closeSync, fsyncSync, openSync, readdirSync, rmSync } from "node:fs";
-import { writeAtomically } from "#files/atomic";
+import { isDraftOf, writeAtomically } from "#files/atomic";
 import { readText } from "#files/read";
 import { inHome } from "../home.ts";
 import { Refusal } from "../refusal.ts";
 
 const KEY_FILE = "vault.key";
-const DRAFT = /^\.vault\.key\.[0-9a-f-]{36}$/;
 
 /** Empty if there is none. */
 export function readKeys(): Buffer[] {
@@ -21,7 +20,7 @@ export function readKeys(): Buffer[] {
 export function writeKeys(keys: Buffer[]): void {
   writeAtomically(keyFile(), keys.map((key) => `${key.toString("hex")}\n`).join(""), 0o600);
   // A write that was cut short leaves its draft, and in it a key that may since have been dropped.
-  for (const name of readdirSync(inHome())) if (DRAFT.test(name)) rmSync(inHome(name));
+  for (const name of readdirSync(inHome())) if (isDraftOf([KEY_FILE], name)) rmSync(inHome(name));
   // Otherwise a power cut could undo the renaming, and keep the values that were sealed after it.
   const folder = openSync(inHome(), "r");
   fsyncSync(folder);

@@ -8,6 +8,7 @@ import { provideRoleImages } from "#compose/pull";
 import { argumentsDigest, BRIDGE_ROLE, bridgePath } from "#contracts/bridge";
 import { POD_FOLDERS } from "#contracts/folders";
 import { UserError } from "#diagnostics/user-error";
+import { prettyJson } from "#json/pretty";
 import { isObject, type JsonObject, textOf } from "#json/values";
 import { Child } from "#mcp/stdio/child";
 import { connect } from "#mcp/stdio/connect";
@@ -59,7 +60,7 @@ export async function discoverTools(pod: Pod, service: Service, timeoutMs: numbe
     },
   };
   const path = join(POD_FOLDERS.discovered, `${service.name}.claw-describe.json`);
-  writeHostFile(pod.folder, { path, content: `${JSON.stringify(snapshot, null, 2)}\n`, mode: 0o644 });
+  writeHostFile(pod.folder, { path, content: prettyJson(snapshot), mode: 0o644 });
   progress(`wrote ${counted(tools.length, "tool")} to ${path}`);
 }
 

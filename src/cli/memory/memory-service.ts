@@ -4,8 +4,8 @@ import { AgentMetadata, MemoryManifest } from "#contracts/agent-files";
 import { POD_FOLDERS } from "#contracts/folders";
 import { UserError } from "#diagnostics/user-error";
 import { readJson } from "#files/read";
-import { urlOf } from "#proxy/memory/memory-op";
 import type { RelayTarget } from "#proxy/memory/relay";
+import { joinUrl } from "#text/url";
 import { locatePod } from "../pod/locate.ts";
 
 export interface Choice {
@@ -72,8 +72,8 @@ function targetOf(manifest: MemoryManifest, route: Route, { url, token = manifes
   if (!declared) {
     throw new UserError(`${manifest.service} has no ${route} route`, `declare memory.${route} in its descriptor`);
   }
-  if (url === undefined) return { url: urlOf(manifest, declared), token };
+  if (url === undefined) return { url: joinUrl(manifest.base_url, declared.path), token };
   const given = URL.parse(url);
   if (!given?.protocol.startsWith("http")) throw new UserError(`--url is "${url}"`, "write it as http://host:port");
-  return { url: given.pathname === "/" ? urlOf({ ...manifest, base_url: given.origin }, declared) : url, token };
+  return { url: given.pathname === "/" ? joinUrl(given.origin, declared.path) : url, token };
 }

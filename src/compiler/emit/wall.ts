@@ -9,6 +9,7 @@ import {
   WALL_URL,
 } from "#contracts/wall";
 import { urlOf } from "#pod/service-url";
+import { compareText } from "#text/order";
 import type { Fleet } from "../fleet.ts";
 import { infraWorkload, json, type Part, readOnly, variablesFrom } from "./part.ts";
 import { channelMemoryToken } from "./services.ts";
@@ -58,7 +59,7 @@ export function channelTokens({ pod, agents }: Fleet): Map<string, string> {
   const rank = (name: string): string => (name === pod.block.master ? "" : name);
   const tokens = new Map<string, string>();
   for (const { environment, handles } of agents.toSorted((one, other) =>
-    rank(one.name) < rank(other.name) ? -1 : 1,
+    compareText(rank(one.name), rank(other.name)),
   )) {
     const token = environment.DISCORD_BOT_TOKEN;
     for (const { id } of handles.discord?.guilds.flatMap(({ channels }) => channels) ?? []) {

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { UserError } from "#diagnostics/user-error";
+import { compareText } from "#text/order";
 
 export const MAX_PERSONA_BYTES = 64 * 1024 * 1024;
 const MAX_FILES = 2000;
@@ -11,7 +12,7 @@ export class PersonaFiles {
 
   /** In order of path, so that the same files always make the same plan. */
   get byPath(): Record<string, Uint8Array> {
-    return Object.fromEntries([...this.#files].sort(([one], [other]) => (one < other ? -1 : 1)));
+    return Object.fromEntries([...this.#files].sort(([one], [other]) => compareText(one, other)));
   }
 
   add(written: string, size: number, read: () => Uint8Array): void {

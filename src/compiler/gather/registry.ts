@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { UserError } from "#diagnostics/user-error";
 import { readText } from "#files/read";
-import { isObject, type JsonObject, parseObject, textOf } from "#json/values";
+import { dig, type JsonObject, parseObject, textOf } from "#json/values";
 import type { Variables } from "#pod/variables";
 import { readUpTo } from "#serving/body";
 
@@ -87,14 +87,14 @@ function storedLogin(server: string, variables: Variables): string | undefined {
   const config = parseObject(
     readText(join(variables.get("DOCKER_CONFIG") ?? join(homedir(), ".docker"), "config.json")) ?? "",
   );
-  const field = (section: unknown, key: string): unknown => (isObject(section) ? section[key] : undefined);
-  const helper = textOf(field(config?.credHelpers, server) ?? config?.credsStore);
+
+  const helper = textOf(dig(config, "credHelpers", server) ?? config?.credsStore);
   const program = helper && Bun.which(`docker-credential-${helper}`, { PATH: variables.get("PATH") });
   const stored = program
     ? parseObject(Bun.spawnSync([program, "get"], { stdin: Buffer.from(server) }).stdout.toString())
     : undefined;
   const encoded = stored
     ? Buffer.from(`${stored.Username}:${stored.Secret}`).toString("base64")
-    : field(field(config?.auths, server), "auth");
+    : dig(config, "auths", server, "auth");
   return encoded ? `Basic ${encoded}` : undefined;
 }

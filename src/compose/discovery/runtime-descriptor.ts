@@ -5,6 +5,7 @@ import { catchInterruption } from "#command-line/interruption";
 import { POD_FOLDERS } from "#contracts/folders";
 import { AGENT_NETWORK } from "#contracts/network";
 import { UserError } from "#diagnostics/user-error";
+import { prettyJson } from "#json/pretty";
 import { type JsonObject, parseObject } from "#json/values";
 import type { Pod, Service } from "#pod/pod";
 import { buildServices } from "../build.ts";
@@ -34,7 +35,7 @@ export async function refreshDescriptor(pod: Pod, service: Service): Promise<voi
   };
   writeHostFile(pod.folder, {
     path: join(POD_FOLDERS.discovered, `${service.name}.claw-describe.json`),
-    content: `${JSON.stringify({ ...descriptor, "x-claw-discovery": discovery }, null, 2)}\n`,
+    content: prettyJson({ ...descriptor, "x-claw-discovery": discovery }),
     mode: 0o644,
   });
 }

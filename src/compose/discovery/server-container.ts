@@ -4,9 +4,10 @@ import { BRIDGE_CONFINEMENT } from "#compiler/emit/bridge";
 import { BRIDGE_ROLE } from "#contracts/bridge";
 import { AGENT_NETWORK } from "#contracts/network";
 import type { JsonObject } from "#json/values";
+import { objectOf } from "#json/values";
 import type { Pod, Service } from "#pod/pod";
 import { confinementKeys } from "../document/confinement.ts";
-import { longForm, mapOf } from "../document/merging.ts";
+import { longForm } from "../document/merging.ts";
 import { Compose, literal } from "../engine/compose-command.ts";
 import { tryDocker } from "../engine/docker.ts";
 import { roleImage } from "../engine/role-images.ts";
@@ -44,7 +45,7 @@ export async function createServerContainer(pod: Pod, service: Service, argv: st
 
 function spareOf(pod: Pod, service: Service): JsonObject {
   const own = (pod.compose.services as JsonObject)[service.name];
-  const written = Object.fromEntries(Object.entries(mapOf(own)).filter(([key]) => !LEFT_OUT.includes(key)));
+  const written = Object.fromEntries(Object.entries(objectOf(own)).filter(([key]) => !LEFT_OUT.includes(key)));
   return {
     ...written,
     ...(service.runsBridge && confinementKeys(BRIDGE_CONFINEMENT, written)),

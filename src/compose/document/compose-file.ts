@@ -1,13 +1,13 @@
 import type { Plan, Workload } from "#compiler/plan";
 import { PROXY_SERVICE } from "#contracts/network";
 import type { JsonObject } from "#json/values";
+import { objectOf } from "#json/values";
 import type { Pod } from "#pod/pod";
 import type { ComposeDocument } from "../engine/compose-command.ts";
 import type { EngineSocket } from "../engine/engine-socket.ts";
 import type { Addresses } from "../networks/addresses.ts";
 import type { Network } from "../networks/networks.ts";
 import type { Subnets } from "../networks/subnets.ts";
-import { mapOf } from "./merging.ts";
 import { composeService, type SecretDelivery } from "./service.ts";
 
 /** Shorter values among the secrets are settings, such as `on` or `8`. */
@@ -37,7 +37,7 @@ export function composeDocument(layout: Layout, secrets: SecretDelivery): Compos
 
   const serviceOf = (workload: Workload): JsonObject =>
     composeService(withRelay(workload, subnets.addresses), {
-      written: mapOf(mapOf(written)[workload.service]),
+      written: objectOf(objectOf(written)[workload.service]),
       declared: declared.get(workload.service),
       networks: networks.filter(({ members }) => members.has(workload.name)).map(({ name }) => name),
       subnets: subnets.byNetwork,
@@ -54,8 +54,8 @@ export function composeDocument(layout: Layout, secrets: SecretDelivery): Compos
   return {
     ...withoutSecretExtensions(rest, plan),
     services: Object.fromEntries(plan.workloads.map((workload) => [workload.name, serviceOf(workload)])),
-    ...section("networks", { ...networkDefinitions(networks, subnets), ...mapOf(rest.networks) }),
-    ...section("volumes", { ...volumeDefinitions(plan), ...mapOf(rest.volumes) }),
+    ...section("networks", { ...networkDefinitions(networks, subnets), ...objectOf(rest.networks) }),
+    ...section("volumes", { ...volumeDefinitions(plan), ...objectOf(rest.volumes) }),
   };
 }
 

@@ -1,5 +1,5 @@
 // Compose lets most keys be written in two forms. These add to a value without changing what it already says.
-import { isObject, type JsonObject } from "#json/values";
+import { isObject, type JsonObject, objectOf } from "#json/values";
 import { literal } from "../engine/compose-command.ts";
 
 /** A key that is one item or a list of them, with `added` after them. Undefined if there are none. */
@@ -16,20 +16,15 @@ export function withValues(written: unknown, added: Record<string, string>, drop
     const kept = written.filter((entry) => !replaced.has(String(entry).replace(/=.*/s, "")));
     return [...kept, ...ours.map((pair) => pair.join("="))];
   }
-  const kept = Object.entries(mapOf(written)).filter(([name]) => !replaced.has(name));
+  const kept = Object.entries(objectOf(written)).filter(([name]) => !replaced.has(name));
   return Object.fromEntries([...kept, ...ours]);
 }
 
 /** `networks` or `depends_on` in its long form, where a bare name stands for `settings`. */
 export function longForm(written: unknown, settings: JsonObject): Record<string, JsonObject> {
   if (Array.isArray(written)) return Object.fromEntries(written.map((name) => [name, settings]));
-  const entries = Object.entries(mapOf(written));
+  const entries = Object.entries(objectOf(written));
   return Object.fromEntries(entries.map(([name, own]) => [name, isObject(own) ? own : settings]));
-}
-
-/** A section that may be left out, or left empty. */
-export function mapOf(value: unknown): JsonObject {
-  return isObject(value) ? value : {};
 }
 
 export function withoutUndefined(object: JsonObject): JsonObject {

@@ -4,6 +4,7 @@ import type { Static, TSchema } from "typebox";
 import { POD_FOLDERS } from "#contracts/folders";
 import { UserError } from "#diagnostics/user-error";
 import { readJson } from "#files/read";
+import { prettyJson } from "#json/pretty";
 import { messageOf } from "#text/errors";
 import type { HostFile } from "./host-files.ts";
 
@@ -25,7 +26,7 @@ export function stateFile<Schema extends TSchema>(name: string, schema: Schema):
         throw new UserError(messageOf(error), "restore the file, or delete it and `claw up` will make a new one");
       }
     },
-    holding: (value) => ({ path, content: `${JSON.stringify(value, null, 2)}\n`, mode: 0o600 }),
+    holding: (value) => ({ path, content: prettyJson(value), mode: 0o600 }),
     forget: (folder) => rmSync(join(folder, path), { force: true }),
   };
 }

@@ -4,6 +4,7 @@ import { ADDRESS_BOOK_FILE, type AddressBook } from "#contracts/egress";
 import { POD_FOLDERS } from "#contracts/folders";
 import { PROXY_SERVICE } from "#contracts/network";
 import { UserError } from "#diagnostics/user-error";
+import { prettyJson } from "#json/pretty";
 import type { HostFile } from "../host/host-files.ts";
 import { formatAddress, type Range, split } from "./ranges.ts";
 
@@ -31,6 +32,6 @@ export function chooseAddresses(subnet: Range, members: Set<string>, remembered:
 
 export function addressBookFile({ [PROXY_SERVICE]: proxy, ...addresses }: Addresses = {}): HostFile[] {
   if (!proxy) return [];
-  const content = `${JSON.stringify({ version: 1, addresses } satisfies AddressBook, null, 2)}\n`;
+  const content = prettyJson({ version: 1, addresses } satisfies AddressBook);
   return [{ path: join(POD_FOLDERS.runtime, "context", ADDRESS_BOOK_FILE), content, mode: 0o644 }];
 }

@@ -1,9 +1,10 @@
+import { prettyJson } from "#json/pretty";
 import type { Driver, RunnerAgent, RunnerSetUp } from "../driver.ts";
 import { pinned } from "../shared/detours.ts";
 import { heldTo } from "../shared/limits.ts";
 import { withSettings } from "../shared/settings.ts";
 import { privateWake } from "../shared/wakes.ts";
-import { jsonFile, promptFiles, WORKSPACE, WORKSPACE_PATHS } from "../shared/workspace.ts";
+import { promptFiles, WORKSPACE, WORKSPACE_PATHS } from "../shared/workspace.ts";
 import { CHAT } from "./chat.ts";
 import { configOf, GATEWAY_PORT } from "./config.ts";
 
@@ -66,7 +67,7 @@ function setUp(agent: RunnerAgent): RunnerSetUp {
   return {
     files: {
       ...promptFiles(agent, WORKSPACE_PATHS, ["SOUL.md", "USER.md"]),
-      [`${DATA}/config.json`]: jsonFile(withSettings(configOf(agent), agent.settings)),
+      [`${DATA}/config.json`]: prettyJson(withSettings(configOf(agent), agent.settings)),
     },
     environment: { HOME },
     secrets: {},

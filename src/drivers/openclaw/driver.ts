@@ -1,3 +1,4 @@
+import { prettyJson } from "#json/pretty";
 import type { Driver, RunnerAgent, RunnerSetUp } from "../driver.ts";
 import { chatProblems } from "../shared/chat-problems.ts";
 import { chatsVariable } from "../shared/chat-support.ts";
@@ -5,7 +6,7 @@ import { detourProblems, lostContractProblems } from "../shared/detours.ts";
 import { primaryModelProblems } from "../shared/models.ts";
 import { withSettings } from "../shared/settings.ts";
 import { webhookProblems, webhookSecrets } from "../shared/webhooks.ts";
-import { jsonFile, PERSONA_FILES, promptFiles, WORKSPACE_PATHS } from "../shared/workspace.ts";
+import { PERSONA_FILES, promptFiles, WORKSPACE_PATHS } from "../shared/workspace.ts";
 import { CHAT, guildProblems } from "./chat.ts";
 import { configOf } from "./config.ts";
 import { isDetour } from "./detours.ts";
@@ -60,7 +61,7 @@ function setUp(agent: RunnerAgent): RunnerSetUp {
   return {
     files: {
       ...promptFiles(agent, WORKSPACE_PATHS, PERSONA_FILES),
-      [CONFIG_PATH]: jsonFile(withSettings(configOf(agent), agent.settings)),
+      [CONFIG_PATH]: prettyJson(withSettings(configOf(agent), agent.settings)),
     },
     environment: {
       HOME,

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "#json/values";
+import { type JsonObject, objectOf } from "#json/values";
 import type { RunnerAgent } from "../driver.ts";
 
 /** A copy of `config` with `CONFIGURE` lines applied in order. A missing parent is made on the way. */
@@ -7,6 +7,6 @@ export function withSettings(config: JsonObject, settings: RunnerAgent["settings
 }
 
 function withValue(parent: unknown, [key = "", ...rest]: string[], value: unknown): JsonObject {
-  const object = isObject(parent) ? parent : {};
+  const object = objectOf(parent);
   return { ...object, [key]: rest.length === 0 ? value : withValue(object[key], rest, value) };
 }

@@ -33,10 +33,6 @@ export function instructions(agent: RunnerAgent, reads: string[]): string {
   return `${parts.map((part) => part.trimEnd()).join("\n\n")}\n`;
 }
 
-export function jsonFile(config: unknown): string {
-  return `${JSON.stringify(config, null, 2)}\n`;
-}
-
 /** Quotes what YAML 1.1, which Python reads, would take for a boolean: `off`, `no`. */
 export function yamlFile(config: unknown): string {
   return stringify(config, { compat: "yaml-1.1", blockQuote: "literal", lineWidth: 0 });

@@ -1,5 +1,5 @@
 import type { Principal, Verb } from "#contracts/fleet";
-import { bearerOf, isSameSecret } from "#serving/bearer";
+import { hasBearer } from "#serving/bearer";
 import type { ApiState } from "../api-state.ts";
 import type { Named } from "../pod/roster.ts";
 import { ApiError } from "./api-error.ts";
@@ -7,8 +7,7 @@ import { ApiError } from "./api-error.ts";
 export type Scope = "services" | "claw_ids" | "compose_services";
 
 export function authenticate(headers: Headers, { principals, roster }: ApiState): Caller {
-  const token = bearerOf(headers) ?? "";
-  const principal = principals.find((candidate) => isSameSecret(token, candidate.token));
+  const principal = principals.find(({ token }) => hasBearer(headers, token));
   if (principal) return new Caller(principal, roster.pod);
   throw new ApiError(401, "send a principal's token as `Authorization: Bearer`", { "www-authenticate": "Bearer" });
 }

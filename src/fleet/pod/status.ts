@@ -1,3 +1,4 @@
+import { compareText } from "#text/order";
 import type { ApiState } from "../api-state.ts";
 import type { Container } from "../containers/containers.ts";
 import type { Named } from "./roster.ts";
@@ -39,7 +40,7 @@ export async function serviceStatuses(
   });
   return [...Map.groupBy(replicas, ({ service }) => service)]
     .map(([service, group]) => summarize(service, group))
-    .sort((one, other) => (one.service < other.service ? -1 : 1));
+    .sort((one, other) => compareText(one.service, other.service));
 }
 
 export function statusOf(container: Container | undefined): Status {

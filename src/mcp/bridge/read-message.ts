@@ -1,6 +1,6 @@
 import { isExactNumber, parseExactObject } from "#json/exact";
 import { isObject } from "#json/values";
-import { bearerOf, isSameSecret } from "#serving/bearer";
+import { hasBearer } from "#serving/bearer";
 import { readBody } from "#serving/body";
 import { type Call, ERROR_CODES, metaOf } from "../stdio/json-rpc.ts";
 import { HANDSHAKE_REVISIONS, META_KEYS, STATELESS_REVISION } from "../stdio/revisions.ts";
@@ -49,8 +49,7 @@ function admit({ method, headers }: Request, token: string | undefined): void {
   // Only browsers send an origin, and any web page can make one post to a port that is published.
   const origin = headers.get("origin");
   if (origin !== null && !LOCAL_ORIGIN.test(origin)) throw invalid(403, "requests from web pages are refused");
-  if (token && !isSameSecret(bearerOf(headers) ?? "", token))
-    throw invalid(401, "the bearer token is missing or wrong");
+  if (token && !hasBearer(headers, token)) throw invalid(401, "the bearer token is missing or wrong");
   if (method !== "POST") throw invalid(405, "only POST is served");
 }
 

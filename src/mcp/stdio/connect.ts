@@ -1,5 +1,5 @@
 import { VERSION } from "#contracts/version";
-import { isObject, type JsonObject, textOf } from "#json/values";
+import { type JsonObject, objectOf, textOf } from "#json/values";
 import { type CallOptions, type Child, Unanswered } from "./child.ts";
 import { type Call, metaOf, type Outcome } from "./json-rpc.ts";
 import { HANDSHAKE_REVISIONS, META_KEYS, STATELESS_REVISION, withEnvelope, withoutEnvelope } from "./revisions.ts";
@@ -40,5 +40,5 @@ async function connectStateless(child: Child, refusal: JsonObject): Promise<Conn
 }
 
 function offerIn({ capabilities, instructions }: JsonObject): Pick<Connection, "capabilities" | "instructions"> {
-  return { capabilities: isObject(capabilities) ? capabilities : {}, instructions };
+  return { capabilities: objectOf(capabilities), instructions };
 }

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "#json/values";
+import { type JsonObject, objectOf } from "#json/values";
 
 export const ERROR_CODES = {
   parse: -32_700,
@@ -27,5 +27,5 @@ export function reply(id: unknown, outcome: Outcome): JsonObject {
 }
 
 export function metaOf(params: JsonObject | undefined): JsonObject {
-  return isObject(params?._meta) ? params._meta : {};
+  return objectOf(params?._meta);
 }

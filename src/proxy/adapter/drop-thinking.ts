@@ -1,5 +1,5 @@
+import { objectOf } from "#json/values";
 import { commaList } from "#serving/environment";
-import { objectOf } from "../dialects/content.ts";
 import { callCandidate } from "../upstream/call-candidate.ts";
 import type { Adaptation } from "./adaptation.ts";
 

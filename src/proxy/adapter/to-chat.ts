@@ -1,5 +1,5 @@
-import { type JsonObject, objectsIn, textOf } from "#json/values";
-import { objectOf, textIn } from "../dialects/content.ts";
+import { type JsonObject, objectOf, objectsIn, textOf } from "#json/values";
+import { textIn } from "../dialects/content.ts";
 
 /** A finished response as a chat completion. */
 export function toChatReply(response: JsonObject): JsonObject {

@@ -1,5 +1,5 @@
-import { isObject, type JsonObject, objectsIn, textOf } from "#json/values";
-import { objectOf, textIn } from "../dialects/content.ts";
+import { isObject, type JsonObject, objectOf, objectsIn, textOf } from "#json/values";
+import { textIn } from "../dialects/content.ts";
 import { badRequest, type ProxyError } from "../proxy-error.ts";
 import type { Turn } from "../turn/turn.ts";
 

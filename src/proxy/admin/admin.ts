@@ -1,10 +1,11 @@
 import type { Server } from "bun";
 import { APPROVALS_PATH } from "#contracts/approvals";
-import { bearerOf, isSameSecret } from "#serving/bearer";
+import { hasBearer } from "#serving/bearer";
 import { messageOf } from "#text/errors";
 import { redactValue } from "#text/redact";
 import { serveApprovals } from "../approvals/admin-routes.ts";
 import type { ProxyState } from "../proxy-state.ts";
+import { plainResponse } from "../routes/plain-response.ts";
 import { serveMetrics } from "../telemetry/metrics.ts";
 import { costReport } from "./cost-report.ts";
 import { proxyDashboard } from "./dashboard.ts";
@@ -16,9 +17,6 @@ import { standingOf } from "./standing.ts";
 const MAX_FORM_BYTES = 64 * 1024;
 const DASHBOARD_PATH = /^\/(costs|turns(\/.*)?|(api|assets)\/.*)?$/;
 const SNAPSHOT_PATH = /^\/internal\/context\/([^/]+)\/snapshot$/;
-
-const plain = (status: number, message: string, headers?: Record<string, string>): Response =>
-  new Response(`${message}\n`, { status, headers });
 
 /** The operator's port. Agents share a network with it, so without a token to guard it, it is not opened at all. */
 export function startAdmin(proxy: ProxyState): Server<undefined> | undefined {
@@ -33,7 +31,7 @@ export function startAdmin(proxy: ProxyState): Server<undefined> | undefined {
     async fetch(request) {
       if (DASHBOARD_PATH.test(new URL(request.url).pathname)) return dashboard(request);
       if (!isAdmitted(proxy, request)) {
-        return plain(401, "send the admin token as a bearer token", { "www-authenticate": "Bearer" });
+        return plainResponse(401, "send the admin token as a bearer token", { "www-authenticate": "Bearer" });
       }
       const response = await route(proxy, request);
       response.headers.set("cache-control", "no-store");
@@ -45,7 +43,7 @@ export function startAdmin(proxy: ProxyState): Server<undefined> | undefined {
 /** A scraper has a token of its own, since the admin's could also change keys and approve calls. */
 function isAdmitted({ settings: { adminToken, metricsToken } }: ProxyState, { url, headers }: Request): boolean {
   const tokens = metricsToken && new URL(url).pathname === "/metrics" ? [adminToken, metricsToken] : [adminToken];
-  return tokens.some((token) => isSameSecret(bearerOf(headers) ?? "", token));
+  return tokens.some((token) => hasBearer(headers, token));
 }
 
 function route(proxy: ProxyState, request: Request): Response | Promise<Response> {
@@ -53,7 +51,7 @@ function route(proxy: ProxyState, request: Request): Response | Promise<Response
   if (`${path}/`.startsWith(`${APPROVALS_PATH}/`)) return serveApprovals(proxy.approvals, path, request);
   const form = KEY_FORMS.get(path);
   const allow = form ? "POST" : "GET";
-  if (request.method !== allow) return plain(405, `use ${allow}`, { allow });
+  if (request.method !== allow) return plainResponse(405, `use ${allow}`, { allow });
   if (form) return submit(proxy, form, request);
   if (path === "/costs/api") return Response.json(costReport(proxy.agents.all()));
   if (path === "/metrics") return serveMetrics(proxy);
@@ -63,14 +61,14 @@ function route(proxy: ProxyState, request: Request): Response | Promise<Response
     return Response.json({ agents: proxy.agents.all().flatMap(({ id, captures }) => (captures.latest ? id : [])) });
   }
   const id = SNAPSHOT_PATH.exec(path)?.[1];
-  return id ? serveSnapshot(proxy, id) : plain(404, "no such route");
+  return id ? serveSnapshot(proxy, id) : plainResponse(404, "no such route");
 }
 
 function serveSnapshot(proxy: ProxyState, id: string): Response {
   const agent = proxy.agents.find(id);
   const snapshot = agent && snapshotOf(agent);
   if (snapshot) return Response.json(redactValue(snapshot));
-  return plain(404, agent ? "this agent has had no turn since the proxy started" : "no such agent");
+  return plainResponse(404, agent ? "this agent has had no turn since the proxy started" : "no such agent");
 }
 
 async function submit({ providers, audit, alerts }: ProxyState, form: KeyForm, request: Request): Promise<Response> {
@@ -79,7 +77,7 @@ async function submit({ providers, audit, alerts }: ProxyState, form: KeyForm, r
     const fields = await request.formData();
     change = form(providers, (name) => String(fields.get(name) ?? "").trim());
   } catch (error) {
-    return plain(400, messageOf(error));
+    return plainResponse(400, messageOf(error));
   }
   const { provider, key_id = "", action } = change;
   audit.emit("provider_pool", { ...change, reason: "admin" });
@@ -87,7 +85,10 @@ async function submit({ providers, audit, alerts }: ProxyState, form: KeyForm, r
   try {
     providers.save();
   } catch (error) {
-    return plain(500, `the change holds only until a restart, since it could not be saved: ${messageOf(error)}`);
+    return plainResponse(
+      500,
+      `the change holds only until a restart, since it could not be saved: ${messageOf(error)}`,
+    );
   }
   return new Response(null, { status: 303, headers: { location: "/" } });
 }

@@ -20,6 +20,7 @@ import { LAST_FORGET_FILE, LastForget } from "#contracts/memory";
 import { isMissing, parseJson, readText } from "#files/read";
 import { checked } from "#json/checked";
 import type { JsonObject } from "#json/values";
+import { withoutBlanks } from "#json/values";
 import { messageOf } from "#text/errors";
 import { Seal } from "../egress/seal.ts";
 import type { Settings } from "../settings.ts";
@@ -120,9 +121,7 @@ function secretOf(id: string, token: string): string {
 
 /** Field by field, the last layer winning. A null or empty field leaves the one below it. */
 function mergeBudget(layers: (JsonObject | undefined)[]): WindowedBudget | undefined {
-  const fields = layers
-    .flatMap((layer) => Object.entries(layer ?? {}))
-    .filter(([, value]) => value !== null && value !== "");
+  const fields = layers.flatMap((layer = {}) => Object.entries(withoutBlanks(layer)));
   if (fields.length === 0) return undefined;
   const budget = checked(Budget, Object.fromEntries(fields), "the budget");
   const windowMs = parseDuration(budget.window);

@@ -1,6 +1,7 @@
 import type { ProviderKey } from "#contracts/providers";
 import type { WindowedBudget } from "../agents/agent-config.ts";
 import type { Breach } from "../budget/refusals.ts";
+import { capInWords } from "../budget/refusals.ts";
 import type { Provider } from "../providers/provider.ts";
 import type { Turn } from "../turn/turn.ts";
 
@@ -11,8 +12,7 @@ export function alertKeyRetired({ proxy }: Turn, { name }: Provider, key: Provid
 }
 
 export function alertCapReached({ proxy, agent }: Turn, breach: Breach, budget: WindowedBudget): void {
-  const calls = `${budget.max_requests} ${budget.max_requests === 1 ? "call" : "calls"}`;
-  const cap = breach === "budget_exceeded" ? `$${budget.limit_usd}` : calls;
+  const cap = capInWords(breach, budget);
   const effect = budget.behavior === "soft_alert" ? "Its calls still go through." : "Its calls are being refused.";
   const text = `Agent \`${agent.id}\` has reached its cap of ${cap} per ${budget.window}. ${effect}`;
   proxy.alerts.send(`cap ${agent.id} ${cap}`, text);

@@ -1,6 +1,5 @@
 import { extractUsage, findProvider, type Usage } from "@pydantic/genai-prices";
-import { type JsonObject, objectsIn } from "#json/values";
-import { objectOf } from "../dialects/content.ts";
+import { type JsonObject, objectOf, objectsIn } from "#json/values";
 import type { Assembler, Dialect } from "../dialects/dialect.ts";
 import type { ModelRequest } from "../request/model-request.ts";
 import type { Candidate } from "../routing/candidates.ts";

@@ -1,3 +1,4 @@
+import { counted } from "#text/counted";
 import type { WindowedBudget } from "../agents/agent-config.ts";
 import { DO_NOT_RETRY, ProxyError } from "../proxy-error.ts";
 import type { Ledger } from "./ledger.ts";
@@ -23,9 +24,14 @@ export function capReached(breach: Breach, budget: WindowedBudget, ledger: Ledge
     ? ledger.spent.lastOver("nanos", toNanos(limit_usd))
     : ledger.spent.lastOver("requests", max_requests);
   const seconds = Math.max(1, Math.ceil((oldest + windowMs - Date.now()) / 1000));
-  const cap = isSpend ? `$${limit_usd}` : `${max_requests} ${max_requests === 1 ? "call" : "calls"}`;
+  const cap = capInWords(breach, budget);
   const message = `Usage limit reached: budget exceeded. This agent is capped at ${cap} per ${window}.`;
   return refusal(breach, message, budget, ledger, { ...DO_NOT_RETRY, "retry-after": String(seconds) });
+}
+
+/** Such as `$5` or `200 calls`. */
+export function capInWords(breach: Breach, { limit_usd = 0, max_requests = 0 }: WindowedBudget): string {
+  return breach === "budget_exceeded" ? `$${limit_usd}` : counted(max_requests, "call");
 }
 
 /** The cap is not reached yet, so this one is worth retrying. */

@@ -1,5 +1,4 @@
-import { type JsonObject, textOf } from "#json/values";
-import { objectOf } from "../dialects/content.ts";
+import { type JsonObject, objectOf, textOf } from "#json/values";
 import type { ModelRequest } from "../request/model-request.ts";
 
 /** What an agent can ask for that changes the price of every token. */

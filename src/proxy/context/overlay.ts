@@ -1,9 +1,8 @@
 import { join } from "node:path";
 import { Journal } from "#files/journal";
-import { type JsonObject, objectsIn, textOf } from "#json/values";
+import { type JsonObject, objectOf, objectsIn, textOf } from "#json/values";
 import { CacheShare } from "#serving/cache-share";
 import { tryToKeep } from "../agents/try-to-keep.ts";
-import { objectOf } from "../dialects/content.ts";
 import { Message, type Role } from "../request/message.ts";
 import type { MadeCall } from "../tools/duplicates.ts";
 

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, objectsIn, textOf } from "#json/values";
+import { isObject, type JsonObject, objectOf, objectsIn, textOf } from "#json/values";
 import type { Failure } from "./dialect.ts";
 
 /** The text of a message's content, whether it is a string or a list of blocks. */
@@ -7,10 +7,6 @@ export function textIn(content: unknown): string {
   return objectsIn(content)
     .map((block) => textOf(block.text))
     .join("");
-}
-
-export function objectOf(value: unknown): JsonObject {
-  return isObject(value) ? value : {};
 }
 
 /** Reads an `error` field, which providers fill with an object or a bare string. */

@@ -6,10 +6,6 @@ import { ServiceTimeout, statusOfFailure } from "../upstream/call-service.ts";
 
 export type Outcome = Omit<MemoryOp, "service" | "op" | "latency_ms">;
 
-export function urlOf({ base_url }: MemoryManifest, { path }: { path: string }): string {
-  return `${base_url.replace(/\/+$/, "")}/${path.replace(/^\/+/, "")}`;
-}
-
 /** Runs one call to the memory service and audits how it went. It never throws: memory must not fail a turn. */
 export async function memoryOp(
   turn: Turn,

@@ -1,10 +1,11 @@
 import type { MemoryManifest } from "#contracts/agent-files";
 import { memoryCaller, RECALL_LIMITS } from "#contracts/memory";
+import { joinUrl } from "#text/url";
 import { type ContextSource, NO_SECTIONS, passing, type Section } from "../context/section.ts";
 import { latestUserMessage } from "../request/conversation.ts";
 import type { Turn } from "../turn/turn.ts";
 import { callService } from "../upstream/call-service.ts";
-import { memoryOp, urlOf } from "./memory-op.ts";
+import { memoryOp } from "./memory-op.ts";
 import { memoryText, readMemories } from "./recalled-memories.ts";
 import { RedactedBody } from "./redacted-body.ts";
 
@@ -24,7 +25,7 @@ async function ask(
   let sections = NO_SECTIONS;
   turn.recalled = await memoryOp(turn, memory, "recall", async () => {
     const reply = await callService({
-      url: urlOf(memory, route),
+      url: joinUrl(memory.base_url, route.path),
       token: memory.auth?.token,
       body: recallBody(turn),
       timeoutMs: Math.max(route.timeout_ms ?? 0, 0) || DEFAULT_TIMEOUT_MS,

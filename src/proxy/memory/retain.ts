@@ -3,10 +3,11 @@ import { setImmediate, setTimeout } from "node:timers/promises";
 import type { MemoryManifest } from "#contracts/agent-files";
 import { HISTORY_ID_PREFIX } from "#contracts/history";
 import { memoryCaller } from "#contracts/memory";
+import { joinUrl } from "#text/url";
 import { factsOf } from "../turn/facts.ts";
 import type { Answer, Stage, Turn } from "../turn/turn.ts";
 import { callService } from "../upstream/call-service.ts";
-import { memoryOp, urlOf } from "./memory-op.ts";
+import { memoryOp } from "./memory-op.ts";
 import { RedactedBody } from "./redacted-body.ts";
 
 /** No agent waits for a retain, so a slow service is given long. */
@@ -40,7 +41,7 @@ async function send(turn: Turn, answer: Answer, memory: MemoryManifest, route: {
   await setImmediate();
   await memoryOp(turn, memory, "retain", async () => {
     const { status } = await callService({
-      url: urlOf(memory, route),
+      url: joinUrl(memory.base_url, route.path),
       token: memory.auth?.token,
       body: retainBody(turn, answer),
       timeoutMs: retainsUnderWay.size > MOST_PATIENT ? HURRIED_MS : TIMEOUT_MS,

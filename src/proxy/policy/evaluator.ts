@@ -1,7 +1,7 @@
 import type { Static, TSchema } from "typebox";
 import { checked } from "#json/checked";
 import { parseExact } from "#json/exact";
-import { isObject, type JsonObject } from "#json/values";
+import { isObject, type JsonObject, withoutBlanks } from "#json/values";
 import { messageOf } from "#text/errors";
 import { DO_NOT_RETRY, ProxyError } from "../proxy-error.ts";
 import type { Stage, Turn } from "../turn/turn.ts";
@@ -23,8 +23,9 @@ export async function ask<Schema extends TSchema>(
   schema: Schema,
 ): Promise<Static<Schema> | undefined> {
   try {
-    const answer = await post(turn, question, details);
-    return checked(schema, answer.trim() === "" ? {} : withoutBlanks(parseExact(answer)), "the answer");
+    const text = await post(turn, question, details);
+    const answer = text.trim() === "" ? {} : parseExact(text);
+    return checked(schema, isObject(answer) ? withoutBlanks(answer) : answer, "the answer");
   } catch (error) {
     turn.intervene("policy_unavailable", { error: `${question}: ${messageOf(error)}` });
     return undefined;
@@ -62,10 +63,4 @@ async function post(turn: Turn, question: Question, details: JsonObject): Promis
   const body = Buffer.from(JSON.stringify({ ...facts, ...details }));
   const { bytes } = await callService({ ...policy, url: `${policy.url}/policy/${question}`, body, maxBytes });
   return bytes.toString();
-}
-
-/** Typed languages write a field that they have not set as null or "". */
-function withoutBlanks(answer: unknown): unknown {
-  if (!isObject(answer)) return answer;
-  return Object.fromEntries(Object.entries(answer).filter(([, value]) => value !== null && value !== ""));
 }

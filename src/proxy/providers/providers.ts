@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { KNOWN_PROVIDERS, type ProviderEntry, type ProviderKey, ProvidersFile } from "#contracts/providers";
 import { writeAtomically } from "#files/atomic";
 import { readJson } from "#files/read";
+import { prettyJson } from "#json/pretty";
 import type { Environment } from "#serving/environment";
 import { messageOf } from "#text/errors";
 import { Provider } from "./provider.ts";
@@ -34,7 +35,7 @@ export class Providers {
       providers: Object.fromEntries(worthSaving.map(([name, { entry }]) => [name, entry])),
     };
     mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-    writeAtomically(this.path, `${JSON.stringify(file, null, 2)}\n`, 0o600);
+    writeAtomically(this.path, prettyJson(file), 0o600);
   }
 
   /** For a key's state, whose loss costs one more refused call and must not fail a turn. */

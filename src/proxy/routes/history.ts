@@ -6,30 +6,30 @@ import type { Agent } from "../agents/agent.ts";
 import { tokenOf } from "../agents/agents.ts";
 import type { Load } from "../agents/load.ts";
 import type { ProxyState } from "../proxy-state.ts";
+import { plainResponse } from "./plain-response.ts";
 
 /** Each read holds a whole entry in memory for as long as its client stalls. */
 const OWN_READS_AT_ONCE = 2;
 
-const refuse = (status: number, message: string): Response => new Response(`${message}\n`, { status });
-
 /** `/history` is the caller's own; `/history/<id>` also opens to the admin token and the agent's memory service. */
 export function serveHistory(proxy: ProxyState, headers: Headers, id: string, query: URLSearchParams): Response {
   const token = tokenOf(headers);
-  if (!token) return refuse(401, "send a bearer token");
+  if (!token) return plainResponse(401, "send a bearer token");
   const agent = proxy.agents.find(id || token.slice(0, token.indexOf(":")));
-  if (!agent && id) return refuse(404, "no such agent");
+  if (!agent && id) return plainResponse(404, "no such agent");
   if (!agent || !mayRead(token, agent, proxy.settings.adminToken))
-    return refuse(403, "this token does not open that history");
-  if (!agent.folder) return refuse(404, "history is off: CLAW_SESSION_HISTORY_DIR is not set");
+    return plainResponse(403, "this token does not open that history");
+  if (!agent.folder) return plainResponse(404, "history is off: CLAW_SESSION_HISTORY_DIR is not set");
 
   const after = parseTime(query.get("after") ?? "");
   if (query.get("after") && after === undefined)
-    return refuse(400, "after must be an RFC 3339 time, such as 2027-01-31T09:00:00Z");
+    return plainResponse(400, "after must be an RFC 3339 time, such as 2027-01-31T09:00:00Z");
   const limit = Number(query.get("limit") || DEFAULT_PAGE);
-  if (!Number.isInteger(limit) || limit < 1) return refuse(400, "limit must be a whole number above 0");
+  if (!Number.isInteger(limit) || limit < 1) return plainResponse(400, "limit must be a whole number above 0");
   // Only the agent's own reads are counted, or it could keep the operator out.
   const load = token.startsWith(`${agent.id}:`) ? agent.load : undefined;
-  if (load && load.historyReads >= OWN_READS_AT_ONCE) return refuse(429, "finish reading the earlier pages first");
+  if (load && load.historyReads >= OWN_READS_AT_ONCE)
+    return plainResponse(429, "finish reading the earlier pages first");
   const lines = page(agent.folder, after, Math.min(limit, LARGEST_PAGE), load);
   return new Response(lines, { headers: { "content-type": "application/x-ndjson" } });
 }

@@ -1,8 +1,8 @@
 import { type OutputUnit, Validator } from "@cfworker/json-schema";
 import type { ManagedTool } from "#contracts/agent-files";
 import type { JsonObject } from "#json/values";
+import { objectOf } from "#json/values";
 import { messageOf } from "#text/errors";
-import { objectOf } from "../dialects/content.ts";
 import { isListed } from "../routing/model-list.ts";
 import type { Turn } from "../turn/turn.ts";
 import { type Envelope, failed } from "./envelope.ts";

@@ -1,9 +1,8 @@
 // claw-wall's tools read chat channels, so they are held to the agent's list of those.
 import type { ManagedTool } from "#contracts/agent-files";
 import { WALL_SERVICE } from "#contracts/wall";
-import { type JsonObject, objectsIn, textOf } from "#json/values";
+import { type JsonObject, objectOf, objectsIn, textOf } from "#json/values";
 import { commaList } from "#serving/environment";
-import { objectOf } from "../dialects/content.ts";
 import type { Turn } from "../turn/turn.ts";
 import { type Envelope, failed } from "./envelope.ts";
 

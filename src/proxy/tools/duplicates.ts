@@ -1,6 +1,7 @@
 import type { TracedCall } from "#contracts/history";
 import { isExactNumber, parseExact } from "#json/exact";
 import { isObject } from "#json/values";
+import { compareText } from "#text/order";
 import { type Envelope, failed } from "./envelope.ts";
 
 /** A call and its result, in a form that can be stored. */
@@ -67,7 +68,7 @@ export class Duplicates {
 export function keyOf(toolName: string, args: unknown): string {
   const sorted = (_: string, value: unknown): unknown =>
     isObject(value) && !isExactNumber(value)
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => compareText(a, b)))
       : value;
   return `${toolName} ${JSON.stringify(args, sorted)}`;
 }

@@ -54,7 +54,11 @@ export async function callService({
     const response = await exchange.send(target, target.pathname + target.search, headers, body);
     const { statusCode: status = 0 } = response;
     if (status >= 300) throw new ServiceRefusal(status);
-    return { status, contentType: response.headers["content-type"] ?? "", bytes: await readUpTo(exchange, maxBytes) };
+    return {
+      status,
+      contentType: response.headers["content-type"] ?? "",
+      bytes: await readBeginning(exchange, maxBytes),
+    };
   } finally {
     exchange.release();
   }
@@ -64,7 +68,7 @@ export function statusOfFailure(error: unknown): number | undefined {
   return error instanceof ServiceRefusal ? error.status : undefined;
 }
 
-async function readUpTo(exchange: Exchange, maxBytes: number): Promise<Buffer> {
+async function readBeginning(exchange: Exchange, maxBytes: number): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   await exchange.read((chunk) => {

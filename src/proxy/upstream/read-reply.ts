@@ -1,6 +1,6 @@
 import { StringDecoder } from "node:string_decoder";
-import { parseExact } from "#json/exact";
-import { isObject, type JsonObject } from "#json/values";
+import { parseExactObject } from "#json/exact";
+import type { JsonObject } from "#json/values";
 import type { Assembler, Dialect, StreamRelay } from "../dialects/dialect.ts";
 import type { Turn } from "../turn/turn.ts";
 import { EventReader } from "./event-reader.ts";
@@ -21,13 +21,8 @@ export async function readWhole(exchange: Exchange, limit: number): Promise<Buff
 
 /** A status of 200 is not success: the body has to say so. */
 export function parseReply(body: Buffer, { replies }: Dialect): JsonObject {
-  let reply: unknown;
-  try {
-    reply = parseExact(body.toString());
-  } catch {
-    reply = undefined;
-  }
-  if (!isObject(reply)) throw new Unavailable(502, "response_read_error", "the provider's reply is not a JSON object");
+  const reply = parseExactObject(body.toString());
+  if (!reply) throw new Unavailable(502, "response_read_error", "the provider's reply is not a JSON object");
   const failure = replies.failureIn(reply);
   if (failure) throw reportedFailure(failure, "response_read_error");
   return reply;

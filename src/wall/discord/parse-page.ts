@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, objectsIn, textOf } from "#json/values";
+import { type JsonObject, objectOf, objectsIn, textOf } from "#json/values";
 import { isId, type Message, oldestFirst } from "../message.ts";
 
 /** The messages in a reply from Discord, oldest first. */
@@ -14,7 +14,7 @@ function parseMessage(message: JsonObject, channel: string): Message {
   const id = textOf(message.id);
   const time = Date.parse(textOf(message.timestamp));
   if (!isId(id) || Number.isNaN(time)) throw new Error("Discord sent a message without an id or a time");
-  const author = isObject(message.author) ? message.author : {};
+  const author = objectOf(message.author);
   return {
     id,
     channel,

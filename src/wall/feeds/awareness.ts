@@ -1,5 +1,5 @@
 import { WALL_DEFAULTS } from "#contracts/wall";
-import { isObject, type JsonObject, textOf } from "#json/values";
+import { type JsonObject, objectOf, textOf } from "#json/values";
 import type { Digest } from "../memory/channel-memory.ts";
 import type { Arguments } from "../requests/arguments.ts";
 import type { Caller } from "../requests/caller.ts";
@@ -66,7 +66,7 @@ function digestFields(digest: Digest, shown: string[]): Fields {
 }
 
 function blockLine(block: JsonObject): string {
-  const { from, to } = isObject(block.source_window) ? block.source_window : {};
+  const { from, to } = objectOf(block.source_window);
   const provenance = words({
     kind: textOf(block.kind),
     source_channel: textOf(block.source_channel),

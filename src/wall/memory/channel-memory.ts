@@ -1,6 +1,6 @@
 // The client of the operator's channel-memory service, which keeps messages for longer than the wall does.
 
-import { isObject, type JsonObject, objectsIn, parseObject, textOf } from "#json/values";
+import { isObject, type JsonObject, objectOf, objectsIn, parseObject, textOf } from "#json/values";
 import { directFetch } from "#serving/direct-fetch";
 import type { Change } from "../channel.ts";
 import { handleOf, isId, type Message } from "../message.ts";
@@ -52,7 +52,7 @@ export class ChannelMemory {
 
   async digest(channels: string[], since: string): Promise<Digest> {
     const reply = await this.ask("digest", { channel_ids: channels, since, budget: DIGEST_BUDGET });
-    const { source_messages, gaps } = isObject(reply.coverage) ? reply.coverage : {};
+    const { source_messages, gaps } = objectOf(reply.coverage);
     return {
       status: textOf(reply.status) || "ok",
       generatedAt: textOf(reply.generated_at),

@@ -1,4 +1,4 @@
-import { bearerOf, isSameSecret } from "#serving/bearer";
+import { hasBearer } from "#serving/bearer";
 import type { Channel } from "../channel.ts";
 import type { Wall } from "../wall.ts";
 import { Refusal } from "./refusal.ts";
@@ -11,7 +11,7 @@ export interface Caller {
 }
 
 export function authenticate({ settings, channels }: Wall, headers: Headers): Caller {
-  if (!isSameSecret(bearerOf(headers) ?? "", settings.token)) {
+  if (!hasBearer(headers, settings.token)) {
     throw new Refusal(401, "unauthenticated", "send the wall's token as a bearer token");
   }
   const id = headers.get("x-claw-id");

@@ -1,5 +1,5 @@
 // Valid JSON Schema that a model provider refuses all the same. One such tool fails the agent's every request.
-import { isObject, type JsonObject } from "#json/values";
+import { isObject, type JsonObject, objectOf } from "#json/values";
 import type { Path } from "#pod/tree";
 
 type Fault = [path: Path, fault: string];
@@ -12,7 +12,7 @@ export function* schemaFaults(schema: JsonObject): Iterable<Fault> {
   for (const keyword of NOT_AT_THE_ROOT) {
     if (keyword in schema) yield [[keyword], `its schema has "${keyword}" at the root`];
   }
-  for (const name of Object.keys(isObject(schema.properties) ? schema.properties : {})) {
+  for (const name of Object.keys(objectOf(schema.properties))) {
     if (!ARGUMENT_NAME.test(name)) {
       yield [["properties", name], `the argument "${name}" is not 1 to 64 letters, digits, "_", "." and "-"`];
     }
@@ -32,7 +32,7 @@ function* nestedFaults(schema: unknown, path: Path): Iterable<Fault> {
   for (const keyword of ["items", "additionalProperties"]) yield* nestedFaults(schema[keyword], [...path, keyword]);
   for (const keyword of ["properties", "$defs", "definitions", "anyOf", "oneOf", "allOf"]) {
     const members = schema[keyword];
-    const keyed = Array.isArray(members) ? members.entries() : Object.entries(isObject(members) ? members : {});
+    const keyed = Array.isArray(members) ? members.entries() : Object.entries(objectOf(members));
     for (const [key, member] of keyed) yield* nestedFaults(member, [...path, keyword, key]);
   }
 }

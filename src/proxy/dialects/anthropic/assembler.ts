@@ -1,6 +1,5 @@
 import { parseExact } from "#json/exact";
-import { type JsonObject, objectsIn, textOf } from "#json/values";
-import { objectOf } from "../content.ts";
+import { type JsonObject, objectOf, objectsIn, textOf } from "#json/values";
 import type { Assembler } from "../dialect.ts";
 import { brokenCalls } from "./replies.ts";
 

@@ -1,6 +1,6 @@
 import type { JsonObject } from "#json/values";
+import { objectOf } from "#json/values";
 import type { ProxyError } from "../../proxy-error.ts";
-import { objectOf } from "../content.ts";
 import type { RelayOptions, StreamEvent, StreamRelay } from "../dialect.ts";
 import { errorBody } from "../error-body.ts";
 import { frame, typedFrame } from "../sse.ts";

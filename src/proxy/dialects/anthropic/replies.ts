@@ -1,5 +1,5 @@
-import { type JsonObject, objectsIn, textOf } from "#json/values";
-import { beforeFirstCall, failureOf, objectOf, sumOf, textIn, withoutLeading } from "../content.ts";
+import { type JsonObject, objectOf, objectsIn, textOf } from "#json/values";
+import { beforeFirstCall, failureOf, sumOf, textIn, withoutLeading } from "../content.ts";
 import type { ReplyFormat } from "../dialect.ts";
 
 /** Tool-use blocks whose streamed input was not JSON. A block has no field that could say so. */

@@ -1,6 +1,6 @@
-import { type JsonObject, objectsIn, textOf } from "#json/values";
+import { type JsonObject, objectOf, objectsIn, textOf } from "#json/values";
 import { refuseAddedTools } from "../added-tools.ts";
-import { objectOf, textIn } from "../content.ts";
+import { textIn } from "../content.ts";
 import type { RequestFormat } from "../dialect.ts";
 import { GATEWAY_REROUTES } from "../powers.ts";
 

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, objectsIn } from "#json/values";
+import { isObject, type JsonObject, objectOf, objectsIn } from "#json/values";
 import type { Assembler } from "../dialect.ts";
 
 /** Fields that some providers repeat in every delta. All other strings arrive in parts. */
@@ -82,7 +82,7 @@ export class ChatAssembler implements Assembler {
         else whole[key] = key !== "content" && LABELS.has(key) ? part || sofar : sofar + part;
       } else if (Array.isArray(part)) whole[key] = this.mergeList(Array.isArray(sofar) ? sofar : [], part);
       else if (isObject(part)) {
-        const inner = isObject(sofar) ? sofar : {};
+        const inner = objectOf(sofar);
         this.merge(inner, part);
         whole[key] = inner;
       } else whole[key] = part;
@@ -103,6 +103,6 @@ export class ChatAssembler implements Assembler {
 
 /** With no ids at all, as from Gemini, a second name after whole arguments is the only sign of a second call. */
 function startsAnotherCall(call: JsonObject, delta: JsonObject): boolean {
-  const sofar = isObject(call.function) ? call.function : {};
+  const sofar = objectOf(call.function);
   return !call.id && isObject(delta.function) && Boolean(delta.function.name) && String(sofar.arguments).endsWith("}");
 }

@@ -1,5 +1,4 @@
-import { type JsonObject, objectsIn } from "#json/values";
-import { objectOf } from "../content.ts";
+import { type JsonObject, objectOf, objectsIn } from "#json/values";
 
 export function eventsOf(reply: JsonObject): JsonObject[] {
   const choices = objectsIn(reply.choices);

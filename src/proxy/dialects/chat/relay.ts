@@ -1,6 +1,5 @@
-import { type JsonObject, objectsIn, textOf } from "#json/values";
+import { type JsonObject, objectOf, objectsIn, textOf } from "#json/values";
 import type { ProxyError } from "../../proxy-error.ts";
-import { objectOf } from "../content.ts";
 import type { RelayOptions, StreamEvent, StreamRelay } from "../dialect.ts";
 import { errorBody } from "../error-body.ts";
 import { frame } from "../sse.ts";

@@ -1,5 +1,5 @@
-import { type JsonObject, objectsIn, textOf } from "#json/values";
-import { argumentsOf, failureOf, objectOf, sumOf, textIn, withoutLeading } from "../content.ts";
+import { type JsonObject, objectOf, objectsIn, textOf } from "#json/values";
+import { argumentsOf, failureOf, sumOf, textIn, withoutLeading } from "../content.ts";
 import type { ReplyFormat } from "../dialect.ts";
 
 /** Stands between the texts of two rounds. */

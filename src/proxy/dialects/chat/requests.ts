@@ -1,7 +1,7 @@
-import { isObject, objectsIn, textOf } from "#json/values";
+import { isObject, objectOf, objectsIn, textOf } from "#json/values";
 import type { Role } from "../../request/message.ts";
 import { Field } from "../../request/model-request.ts";
-import { objectOf, textIn } from "../content.ts";
+import { textIn } from "../content.ts";
 import type { RequestFormat } from "../dialect.ts";
 import { GATEWAY_REROUTES } from "../powers.ts";
 

@@ -1,5 +1,4 @@
-import { type JsonObject, objectsIn, textOf } from "#json/values";
-import { objectOf } from "../content.ts";
+import { type JsonObject, objectOf, objectsIn, textOf } from "#json/values";
 import type { Assembler } from "../dialect.ts";
 
 export const isEnding = ({ type }: JsonObject): boolean =>

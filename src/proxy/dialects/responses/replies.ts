@@ -1,5 +1,5 @@
-import { type JsonObject, objectsIn, textOf } from "#json/values";
-import { argumentsOf, beforeFirstCall, failureOf, objectOf, sumOf, textIn, withoutLeading } from "../content.ts";
+import { type JsonObject, objectOf, objectsIn, textOf } from "#json/values";
+import { argumentsOf, beforeFirstCall, failureOf, sumOf, textIn, withoutLeading } from "../content.ts";
 import type { ReplyFormat } from "../dialect.ts";
 
 /** Calls that somebody must answer have a `call_id`. Those that the provider ran itself have none. */

@@ -3,8 +3,9 @@ import { isExactNumber } from "#json/exact";
 import type { JsonObject } from "#json/values";
 import { directFetch } from "#serving/direct-fetch";
 import { messageOf } from "#text/errors";
+import { joinUrl } from "#text/url";
 import { type Envelope, failed, payloadOf, succeeded } from "../envelope.ts";
-import { addressOf, type Invocation } from "./transport.ts";
+import type { Invocation } from "./transport.ts";
 
 const PLACEHOLDER = /\{([^{}]+)\}/g;
 const WITHOUT_BODY = new Set(["GET", "HEAD", "DELETE"]);
@@ -25,7 +26,7 @@ export async function callOverHttp(invocation: Invocation): Promise<Envelope> {
   const signal = AbortSignal.timeout(timeoutMs);
   const response = await directFetch(request.url, { ...request.init, signal });
   const { status } = response;
-  const body = await readUpTo(response, maxBytes + MAX_SURPLUS_BYTES).catch(() => signal.throwIfAborted());
+  const body = await readBeginning(response, maxBytes + MAX_SURPLUS_BYTES).catch(() => signal.throwIfAborted());
   if (!body) return failed("read_failed", "The reply broke off. The call may have taken effect.", status);
 
   const size = Math.max(body.length, Number(response.headers.get("content-length")) || 0);
@@ -42,7 +43,7 @@ function requestFor({ agent, tool, args, token }: Invocation): { url: URL; init:
     delete rest[name];
     return pathSegment(name, name === "claw_id" ? agent.id : args[name]);
   });
-  const url = new URL(addressOf(base_url, filled));
+  const url = new URL(joinUrl(base_url, filled));
 
   const headers: Record<string, string> = {};
   if (token) headers.authorization = `Bearer ${token}`;
@@ -73,7 +74,7 @@ function asText(value: unknown): string {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
-async function readUpTo({ body }: Response, limit: number): Promise<Buffer> {
+async function readBeginning({ body }: Response, limit: number): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of body ?? []) {

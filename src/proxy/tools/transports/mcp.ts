@@ -1,10 +1,11 @@
 import { isObject, type JsonObject } from "#json/values";
 import type { McpClient } from "#mcp/client";
 import { cutToCharacters } from "#text/cut";
+import { joinUrl } from "#text/url";
 import type { Agent } from "../../agents/agent.ts";
 import { textIn } from "../../dialects/content.ts";
 import { type Envelope, failed, payloadOf, succeeded, withoutSecret } from "../envelope.ts";
-import { addressOf, type Invocation } from "./transport.ts";
+import type { Invocation } from "./transport.ts";
 
 const MAX_MESSAGE_CHARACTERS = 500;
 
@@ -34,7 +35,7 @@ export async function callOverMcp(invocation: Invocation): Promise<Envelope> {
 
 async function clientFor({ agent, tool, token }: Invocation): Promise<McpClient> {
   const { McpClient } = await import("#mcp/client");
-  const url = addressOf(tool.execution.base_url, tool.execution.path || "/mcp");
+  const url = joinUrl(tool.execution.base_url, tool.execution.path || "/mcp");
   return clients
     .getOrInsertComputed(agent, () => new Map())
     .getOrInsertComputed(`${url} ${token}`, () => new McpClient(url, token));

@@ -16,7 +16,3 @@ export interface Invocation {
 
 /** Makes a call once. It throws if the service gave no answer: a `TimeoutError` if time ran out. */
 export type Transport = (invocation: Invocation) => Promise<Envelope>;
-
-export function addressOf(baseUrl: string, path: string): string {
-  return `${baseUrl.replace(/\/+$/, "")}/${path.replace(/^\/+/, "")}`;
-}
