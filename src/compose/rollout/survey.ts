@@ -1,7 +1,7 @@
 import type { ImageInfo } from "#compiler/sources";
 import type { JsonObject } from "#json/values";
+import { objectOf } from "#json/values";
 import type { Layout } from "../document/compose-file.ts";
-import { mapOf } from "../document/merging.ts";
 import { FILES_LABEL, SUBNETS_LABEL } from "../document/service.ts";
 import { type Container, isRunning, projectContainers, refuseAnotherFolders } from "../engine/containers.ts";
 import { roleImage } from "../engine/role-images.ts";
@@ -79,7 +79,7 @@ const LABEL_MEANINGS = new Map([
 ]);
 
 function differingLabels(before: JsonObject, after: JsonObject): string[] {
-  const [one, other] = [mapOf(before.labels), mapOf(after.labels)];
+  const [one, other] = [objectOf(before.labels), objectOf(after.labels)];
   const differing = Object.keys({ ...one, ...other }).filter((label) => one[label] !== other[label]);
   return differing.map((label) => LABEL_MEANINGS.get(label) ?? "labels");
 }
