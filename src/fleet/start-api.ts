@@ -9,6 +9,7 @@ import type { Running } from "#serving/role";
 import { messageOf } from "#text/errors";
 import type { ApiState } from "./api-state.ts";
 import { DockerContainers } from "./containers/docker.ts";
+import { whenAbandoned } from "./containers/socket-watch.ts";
 import { startDashboard } from "./dashboard/start-dashboard.ts";
 import { CallsUnderWay } from "./http/calls-under-way.ts";
 import { serveRequest } from "./http/serve-request.ts";
@@ -33,6 +34,10 @@ export async function startApi(settings: Settings): Promise<Running> {
   });
   const dashboard = startDashboard(api);
   const stopClock = everyMinute(() => api.scheduler.runDue());
+  whenAbandoned(settings.engineSocket, () => {
+    console.error(`Docker has left ${settings.engineSocket}: stopping, for Docker to start us on its new socket`);
+    process.kill(process.pid, "SIGTERM");
+  });
   const stop = async (): Promise<void> => {
     stopClock();
     await dashboard?.stop(true);

@@ -1,5 +1,6 @@
 // claw-api beside the real proxy, sharing its folders as they do in a pod.
 import { expect, test } from "bun:test";
+import { linkSync, renameSync } from "node:fs";
 import { VERBS } from "#contracts/fleet";
 import { eventually } from "../support/eventually.ts";
 import { fakeProvider } from "../support/fake-provider.ts";
@@ -78,6 +79,17 @@ test("a damaged budget override is not written over, and the refusal says how to
 
   expect(await raise("scout")).toEqual({ code: 409, error: expect.stringContaining("claw release scout --limits") });
   expect(await raise("worker-0")).toMatchObject({ code: 200, budget: { limit_usd: 1, max_requests: 9 } });
+});
+
+test("claw-api ends, to be restarted, when the engine has left the socket that it has mounted", async () => {
+  await using api = await startApi();
+  const [socket, mounted] = ["engine.sock", "mounted.sock"].map((name) => api.home.path(name));
+  linkSync(socket, mounted);
+
+  api.engine.stop();
+  renameSync(mounted, socket);
+
+  expect(await api.child.exited).toBe(0);
 });
 
 test("a quarantine marks every replica, even when the engine is out of reach", async () => {
