@@ -1,8 +1,9 @@
-// A folder is never renamed or deleted here: a running container that mounts it would keep the old one.
-import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+// A folder that is still wanted is never renamed or deleted here: a running container that mounts it would keep the old one.
+import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, type Stats } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { POD_FOLDERS } from "#contracts/folders";
 import { isDraftOf, writeAtomically, writeDraft } from "#files/atomic";
+import { isMissing } from "#files/read";
 
 export interface HostFile {
   /** Relative to the pod's folder. */
@@ -35,7 +36,8 @@ export function isInPlace(folder: string, file: HostFile): boolean {
 export function applyChanges(folder: string, changes: FileChange[]): void {
   using drafts = new DisposableStack();
   const steps = changes.map(({ path, after }) => {
-    if (!after) return () => rmSync(join(folder, path), { force: true });
+    if (!after) return () => removeFile(folder, path);
+    clearWayTo(folder, path);
     makeFolder(folder, dirname(path));
     return drafts.use(writeDraft(join(folder, path), after.content, after.mode)).commit;
   });
@@ -70,6 +72,26 @@ export function closeFolders(folder: string): void {
   }
 }
 
+/** What was a file in a persona or a skill may now be a folder, or the other way round. */
+function clearWayTo(folder: string, path: string): void {
+  if (!path.startsWith(POD_FOLDERS.runtime + sep)) return;
+  if (statusOf(folder, path)?.isDirectory()) rmSync(join(folder, path), { recursive: true });
+  for (let parent = dirname(path); parent !== POD_FOLDERS.runtime; parent = dirname(parent)) removeFile(folder, parent);
+}
+
+function removeFile(folder: string, path: string): void {
+  if (statusOf(folder, path)?.isFile()) rmSync(join(folder, path));
+}
+
+function statusOf(folder: string, path: string): Stats | undefined {
+  try {
+    return lstatSync(join(folder, path), { throwIfNoEntry: false });
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+}
+
 function runtimeFiles(folder: string): string[] {
   const runtime = join(folder, POD_FOLDERS.runtime);
   if (!existsSync(runtime)) return [];
@@ -88,7 +110,7 @@ function abandonedDrafts(folder: string, wanted: HostFile[]): string[] {
 }
 
 function readHostFile(folder: string, path: string): HostFile | undefined {
-  const status = lstatSync(join(folder, path), { throwIfNoEntry: false });
+  const status = statusOf(folder, path);
   return status?.isFile() ? { path, content: readFileSync(join(folder, path)), mode: status.mode & 0o777 } : undefined;
 }
 
