@@ -7,7 +7,7 @@ import type { Container } from "./engine/containers.ts";
 import { docker, linesOf, tryDocker } from "./engine/docker.ts";
 import { type Applied, appliedFile } from "./host/applied.ts";
 import { applyChanges, type FileChange, writeHostFile } from "./host/host-files.ts";
-import { announceOverrides } from "./quarantine.ts";
+import { announceOverrides, quarantinedAmong } from "./quarantine.ts";
 import { COMPOSE_UP } from "./rollout/leftovers.ts";
 import { handOver } from "./rollout/ownership.ts";
 import { powersOf } from "./rollout/powers.ts";
@@ -22,7 +22,7 @@ import { verify, verifyStarted } from "./rollout/verify.ts";
 export async function bringUp(layout: Layout, provenance: Provenance): Promise<void> {
   const rollout = await prepareRollout(layout, provenance);
   // Someone may have started one by hand.
-  await keepStopped(rollout.found.containers.filter(({ service }) => layout.quarantined.has(service)));
+  await keepStopped(quarantinedAmong(rollout.found.containers, layout));
   announceOverrides(layout.pod.folder, layout.plan, layout.quarantined);
   using interruption = catchInterruption();
   try {
@@ -47,7 +47,10 @@ async function rollOut(rollout: Rollout, signal: AbortSignal): Promise<void> {
   if (isSettled) verify(plan, found, found.containers);
   const containers = isSettled ? found.containers : await startContainers(rollout, signal);
   await awaitLiveFiles(files, containers, signal);
-  await restorePolicies(containers, found.resolved);
+  const held = quarantinedAmong(containers, layout);
+  await keepStopped(held);
+  const free = containers.filter((container) => !held.includes(container));
+  await restorePolicies(free, found.resolved);
 
   const retired = retiredAmong(containers, plan);
   const containerIds = containers.filter((container) => !retired.includes(container)).map(({ id }) => id);

@@ -6,6 +6,7 @@ import { POD_FOLDERS } from "#contracts/folders";
 import { Overrides } from "#files/overrides";
 import type { Pod, Service } from "#pod/pod";
 import { child, items, text } from "#pod/tree";
+import type { Container } from "./engine/containers.ts";
 import { progress } from "./progress.ts";
 
 export const QUARANTINE_PROFILE = "claw-quarantined";
@@ -23,6 +24,12 @@ export function quarantinedIn({ folder, services }: Pod, { workloads }: Plan): S
     for (const { name, service } of workloads) if (needs.get(service)?.includes(stopped)) held.add(name);
   }
   return held;
+}
+
+/** By the marks as they are now: claw-api may set one while `up` is at work, or on a service that has left the pod. */
+export function quarantinedAmong(containers: Container[], { pod, plan }: { pod: Pod; plan: Plan }): Container[] {
+  const [held, overrides] = [quarantinedIn(pod, plan), overridesOf(pod.folder)];
+  return containers.filter(({ service }) => held.has(service) || overrides.isQuarantined(service));
 }
 
 /** The services whose namespaces, volumes or links it uses. Unlike `depends_on`, these cannot just be left out. */

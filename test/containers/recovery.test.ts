@@ -1,10 +1,24 @@
 import { beforeAll, expect, setDefaultTimeout, test } from "bun:test";
+import { chmodSync } from "node:fs";
+import { run } from "../support/binaries.ts";
 import { nodeImage } from "../support/containers/base-images.ts";
 import { docker, SLOW, withEngine } from "../support/containers/engine.ts";
 import { testPod, webService } from "../support/containers/pod.ts";
 import { eventually } from "../support/eventually.ts";
 
 setDefaultTimeout(120_000);
+
+const MARK = ".claw-governance/suspect/quarantine.json";
+
+/** Runs claw with a `docker` that runs `script` before each command whose arguments hold `words`. */
+function clawWithTrouble(pod, words, script, ...args) {
+  pod.write(
+    "bin/docker",
+    `#!/bin/sh\ncase " $* " in *" ${words} "*) ${script};; esac\nexec ${Bun.which("docker")} "$@"\n`,
+  );
+  chmodSync(pod.path("bin/docker"), 0o755);
+  return run(pod.command(...args), { cwd: pod.root, env: { PATH: `${pod.path("bin")}:${process.env.PATH}` } });
+}
 
 withEngine("an up after trouble", () => {
   beforeAll(nodeImage, SLOW);
@@ -56,6 +70,37 @@ withEngine("an up after trouble", () => {
     pod.describe({ db: db("calm"), renamed: named });
     await pod.output("up", "-d");
     expect((await pod.json("ps")).map(({ service }) => service)).toEqual(["db", "renamed"]);
+  });
+
+  test("a quarantine outlasts whatever goes wrong in an up, and a dying engine passes for no healthy pod", async () => {
+    const suspect = (MOOD) => ({ ...webService, environment: { MOOD }, restart: "always" });
+    const broken = { ...webService, entrypoint: ["/no-such-program"] };
+    await using pod = testPod({ suspect: suspect("calm"), web: webService });
+    const running = async () => Object.keys(await pod.starts());
+    await pod.output("up", "-d");
+
+    const dying = "echo []; echo error during connect >&2; exit 1";
+    for (const command of [["health"], ["up", "-d"]]) {
+      const outcome = await clawWithTrouble(pod, "container inspect", dying, ...command);
+      expect(outcome).toMatchObject({ status: 1, stderr: expect.stringContaining("start Docker") });
+    }
+
+    pod.write(MARK, {});
+    const full = await clawWithTrouble(pod, "update", "echo no space left on device >&2; exit 1", "up", "-d");
+    expect(full.stderr).toContain("Docker's disk is full");
+    expect(await running()).toEqual(["web"]);
+
+    await docker("start", pod.containerOf("suspect"));
+    pod.describe({ suspect: suspect("calm"), web: webService, broken });
+    expect((await pod.claw("up", "-d")).stderr).toContain("putting the pod back");
+    expect(await running()).toEqual(["web"]);
+
+    await pod.output("release", "suspect");
+    pod.describe({ suspect: suspect("wild"), web: webService });
+    const marking = `mkdir -p $(dirname ${MARK}); echo {} >${MARK}`;
+    expect(await clawWithTrouble(pod, "up --detach", marking, "up", "-d")).toMatchObject({ status: 0 });
+    expect(await running()).toEqual(["web"]);
+    expect((await pod.inspect("suspect")).HostConfig.RestartPolicy.Name).toBe("no");
   });
 
   test("a quarantine holds back what is attached to the service, and nothing else", async () => {

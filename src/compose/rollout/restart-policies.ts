@@ -8,9 +8,13 @@ const BY_CONDITION: Record<string, string> = { none: "no", any: "always" };
 
 export async function keepStopped(containers: Container[]): Promise<void> {
   const returning = containers.filter(({ restartPolicy }) => restartPolicy !== "no");
-  if (returning.length > 0) await setPolicy(returning, "no");
   const running = containers.filter((container) => isRunning(container) || container.state === "restarting");
-  if (running.length > 0) await docker(["stop", ...running.map(({ id }) => id)]);
+  try {
+    if (returning.length > 0) await setPolicy(returning, "no");
+  } finally {
+    // With its disk full, Docker cannot store a policy but can still stop a container.
+    if (running.length > 0) await docker(["stop", ...running.map(({ id }) => id)]);
+  }
 }
 
 /** Compose would start such a container as it is, since its settings in the file have not changed. */

@@ -7,6 +7,7 @@ import { docker, tryDocker } from "../engine/docker.ts";
 import { applyChanges, undoing } from "../host/host-files.ts";
 import { inspectImages } from "../images.ts";
 import { progress } from "../progress.ts";
+import { quarantinedAmong } from "../quarantine.ts";
 import { COMPOSE_UP, settleReplacements } from "./leftovers.ts";
 import { handOver, takenBack } from "./ownership.ts";
 import type { ResolvedPod } from "./resolved.ts";
@@ -17,15 +18,17 @@ import { VerificationFailure } from "./verify.ts";
 
 const LAST_LINES = "15";
 
-/** Undoes an `up` that failed with `cause`. A container that failed verification is stopped, old or new. */
+/** Undoes an `up` that failed with `cause`. What is quarantined or failed verification is stopped, old or new. */
 export async function rollBack(rollout: Rollout, cause: unknown): Promise<void> {
-  const { found } = rollout;
+  const { found, layout } = rollout;
   const condemned = new Set((cause instanceof VerificationFailure ? cause.containers : []).map(({ id }) => id));
-  const survivors = found.containers.filter((container) => isRunning(container) && !condemned.has(container.id));
   try {
     const current = await projectContainers(found.resolved.name);
+    const quarantined = quarantinedAmong([...found.containers, ...current], layout);
+    const barred = condemned.union(new Set(quarantined.map(({ id }) => id)));
+    const survivors = found.containers.filter((container) => isRunning(container) && !barred.has(container.id));
     const strangers = current.filter(({ id }) => !survivors.some((survivor) => survivor.id === id));
-    await keepStopped(strangers.filter(({ id }) => condemned.has(id)));
+    await keepStopped(strangers.filter(({ id }) => barred.has(id)));
     if (strangers.length > 0) await docker(["stop", ...strangers.map(({ id }) => id)]);
     for (const container of strangers) {
       if (condemned.has(container.id) || hasFailed(container)) await showLastWords(container);
