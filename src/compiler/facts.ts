@@ -72,3 +72,8 @@ export interface Skill {
   text: string;
   description?: string;
 }
+
+/** Undefined for a service that has none, or none that is known and sound. */
+export function descriptorOf({ description }: ServiceFacts): Descriptor | undefined {
+  return typeof description === "object" ? description.descriptor : undefined;
+}

@@ -84,3 +84,8 @@ export interface HeldPrincipal {
   /** The service that is given its token. */
   holder?: string;
 }
+
+/** Whether it is given the Docker socket. */
+export function hasEngine({ image }: Agent): boolean {
+  return image.privileges["docker-socket"] === "true";
+}

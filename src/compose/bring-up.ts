@@ -1,6 +1,6 @@
 import { catchInterruption } from "#command-line/interruption";
 import { PROXY_SERVICE } from "#contracts/network";
-import { GENERATION_FILE } from "./deployment.ts";
+import { GENERATION_PATH } from "./deployment.ts";
 import type { Layout } from "./document/compose-file.ts";
 import { Compose } from "./engine/compose-command.ts";
 import type { Container } from "./engine/containers.ts";
@@ -69,7 +69,7 @@ async function startContainers(rollout: Rollout, signal: AbortSignal): Promise<C
 
 /** Once `up` has returned, the next turn is governed by the new files. */
 async function awaitLiveFiles(files: FileChange[], containers: Container[], signal: AbortSignal): Promise<void> {
-  const generation = files.find(({ path }) => path === GENERATION_FILE)?.after?.content;
+  const generation = files.find(({ path }) => path === GENERATION_PATH)?.after?.content;
   const proxy = containers.find(({ service }) => service === PROXY_SERVICE);
   if (generation && proxy)
     await docker(["exec", proxy.id, "/cllama", "-await-generation", `${generation}`], { signal });

@@ -13,7 +13,8 @@ import { readText } from "#files/read";
 import { isObject, type JsonObject } from "#json/values";
 import type { Pod, Service } from "#pod/pod";
 import { secretsInside } from "#pod/secrets";
-import { Compose, literal } from "./engine/compose-command.ts";
+import { literal } from "#pod/variables";
+import { Compose } from "./engine/compose-command.ts";
 import { showDocker } from "./engine/docker.ts";
 import { progress } from "./progress.ts";
 

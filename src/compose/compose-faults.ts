@@ -5,9 +5,10 @@ import { objectOf } from "#json/values";
 import { shown } from "#pod/paths";
 import type { Pod } from "#pod/pod";
 import { child } from "#pod/tree";
+import { literal } from "#pod/variables";
 import { messageOf } from "#text/errors";
 import { volumeDefinitions } from "./document/compose-file.ts";
-import { Compose, type ComposeDocument, literal } from "./engine/compose-command.ts";
+import { Compose, type ComposeDocument } from "./engine/compose-command.ts";
 import { hasDocker, tryDocker } from "./engine/docker.ts";
 import { networksOf } from "./networks/networks.ts";
 

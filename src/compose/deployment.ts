@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Plan, PlannedFile, Workload } from "#compiler/plan";
-import { COMPOSE_FILE, POD_FOLDERS } from "#contracts/folders";
+import { GENERATION_FILE } from "#contracts/agent-files";
+import { COMPOSE_FILE, CONTEXT_FOLDER } from "#contracts/folders";
 import { PROXY_SERVICE } from "#contracts/network";
 import type { Pod } from "#pod/pod";
 import { composeDocument, type Layout } from "./document/compose-file.ts";
@@ -15,8 +16,7 @@ import { networksOf } from "./networks/networks.ts";
 import { chooseSubnets, subnetsFile } from "./networks/subnets.ts";
 import { quarantinedIn } from "./quarantine.ts";
 
-/** Written after the proxy's other files. Once the proxy has seen its text, it has seen them all. */
-export const GENERATION_FILE = join(POD_FOLDERS.runtime, "context", ".generation");
+export const GENERATION_PATH = join(CONTEXT_FOLDER, GENERATION_FILE);
 
 /** Places a plan on networks. It writes nothing. */
 export async function layOut(pod: Pod, plan: Plan): Promise<Layout> {
@@ -67,5 +67,5 @@ function secretsFile(workload: Workload): HostFile {
 function generationFile({ files }: Plan, addressBook: HostFile[]): HostFile[] {
   const live = [...files.filter((file) => file.live && file.reader === PROXY_SERVICE), ...addressBook];
   if (live.length === 0) return [];
-  return [{ path: GENERATION_FILE, content: digest(live.flatMap((file) => [file.path, file.content])), mode: 0o644 }];
+  return [{ path: GENERATION_PATH, content: digest(live.flatMap((file) => [file.path, file.content])), mode: 0o644 }];
 }

@@ -7,6 +7,12 @@ import { SealTerms } from "./egress.ts";
 /** An id is a folder name on the host, so it has one path segment and no leading dot. */
 export const AGENT_ID = /^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$/;
 
+/** Files are read again, not watched: some bind mounts deliver no events, and their times cannot be trusted. */
+export const FILES_STAY_FRESH_MS = 500;
+
+/** Beside the agents' folders, and written after them. Once the proxy has seen its text, it has seen them all. */
+export const GENERATION_FILE = ".generation";
+
 export const Budget = Type.Object({
   limit_usd: Type.Optional(Type.Number({ exclusiveMinimum: 0, description: "Most the agent may spend per window." })),
   max_requests: Type.Optional(Type.Integer({ exclusiveMinimum: 0, description: "Most turns per window." })),
@@ -110,6 +116,8 @@ export type Feed = Static<typeof Feed>;
 /** feeds.json */
 export const FeedManifest = Type.Array(Feed);
 
+export const DEFAULT_RECALL_TIMEOUT_MS = 300;
+
 /** memory.json */
 export const MemoryManifest = Type.Object({
   version: Type.Literal(1),
@@ -121,6 +129,14 @@ export const MemoryManifest = Type.Object({
   auth: Type.Optional(BearerAuth),
 });
 export type MemoryManifest = Static<typeof MemoryManifest>;
+
+export const BLOCK_DEFAULTS = {
+  kind: "context_block",
+  enabled: true,
+  cadence: "every_turn",
+  placement: "after_feeds",
+  max_chars: 800,
+} as const;
 
 export const ContextBlock = Type.Object({
   id: Type.String(),

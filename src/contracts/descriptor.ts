@@ -2,6 +2,12 @@
 import Type, { type Static } from "typebox";
 import { LONGEST_DURATION_MS, Span } from "./duration.ts";
 
+/** In its image, unless a label names another place. */
+export const DESCRIPTOR_PATH = "/.claw-describe.json";
+
+/** The `command` of a snapshot that was copied from a running container. */
+export const RUNTIME_DESCRIPTOR = "runtime-descriptor";
+
 const Prose = (description: string): Type.TOptional<Type.TString> => Type.Optional(Type.String({ description }));
 const Path = (description: string): Type.TString =>
   Type.String({ pattern: "^/\\S*$", expected: "a path that starts with /", description });

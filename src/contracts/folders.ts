@@ -14,8 +14,21 @@ export const POD_FOLDERS = {
   discovered: ".claw-discovered",
 } as const;
 
+/** Holds a folder of files for each agent that the proxy knows. */
+export const CONTEXT_FOLDER = `${POD_FOLDERS.runtime}/context`;
+
 export const POD_FILE = "claw-pod.yml";
 export const COMPOSE_FILE = "compose.generated.yml";
+
+/** From the pod's folder. */
+export function tombstonesPath(agentId: string): string {
+  return `${POD_FOLDERS.tombstones}/${agentId}/tombstones.jsonl`;
+}
+
+/** From the pod's folder: the descriptor that a running service gave. */
+export function discoveredPath(service: string): string {
+  return `${POD_FOLDERS.discovered}/${service}.claw-describe.json`;
+}
 
 /** Where the proxy's container sees its folders. */
 export const PROXY_FOLDERS = {

@@ -14,3 +14,8 @@ export const PodManifest = Type.Object({
   ),
 });
 export type PodManifest = Static<typeof PodManifest>;
+
+/** The names of a service's containers, which for an agent are its ids. */
+export function replicaNames(service: string, count = 1): string[] {
+  return count === 1 ? [service] : Array.from({ length: count }, (_, ordinal) => `${service}-${ordinal}`);
+}

@@ -1,6 +1,6 @@
 import type { Placed, Report } from "#diagnostics/diagnostic";
 import { Allowance } from "./allowance.ts";
-import { interpolate, type Variables } from "./variables.ts";
+import { interpolate, literal, type Variables } from "./variables.ts";
 
 // All of it or none: to try each way of sharing a run of spaces between two patterns takes quadratic time.
 const SPACE = String.raw`[ \t]*(?![ \t])`;
@@ -54,7 +54,7 @@ export function parseDotenv(
 
 /** The value with its quoting undone, and each literal `$` doubled. */
 function templateOf({ single, double, unquoted }: Record<string, string | undefined>): string | undefined {
-  if (single !== undefined) return single.replaceAll("\\'", "'").replaceAll("$", () => "$$");
+  if (single !== undefined) return literal(single.replaceAll("\\'", "'"));
   if (double !== undefined) return double.replace(/\\(.)/gs, (whole, character: string) => ESCAPES[character] ?? whole);
   return unquoted?.replace(/ #.*/, "").trimEnd();
 }

@@ -1,7 +1,6 @@
-// What of the host Compose hands to a service, under every key that can do so.
-import { homedir } from "node:os";
 import { resolve } from "node:path";
 import type { Place, Placed } from "#diagnostics/diagnostic";
+import { expandHome } from "#files/paths";
 import { REMOTE } from "./includes/rebase.ts";
 import { realPath } from "./paths.ts";
 import type { HostPath } from "./pod.ts";
@@ -69,7 +68,7 @@ function hostPath({ path, ...use }: Named, folder: string): HostPath {
 }
 
 function absolute(path: string, folder: string): string {
-  return resolve(folder, path.replace(/^~(?=\/|$)/, homedir()));
+  return resolve(folder, expandHome(path));
 }
 
 function secretFiles(owner: Tree, document: Tree): Named[] {

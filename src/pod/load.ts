@@ -2,6 +2,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { PodBlock } from "#contracts/pod-file/pod-block";
 import { type Diagnostic, inOrder, isError, type Report, startOf } from "#diagnostics/diagnostic";
 import type { JsonObject } from "#json/values";
+import type { Environment } from "#serving/environment";
 import { Allowance, PastLimit } from "./allowance.ts";
 import { readPodBlock } from "./blocks.ts";
 import { parseDotenv } from "./dotenv.ts";
@@ -17,8 +18,6 @@ import { readService } from "./service.ts";
 import { SourceFiles } from "./source-files.ts";
 import { child, entries, locate, mapChildren, plain, type Tree, text, withChild } from "./tree.ts";
 import { interpolateTree, type Variables } from "./variables.ts";
-
-type Environment = Record<string, string | undefined>;
 
 export interface LoadedPod {
   /** Only when there is no error. */

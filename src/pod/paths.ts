@@ -22,7 +22,3 @@ export function realPath(path: string): string {
     return join(realPath(dirname(absolute)), basename(absolute));
   }
 }
-
-export function isWithin(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
-}

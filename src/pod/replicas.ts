@@ -1,8 +1,8 @@
+import { replicaNames } from "#contracts/pod-manifest";
 import type { Service } from "./pod.ts";
 
-/** The names of a service's containers, which for an agent are its ids. */
-export function replicasOf({ name, block: { count = 1 } }: Service): string[] {
-  return count === 1 ? [name] : Array.from({ length: count }, (_, ordinal) => `${name}-${ordinal}`);
+export function replicasOf({ name, block }: Service): string[] {
+  return replicaNames(name, block.count);
 }
 
 /** Every name that stands for the service, or for one container of it. */

@@ -1,12 +1,12 @@
 import { join, relative } from "node:path";
 import { POD_FOLDERS } from "#contracts/folders";
-import { isWithin, realPath } from "./paths.ts";
+import { isWithin } from "#files/paths";
+import { SHORTEST_SECRET } from "#text/redact";
+import { realPath } from "./paths.ts";
 import type { Pod, Service } from "./pod.ts";
 import type { Project } from "./project.ts";
 
 const SECRET_NAME = /(?:KEY|TOKEN|SECRET|PASSWORD)(?:_\d+)?$/i;
-// A shorter value is a placeholder, and would match by chance.
-const SHORTEST_SECRET = 8;
 
 /** The env files, the `.claw-*` folders, and each file of the pod in which one of the proxy's keys is written out. */
 export function secretPathsOf(services: Service[], { folder, envFiles, files }: Project): string[] {

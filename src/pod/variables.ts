@@ -71,6 +71,11 @@ export function expandBlock(block: Tree, { variables, allowance, report }: Expan
   return mapChildren(block, (member, key) => (key === "context" ? member : expand(member)));
 }
 
+/** Text that Compose must not read variables in. */
+export function literal(text: string): string {
+  return text.replaceAll("$", () => "$$");
+}
+
 /** What `${NAME<operator><word>}` stands for; undefined if it needs a value that is not there. */
 function choose(value: string | undefined, operator: string | undefined, word: () => string): string | undefined {
   const isSet = operator?.startsWith(":") ? Boolean(value) : value !== undefined;

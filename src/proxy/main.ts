@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { FILES_STAY_FRESH_MS, GENERATION_FILE } from "#contracts/agent-files";
 import { VERSION } from "#contracts/version";
 import { readText } from "#files/read";
 import { BatchedOutput } from "#serving/batched-output";
@@ -7,7 +8,6 @@ import { stopOnSignal } from "#serving/listen";
 import { messageOf } from "#text/errors";
 import { startAdmin } from "./admin/admin.ts";
 import { askAdmin } from "./admin/ask-admin.ts";
-import { FILES_STAY_FRESH_MS } from "./agents/agents.ts";
 import { startEgress } from "./egress/start-egress.ts";
 import { relayCalls } from "./memory/relay.ts";
 import { readSettings } from "./settings.ts";
@@ -71,7 +71,7 @@ async function serve(): Promise<void> {
 
 /** `claw up` writes the mark last. Once it shows through the mount, whatever the proxy had cached is soon stale. */
 async function awaitGeneration(mark: string): Promise<boolean> {
-  const path = join(readSettings(process.env).contextRoot, ".generation");
+  const path = join(readSettings(process.env).contextRoot, GENERATION_FILE);
   for (const deadline = performance.now() + GENERATION_WAIT_MS; readText(path)?.trim() !== mark; await Bun.sleep(20)) {
     if (performance.now() > deadline) return false;
   }

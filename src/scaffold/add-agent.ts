@@ -1,8 +1,9 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { UserError } from "#diagnostics/user-error";
+import { isWithin } from "#files/paths";
 import { readText } from "#files/read";
-import { isWithin, realPath } from "#pod/paths";
+import { realPath } from "#pod/paths";
 import type { Pod, Service } from "#pod/pod";
 import { withReplicas } from "#pod/replicas";
 import { agentFiles } from "./agent-files.ts";

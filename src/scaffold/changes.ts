@@ -20,7 +20,7 @@ type Undo = () => void;
 const exactUtf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 /** Makes every change, or none. */
-export function applyChanges(folder: string, changes: Change[]): void {
+export function writeChanges(folder: string, changes: Change[]): void {
   refuseConflicts(folder, changes);
   const undo: Undo[] = [];
   try {

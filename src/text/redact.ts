@@ -3,6 +3,9 @@
 import { parseExact } from "#json/exact";
 import { isObject } from "#json/values";
 
+/** A shorter value is a placeholder or a setting, and would be found in ordinary words and numbers. */
+export const SHORTEST_SECRET = 8;
+
 interface SecretKind {
   /** Fit for a message: "this looks like ...". */
   name: string;

@@ -1,4 +1,5 @@
 import { drain } from "#serving/listen";
+import type { Running } from "#serving/role";
 import { Channel } from "./channel.ts";
 import { Bot } from "./discord/bot.ts";
 import { Follower } from "./discord/follower.ts";
@@ -8,7 +9,7 @@ import { route } from "./requests/route.ts";
 import type { Settings } from "./settings.ts";
 import type { Wall } from "./wall.ts";
 
-export function startWall(settings: Settings): { url: string; stop(): Promise<void> } {
+export function startWall(settings: Settings): Running {
   const ids = new Set([...settings.botTokens.keys(), ...[...settings.agents.values()].flat()]);
   const memory = new ChannelMemory(settings.memory);
   const wall: Wall = {

@@ -3,6 +3,7 @@ import { countFlag } from "#command-line/flag-values";
 import { log } from "#command-line/log";
 import { VERSION } from "#contracts/version";
 import { UserError } from "#diagnostics/user-error";
+import type { Environment } from "#serving/environment";
 import { stopOnSignal } from "#serving/listen";
 import { messageOf } from "#text/errors";
 import { connect } from "../connect.ts";
@@ -52,7 +53,7 @@ export const mcp = defineCommand({
 });
 
 /** In a process of its own, so that a long import holds up no tool call. */
-function keepInSync(agent: string, env: Record<string, string | undefined>): void {
+function keepInSync(agent: string, env: Environment): void {
   const command = [process.execPath, "push", "--all", "--agent", agent];
   const start = (): void => Bun.spawn(command, { env, stdio: ["ignore", "ignore", "inherit"] }).unref();
   start();

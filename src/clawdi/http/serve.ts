@@ -1,5 +1,6 @@
 import { UserError } from "#diagnostics/user-error";
 import { type Address, drain } from "#serving/listen";
+import type { Running } from "#serving/role";
 import { messageOf } from "#text/errors";
 import { explained } from "../disk-trouble.ts";
 import { MCP_ROUTE } from "../mcp/server.ts";
@@ -20,7 +21,7 @@ const ROUTES = [HEALTH_ROUTE, ...POD_ROUTES, MCP_ROUTE, SHARE_ROUTE, ...WALLET_R
   (route) => ({ ...route, pattern: new RegExp(`^${route.path}$`) }),
 );
 
-export function serve({ hostname, port }: Address): { url: string; stop(): Promise<void> } {
+export function serve({ hostname, port }: Address): Running {
   const store = new Store();
   const server = Bun.serve({
     hostname,

@@ -1,5 +1,5 @@
-import { sep } from "node:path";
 import { log } from "#command-line/log";
+import { isWithin } from "#files/paths";
 import { messageOf } from "#text/errors";
 import type { AgentType } from "../projects/agents.ts";
 import type { Transcript } from "../sessions/session.ts";
@@ -40,8 +40,7 @@ export function podArchives(folder: string): Archive[] {
 }
 
 export function isSelected({ project_path = "" }: Transcript, { within, except = [] }: Selection): boolean {
-  const isIn = (folder: string): boolean =>
-    (project_path + sep).startsWith(folder.endsWith(sep) ? folder : folder + sep);
+  const isIn = (folder: string): boolean => isWithin(folder, project_path);
   if (!project_path) return within === undefined;
   return (within === undefined || isIn(within)) && !except.some(isIn);
 }

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
-import { POD_FILE, POD_FOLDERS } from "#contracts/folders";
+import { CONTEXT_FOLDER, POD_FILE, POD_FOLDERS, tombstonesPath } from "#contracts/folders";
 import { HISTORY_FILE } from "#contracts/history";
 import { UserError } from "#diagnostics/user-error";
 import { readText } from "#files/read";
@@ -21,7 +21,7 @@ export function podSources(folder: string): { agent: string; source: Source }[] 
   const pod = podNameIn(folder);
   return agents.map((agent_id) => {
     const history = join(root, agent_id);
-    const tombstones = join(folder, POD_FOLDERS.tombstones, agent_id, "tombstones.jsonl");
+    const tombstones = join(folder, tombstonesPath(agent_id));
     const source = sourceAt(history, () => read(history, tombstones, folder), [
       join(history, HISTORY_FILE),
       tombstones,
@@ -62,7 +62,7 @@ function read(history: string, tombstones: string, project_path: string): Transc
 
 /** As its agents give it in their own calls. The runtime folder can be deleted, so the pod file is the next best. */
 function podNameIn(folder: string): string {
-  const [metadata] = filesIn(join(folder, POD_FOLDERS.runtime, "context"), "*/metadata.json");
+  const [metadata] = filesIn(join(folder, CONTEXT_FOLDER), "*/metadata.json");
   const compiled = metadata && parseObject(readText(metadata) ?? "")?.pod;
   return textOf(compiled) || declaredName(join(folder, POD_FILE)) || basename(folder);
 }

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { catchInterruption } from "#command-line/interruption";
 import { createServerContainer } from "#compose/discovery/server-container";
 import { writeHostFile } from "#compose/host/host-files";
@@ -6,7 +5,7 @@ import { inspectImages } from "#compose/images";
 import { progress } from "#compose/progress";
 import { provideRoleImages } from "#compose/pull";
 import { argumentsDigest, BRIDGE_ROLE, bridgePath } from "#contracts/bridge";
-import { POD_FOLDERS } from "#contracts/folders";
+import { discoveredPath } from "#contracts/folders";
 import { UserError } from "#diagnostics/user-error";
 import { prettyJson } from "#json/pretty";
 import { isObject, type JsonObject, textOf } from "#json/values";
@@ -59,7 +58,7 @@ export async function discoverTools(pod: Pod, service: Service, timeoutMs: numbe
       tool_count: tools.length,
     },
   };
-  const path = join(POD_FOLDERS.discovered, `${service.name}.claw-describe.json`);
+  const path = discoveredPath(service.name);
   writeHostFile(pod.folder, { path, content: prettyJson(snapshot), mode: 0o644 });
   progress(`wrote ${counted(tools.length, "tool")} to ${path}`);
 }

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { AgentMetadata, MemoryManifest } from "#contracts/agent-files";
-import { POD_FOLDERS } from "#contracts/folders";
+import { CONTEXT_FOLDER, POD_FOLDERS } from "#contracts/folders";
 import { UserError } from "#diagnostics/user-error";
 import { readJson } from "#files/read";
 import type { RelayTarget } from "#proxy/memory/relay";
@@ -39,7 +39,7 @@ type Route = "retain" | "forget";
 /** The service as the proxy knows it, from the files of the latest `claw up`. */
 export function findMemoryService(choice: Choice, route: Route): MemoryService {
   const { folder } = locatePod(choice.file);
-  const context = join(folder, POD_FOLDERS.runtime, "context");
+  const context = join(folder, CONTEXT_FOLDER);
   const manifests = manifestsOf(choice.service, context);
   const ids = choice.agents.length > 0 ? choice.agents : [...manifests.keys()];
   const subscribers = ids.map((id): Subscriber => {

@@ -1,14 +1,13 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { POD_FOLDERS } from "#contracts/folders";
+import { tombstonesPath } from "#contracts/folders";
 import { Tombstone } from "#contracts/memory";
 import { UserError } from "#diagnostics/user-error";
 import { parseJson, readText } from "#files/read";
 import { messageOf } from "#text/errors";
 import type { MemoryService } from "./memory-service.ts";
 
-const pathOf = ({ folder }: MemoryService, agentId: string): string =>
-  join(folder, POD_FOLDERS.tombstones, agentId, "tombstones.jsonl");
+const pathOf = ({ folder }: MemoryService, agentId: string): string => join(folder, tombstonesPath(agentId));
 
 /** The entries that this service was told to forget. A damaged line is an error: it could be any of them. */
 export function forgottenIds(service: MemoryService, agentId: string): Set<string> {

@@ -5,7 +5,7 @@ import { basename, join } from "node:path";
 import { runProgram } from "#command-line/run-program";
 import { progress } from "#compose/progress";
 import type { AgentMetadata } from "#contracts/agent-files";
-import { POD_FOLDERS } from "#contracts/folders";
+import { CONTEXT_FOLDER, POD_FOLDERS } from "#contracts/folders";
 import { signInLink } from "#dashboard/serve/tickets";
 import { UserError } from "#diagnostics/user-error";
 import { tryLock } from "#files/lock";
@@ -44,7 +44,7 @@ export async function runGoverned(options: RunOptions, folder: string): Promise<
 
 /** A history has one writer. Runs side by side take `run-2` and so on, unless that would let them slip a cap. */
 function claimName({ name, budget }: RunOptions, folder: string, cleanUp: DisposableStack): string {
-  if (existsSync(join(folder, POD_FOLDERS.runtime, "context", name))) {
+  if (existsSync(join(folder, CONTEXT_FOLDER, name))) {
     throw new UserError(`"${name}" is an agent of the pod in this folder`, "give this run another --name");
   }
   for (let number = 1; ; number++) {

@@ -12,7 +12,7 @@ import {
   usesProxy,
   usualLayout,
 } from "#scaffold/add-agent";
-import { applyChanges, refuseConflicts } from "#scaffold/changes";
+import { refuseConflicts, writeChanges } from "#scaffold/changes";
 import { parseChoice, parseName } from "#scaffold/choices";
 import { LAYOUTS } from "#scaffold/layout";
 import { refusal } from "../pod/load.ts";
@@ -50,7 +50,7 @@ export async function addAgent(flags: AddFlags): Promise<void> {
   listChanges(pod.folder, proposal);
   if (flags["dry-run"]) return showAdditions(proposal);
   await interview.confirm("Write these?");
-  applyChanges(pod.folder, proposal.changes);
+  writeChanges(pod.folder, proposal.changes);
   showNextSteps(pod.folder, proposal);
 }
 

@@ -3,7 +3,7 @@ import { basename, join, resolve } from "node:path";
 import { POD_FILE } from "#contracts/folders";
 import { UserError } from "#diagnostics/user-error";
 import { shown } from "#pod/paths";
-import { applyChanges } from "#scaffold/changes";
+import { writeChanges } from "#scaffold/changes";
 import { parseAgentName, parseName, slug } from "#scaffold/choices";
 import { importAgent } from "#scaffold/import/import-agent";
 import { proposePod } from "#scaffold/new-pod";
@@ -38,7 +38,7 @@ export async function initPod(flags: InitFlags): Promise<void> {
   );
   const proposal = proposePod(folder, pod, await askAboutAgent(interview, name, flags, imported));
 
-  applyChanges(folder, proposal.changes);
+  writeChanges(folder, proposal.changes);
   listChanges(folder, { ...proposal, warnings: [...(imported?.warnings ?? []), ...proposal.warnings] });
   showNextSteps(folder, proposal);
 }

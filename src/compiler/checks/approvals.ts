@@ -4,8 +4,8 @@ import type { Diagnostic, Placed } from "#diagnostics/diagnostic";
 import type { Service } from "#pod/pod";
 import { child, items, text } from "#pod/tree";
 import type { Agent, Fleet } from "../fleet.ts";
+import { hasEngine } from "../fleet.ts";
 import { routeBetween, stackOf } from "../routes.ts";
-import { hasEngine } from "./host-access.ts";
 
 /** An approval is worth nothing to an agent that can do without the proxy. */
 export function* approvalsCannotBeBypassed(fleet: Fleet): Iterable<Diagnostic> {

@@ -1,3 +1,4 @@
+import { BLOCK_DEFAULTS } from "#contracts/agent-files";
 import { splitRef } from "#contracts/providers";
 import type { Diagnostic } from "#diagnostics/diagnostic";
 import { hasPrice } from "#prices/catalog";
@@ -83,7 +84,8 @@ export function* toolPoliciesAreSound({ agents }: Fleet): Iterable<Diagnostic> {
 export function* contextBlocksFit({ agents }: Fleet): Iterable<Diagnostic> {
   for (const { service } of agents) {
     const ids = new Set<string>();
-    for (const [index, { id, text, "max-chars": limit = 800 }] of (service.block.context?.blocks ?? []).entries()) {
+    for (const [index, block] of (service.block.context?.blocks ?? []).entries()) {
+      const { id, text, "max-chars": limit = BLOCK_DEFAULTS.max_chars } = block;
       const at = service.locate("context", "blocks", index);
       const { length } = [...text.trim()];
       if (ids.has(id)) {

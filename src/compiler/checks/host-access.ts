@@ -2,6 +2,7 @@ import { normalize } from "node:path";
 import type { Diagnostic } from "#diagnostics/diagnostic";
 import { child, items, type Tree, text } from "#pod/tree";
 import type { Agent, Fleet } from "../fleet.ts";
+import { hasEngine } from "../fleet.ts";
 
 export const ENGINE_HINT =
   "remove it; `PRIVILEGE docker-socket true` in the Clawfile allows it, and gives the agent the host";
@@ -78,8 +79,4 @@ function* rawDevices({ name, service: { compose } }: Agent): Iterable<Diagnostic
     const message = `through this device "${name}" might read the host's disks or memory`;
     yield { code: "host-access", at, message, hint: ENGINE_HINT };
   }
-}
-
-export function hasEngine({ image }: Agent): boolean {
-  return image.privileges["docker-socket"] === "true";
 }

@@ -1,14 +1,15 @@
 import { join, relative, resolve } from "node:path";
 import { COMPOSE_FILE } from "#contracts/folders";
 import type { Diagnostic, Place, Placed } from "#diagnostics/diagnostic";
+import { isWithin } from "#files/paths";
 import { engineName } from "#pod/engine-names";
 import { mountedAs } from "#pod/host-paths";
-import { isWithin } from "#pod/paths";
 import type { HostPath, Service } from "#pod/pod";
 import { child, items, locate, text } from "#pod/tree";
 import { parseVolume } from "#pod/volumes";
 import type { Agent, Fleet } from "../fleet.ts";
-import { ENGINE_HINT, hasEngine } from "./host-access.ts";
+import { hasEngine } from "../fleet.ts";
+import { ENGINE_HINT } from "./host-access.ts";
 
 /** Each of these gives whoever reads it the engine, or every container's secrets. */
 const ENGINE_PATHS = [
@@ -42,7 +43,7 @@ export function* mountsExposeNothing(fleet: Fleet): Iterable<Diagnostic> {
       const message = `the volume ${volume} is one that claw keeps agents' records in, so "${name}" cannot mount it`;
       yield { code: "forbidden-mount", at, message, hint: "share a volume of another name" };
     }
-    for (const { path, writable, at } of [...hostPathsOf(agent, fleet), ...buildPathsOf(agent.service, secrets)]) {
+    for (const { path, writable, at } of [...hostPathsGivenTo(agent, fleet), ...buildPathsOf(agent.service, secrets)]) {
       const overlaps = (other: string): boolean => isWithin(path, other) || isWithin(other, path);
       const secret = secrets.find(overlaps);
       const rule = writable ? rules.find(overlaps) : undefined;
@@ -65,7 +66,7 @@ export function* mountsExposeNothing(fleet: Fleet): Iterable<Diagnostic> {
   }
 }
 
-export function hostPathsOf(agent: Agent, fleet: Fleet): HostPath[] {
+export function hostPathsGivenTo(agent: Agent, fleet: Fleet): HostPath[] {
   const { service, surfaces } = agent;
   const fromSurfaces = surfaces.flatMap(({ scheme, target, writable, at }) => {
     if (scheme === "volume") return mountedAs(fleet.pod.volumePaths.get(target), { writable, at });

@@ -3,14 +3,14 @@ import type { Diagnostic } from "#diagnostics/diagnostic";
 import { shown } from "#pod/paths";
 import type { HostPath } from "#pod/pod";
 import type { Fleet } from "../fleet.ts";
-import { hostPathsOf } from "./mounts.ts";
+import { hostPathsGivenTo } from "./mounts.ts";
 
 /**
  * Docker follows a mount's symlinks afresh at each start. So whoever can write a folder above its source can swap that
  * source for a link to anything on the host, and then crash to be restarted.
  */
 export function* mountsCannotBeRedirected(fleet: Fleet): Iterable<Diagnostic> {
-  const ofAgents = new Map(fleet.agents.map((agent) => [agent.name, hostPathsOf(agent, fleet)]));
+  const ofAgents = new Map(fleet.agents.map((agent) => [agent.name, hostPathsGivenTo(agent, fleet)]));
   const writers = new Map<string, string>();
   for (const [name, paths] of ofAgents) {
     for (const { path, written } of paths.filter(({ writable }) => writable))

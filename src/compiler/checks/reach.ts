@@ -2,6 +2,7 @@ import { PROXY_SERVICE } from "#contracts/network";
 import type { Diagnostic } from "#diagnostics/diagnostic";
 import { child } from "#pod/tree";
 import type { ServiceFacts } from "../facts.ts";
+import { descriptorOf } from "../facts.ts";
 import type { Agent, Fleet } from "../fleet.ts";
 import { routeBetween } from "../routes.ts";
 
@@ -43,7 +44,7 @@ export function* nothingGovernedIsInReach(fleet: Fleet): Iterable<Diagnostic> {
 }
 
 /** Whether the agent was given some of a service's tools, and so denied the others. */
-function hasSomeTools({ tools }: Agent, { service, description }: ServiceFacts): boolean {
-  const given = tools.filter(({ execution }) => execution.service === service.name).length;
-  return given > 0 && typeof description === "object" && given < (description.descriptor.tools?.length ?? 0);
+function hasSomeTools({ tools }: Agent, provider: ServiceFacts): boolean {
+  const given = tools.filter(({ execution }) => execution.service === provider.service.name).length;
+  return given > 0 && given < (descriptorOf(provider)?.tools?.length ?? 0);
 }

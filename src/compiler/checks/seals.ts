@@ -6,8 +6,8 @@ import { engineName } from "#pod/engine-names";
 import type { Pod } from "#pod/pod";
 import { child, entries, items, locate, pairs, type Tree, text } from "#pod/tree";
 import type { Agent, Fleet } from "../fleet.ts";
+import { hasEngine } from "../fleet.ts";
 import { stackNamedBy } from "../routes.ts";
-import { hasEngine } from "./host-access.ts";
 
 const GRANT_HINT = "remove it, and grant each service that the agent needs as `service://NAME`";
 

@@ -2,13 +2,14 @@ import { MEMORY_FOLDER, POD_FOLDERS } from "#contracts/folders";
 import { PROXY_SERVICE, PROXY_URL } from "#contracts/network";
 import type { Driver } from "#drivers/driver";
 import type { Agent, Fleet } from "../fleet.ts";
+import { hasEngine } from "../fleet.ts";
 import type { Mount, Workload } from "../plan.ts";
 import { mountPointOf } from "../resolve/surfaces.ts";
 import { type Part, type PartFile, PROCESS_LIMIT, readOnly, writable } from "./part.ts";
 import { runnerAgent } from "./runner-agent.ts";
 import { wakeLabel } from "./schedule.ts";
 import { handleVariables, serviceWorkload } from "./services.ts";
-import { placeSkill } from "./skill-layout.ts";
+import { layOutSkill } from "./skill-layout.ts";
 import { TRACK_BIN, TRACK_LOGS, trackedPath, trackWrappers } from "./track.ts";
 
 /** Read-only files, by their path in the container, and the paths that are mounted to put them there. */
@@ -79,7 +80,7 @@ function emitReplica(agent: Agent, id: string, base: Workload, fleet: Fleet): Pa
     init: driver.needsInit,
     confinement: { readOnlyRoot: driver.readOnlyRoot, capabilities: driver.capabilities, processLimit: PROCESS_LIMIT },
     health: driver.health,
-    engineAccess: image.privileges["docker-socket"] === "true",
+    engineAccess: hasEngine(agent),
     ...(agent.seal && { sealed: true }),
     after: proxy || agent.seal ? [PROXY_SERVICE] : [],
   };
@@ -124,7 +125,7 @@ function handedFiles({ driver, skills, documents, image }: Agent, fromDriver: Re
     if (Object.keys(files).length > 0) handed.mounted.push(folder);
   };
   for (const skill of skills) {
-    const { files, mounted } = placeSkill(skill, driver);
+    const { files, mounted } = layOutSkill(skill, driver);
     Object.assign(handed.files, files);
     handed.mounted.push(mounted);
   }

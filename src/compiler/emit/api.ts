@@ -1,11 +1,11 @@
 import { DASHBOARD_FILE, DASHBOARD_PORT, type DashboardFile } from "#contracts/dashboard";
 import { API_SERVICE, type PrincipalsFile } from "#contracts/fleet";
-import { POD_FOLDERS, PROXY_FOLDERS } from "#contracts/folders";
+import { CONTEXT_FOLDER, POD_FOLDERS, PROXY_FOLDERS } from "#contracts/folders";
 import { PROXY_ADMIN_PORT, PROXY_SERVICE } from "#contracts/network";
 import type { ScheduleFile } from "#contracts/schedule";
 import type { Fleet } from "../fleet.ts";
 import { infraWorkload, json, type Part, type PartFile, readOnly, variablesFrom, writable } from "./part.ts";
-import { adminToken, CONTEXT_FOLDER } from "./proxy.ts";
+import { adminToken } from "./proxy.ts";
 import { scheduleOf } from "./schedule.ts";
 import { topologyOf } from "./topology.ts";
 

@@ -1,5 +1,6 @@
 import {
   type AgentMetadata,
+  BLOCK_DEFAULTS,
   type ChannelAllowlist,
   type ContextBlockManifest,
   DEFAULT_TOOL_POLICY,
@@ -102,15 +103,12 @@ function feedManifest({ feeds }: Agent, id: string): Feed[] | undefined {
 }
 
 function blockManifest({ service }: Agent): ContextBlockManifest | undefined {
-  const blocks = (service.block.context?.blocks ?? []).map(({ id, text, "max-chars": max_chars = 800, ...chosen }) => ({
+  const blocks = (service.block.context?.blocks ?? []).map(({ id, text, "max-chars": limit, ...chosen }) => ({
     id,
     text,
-    kind: "context_block",
-    enabled: true,
-    cadence: "every_turn",
-    placement: "after_feeds",
+    ...BLOCK_DEFAULTS,
     ...chosen,
-    max_chars,
+    max_chars: limit ?? BLOCK_DEFAULTS.max_chars,
   }));
   return blocks.length > 0 ? { version: 1, blocks } : undefined;
 }

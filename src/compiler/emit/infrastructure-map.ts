@@ -5,9 +5,10 @@ import { API_URL } from "#contracts/fleet";
 import { MEMORY_FOLDER } from "#contracts/folders";
 import { PROXY_URL } from "#contracts/network";
 import { urlOf } from "#pod/service-url";
+import { descriptorOf } from "../facts.ts";
 import type { Agent, Fleet, PlacedSurface } from "../fleet.ts";
 import { mountPointOf } from "../resolve/surfaces.ts";
-import { placeSkill } from "./skill-layout.ts";
+import { layOutSkill } from "./skill-layout.ts";
 
 /** A line that does not apply is false or undefined, and a section with no lines is left out. */
 type Lines = (string | false | undefined)[];
@@ -65,7 +66,7 @@ export function infrastructureMap(agent: Agent, id: string, fleet: Fleet): strin
         ({ service, handle }) => service !== name && `- ${service} on ${platform}: ${who(handle)}`,
       ),
     ),
-    Skills: skills.map((skill) => described(`\`${placeSkill(skill, driver).path}\``, skill.description)),
+    Skills: skills.map((skill) => described(`\`${layOutSkill(skill, driver).path}\``, skill.description)),
     "Included Context": documents.includes.map(({ id, mode, description }) =>
       described(`${id} (${mode})`, description),
     ),
@@ -101,7 +102,7 @@ function surfaceLines(surface: PlacedSurface, { facts }: Fleet): Lines {
 
   const provider = facts.services.get(target);
   if (!provider) return [`- Address: ${API_URL}`, "- Token: in `CLAW_API_TOKEN`"];
-  const descriptor = typeof provider.description === "object" ? provider.description.descriptor : undefined;
+  const descriptor = descriptorOf(provider);
   // A service with tools is meant to be used through them.
   const endpoints = descriptor?.tools?.length ? [] : (descriptor?.endpoints ?? []);
   return [

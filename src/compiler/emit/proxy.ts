@@ -1,10 +1,8 @@
-import { POD_FOLDERS, PROXY_FOLDERS } from "#contracts/folders";
+import { CONTEXT_FOLDER, POD_FOLDERS, PROXY_FOLDERS } from "#contracts/folders";
 import { PROXY_ADMIN_PORT, PROXY_ALIAS, PROXY_SERVICE } from "#contracts/network";
 import type { Fleet } from "../fleet.ts";
 import { contextFiles } from "./context-files.ts";
 import { infraWorkload, type Part, type PartFile, readOnly, writable } from "./part.ts";
-
-export const CONTEXT_FOLDER = `${POD_FOLDERS.runtime}/context`;
 
 export function emitProxy(fleet: Fleet): Part[] {
   const { pod, proxy, adminPort } = fleet;

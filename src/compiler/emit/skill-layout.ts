@@ -2,7 +2,7 @@ import type { Driver } from "#drivers/driver";
 import type { Skill } from "../facts.ts";
 import { json } from "./part.ts";
 
-export interface PlacedSkill {
+export interface LaidOutSkill {
   /** In the container. */
   path: string;
   /** The file, or its folder: the skill folder is writable, so an agent could rename a folder that is not mounted. */
@@ -14,7 +14,7 @@ export interface PlacedSkill {
 const FRONT_MATTER = /^---\n(.*?\n)---(?:\n|$)(.*)$/s;
 
 /** Puts a skill where its runner looks for it, in the form that the runner loads. */
-export function placeSkill(skill: Skill, { paths, skillLayout = "file" }: Driver): PlacedSkill {
+export function layOutSkill(skill: Skill, { paths, skillLayout = "file" }: Driver): LaidOutSkill {
   if (skillLayout === "file") {
     const path = `${paths.skills}/${skill.file}`;
     return { path, mounted: path, files: { [path]: skill.text } };

@@ -1,14 +1,14 @@
 import { basename, join, resolve } from "node:path";
 import { argumentsDigest } from "#contracts/bridge";
-import { POD_FOLDERS } from "#contracts/folders";
+import { DESCRIPTOR_PATH, RUNTIME_DESCRIPTOR } from "#contracts/descriptor";
+import { discoveredPath } from "#contracts/folders";
 import { blocking, type Place } from "#diagnostics/diagnostic";
-import { isWithin, realPath, shown } from "#pod/paths";
+import { isWithin } from "#files/paths";
+import { realPath, shown } from "#pod/paths";
 import type { Service } from "#pod/pod";
 import type { Description, KnownImage, ServiceFacts, Skill } from "../facts.ts";
 import type { Gathering } from "./gathering.ts";
 import { parseDescriptor } from "./parse-descriptor.ts";
-
-const DEFAULT_PATH = "/.claw-describe.json";
 
 type Found = ServiceFacts["description"];
 
@@ -26,7 +26,7 @@ export async function readDescription(service: Service, image: KnownImage, gathe
   if (snapshot) return snapshot;
 
   const at = image.locate("claw.describe");
-  const shipped = await readShipped(image.descriptorPath ?? DEFAULT_PATH, at, service, image, gathering);
+  const shipped = await readShipped(image.descriptorPath ?? DESCRIPTOR_PATH, at, service, image, gathering);
   if (shipped) return parseDescriptor(shipped.text, shipped.file, report) ?? "faulty";
 
   if (service.block["mcp-stdio"]) {
@@ -81,7 +81,7 @@ function readSnapshot(
 ): Description | "faulty" | undefined {
   const stdio = service.block["mcp-stdio"];
   if (!stdio && !service.build) return undefined;
-  const file = join(pod.folder, POD_FOLDERS.discovered, `${service.name}.claw-describe.json`);
+  const file = join(pod.folder, discoveredPath(service.name));
   const text = files.read(file, service.at, { optional: true });
   if (text === undefined) return undefined;
   const snapshot = parseDescriptor(text, shown(file), report);
@@ -90,7 +90,7 @@ function readSnapshot(
   const { command, args, args_sha256, wrapper_image, wrapper_image_id } = snapshot.descriptor["x-claw-discovery"] ?? {};
   const isSameImage =
     image.info && wrapper_image_id ? image.info.id === wrapper_image_id : service.image === wrapper_image;
-  if (!stdio) return command === "runtime-descriptor" && isSameImage ? snapshot : undefined;
+  if (!stdio) return command === RUNTIME_DESCRIPTOR && isSameImage ? snapshot : undefined;
   const isSameArguments = (args_sha256 ?? argumentsDigest(args)) === argumentsDigest(stdio.args);
   if (!isSameImage || command !== stdio.command || !isSameArguments) {
     undiscovered.add(service.name);

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { Placed, Report } from "#diagnostics/diagnostic";
-import { isWithin, realPath } from "#pod/paths";
+import { isWithin } from "#files/paths";
+import { realPath } from "#pod/paths";
 import type { Pod } from "#pod/pod";
 import type { SourceFiles } from "#pod/source-files";
 import type { ImageSource, Persona, PersonaSource } from "../sources.ts";

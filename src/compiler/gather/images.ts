@@ -6,6 +6,7 @@ import { DRIVERS } from "#drivers/drivers";
 import { shown } from "#pod/paths";
 import type { Service } from "#pod/pod";
 import { locate } from "#pod/tree";
+import { findAccount } from "../accounts.ts";
 import type { KnownImage } from "../facts.ts";
 import type { ImageInfo } from "../sources.ts";
 import { refuseCopiedSecrets } from "./build-context.ts";
@@ -99,14 +100,9 @@ async function runtimeUserOf(image: KnownImage, { images, report }: Gathering): 
   if (written === "root") return "0:0";
   if (!written || /^\d+(:\d+)?$/.test(written) || !image.info) return written;
 
-  const [name, group = ""] = written.split(":");
-  const passwd = (await images?.readFile(image.info, "/etc/passwd")) ?? "";
-  const [, , uid, gid] =
-    passwd
-      .split("\n")
-      .map((line) => line.split(":"))
-      .find(([user, , id]) => user === name || id === name) ?? [];
-  if (uid) return `${uid}:${group || gid}`;
+  const [name = "", group = ""] = written.split(":");
+  const account = await findAccount(name, image.info, images);
+  if (account) return `${account.uid}:${group || account.gid}`;
   report({
     severity: "warning",
     code: "unknown-user",

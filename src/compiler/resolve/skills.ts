@@ -1,6 +1,7 @@
 import { API_SERVICE, API_URL } from "#contracts/fleet";
 import { urlOf } from "#pod/service-url";
 import type { Documents, ServiceFacts, Skill } from "../facts.ts";
+import { descriptorOf } from "../facts.ts";
 import type { PlacedSurface } from "../fleet.ts";
 import type { Resolving } from "./resolving.ts";
 
@@ -41,11 +42,11 @@ export function resolveSkills(
   return [...byFile.values()];
 }
 
-function fallbackManual({ service, description }: ServiceFacts): string {
-  const about = typeof description === "object" ? description.descriptor.description : undefined;
+function fallbackManual(provider: ServiceFacts): string {
+  const { service } = provider;
   const paragraphs = [
     `# ${service.name}`,
-    about,
+    descriptorOf(provider)?.description,
     `It is at ${urlOf(service)}. It ships no manual; CLAWDAPUS.md has what is known of it.`,
   ];
   return `${paragraphs.filter(Boolean).join("\n\n")}\n`;

@@ -1,40 +1,39 @@
-// Some services write their descriptor as they boot, so it is in no image. It is copied from a running container.
-import { join } from "node:path";
 import { readLabels } from "#clawfile/labels";
 import { catchInterruption } from "#command-line/interruption";
-import { POD_FOLDERS } from "#contracts/folders";
+import { DESCRIPTOR_PATH, RUNTIME_DESCRIPTOR } from "#contracts/descriptor";
+import { discoveredPath } from "#contracts/folders";
 import { AGENT_NETWORK } from "#contracts/network";
 import { UserError } from "#diagnostics/user-error";
 import { prettyJson } from "#json/pretty";
 import { type JsonObject, parseObject } from "#json/values";
 import type { Pod, Service } from "#pod/pod";
+import { literal } from "#pod/variables";
 import { buildServices } from "../build.ts";
-import { Compose, literal } from "../engine/compose-command.ts";
+import { Compose } from "../engine/compose-command.ts";
 import { docker, tryDocker } from "../engine/docker.ts";
 import { appliedFile } from "../host/applied.ts";
 import { writeHostFile } from "../host/host-files.ts";
 import { inspectImages, readFromContainer } from "../images.ts";
 import { progress } from "../progress.ts";
 
-const DEFAULT_PATH = "/.claw-describe.json";
 const LIMIT_SECONDS = 45;
 
 /** Rebuilds a service and boots a spare container of it, which leaves the one that is serving alone. */
 export async function refreshDescriptor(pod: Pod, service: Service): Promise<void> {
   await buildServices(pod, [service]);
   const image = (await inspectImages([service.image])).get(service.image);
-  const path = readLabels(image?.labels ?? {}).descriptorPath ?? DEFAULT_PATH;
+  const path = readLabels(image?.labels ?? {}).descriptorPath ?? DESCRIPTOR_PATH;
 
   progress(`starting ${service.name} to read ${path}`);
   const descriptor = await bootAndRead(pod, service, path);
   const discovery = {
-    command: "runtime-descriptor",
+    command: RUNTIME_DESCRIPTOR,
     wrapper_image: service.image,
     wrapper_image_id: image?.id,
     discovered_at: new Date().toISOString(),
   };
   writeHostFile(pod.folder, {
-    path: join(POD_FOLDERS.discovered, `${service.name}.claw-describe.json`),
+    path: discoveredPath(service.name),
     content: prettyJson({ ...descriptor, "x-claw-discovery": discovery }),
     mode: 0o644,
   });

@@ -3,15 +3,13 @@ import { PROXY_SERVICE } from "#contracts/network";
 import type { JsonObject } from "#json/values";
 import { objectOf } from "#json/values";
 import type { Pod } from "#pod/pod";
+import { SHORTEST_SECRET } from "#text/redact";
 import type { ComposeDocument } from "../engine/compose-command.ts";
 import type { EngineSocket } from "../engine/engine-socket.ts";
 import type { Addresses } from "../networks/addresses.ts";
 import type { Network } from "../networks/networks.ts";
 import type { Subnets } from "../networks/subnets.ts";
 import { composeService, type SecretDelivery } from "./service.ts";
-
-/** Shorter values among the secrets are settings, such as `on` or `8`. */
-const SHORTEST_SECRET = 8;
 
 export interface Layout {
   pod: Pod;

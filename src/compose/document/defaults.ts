@@ -1,7 +1,7 @@
 import type { Workload } from "#compiler/plan";
 import { WAKE_LABEL } from "#contracts/wake";
 import type { JsonObject } from "#json/values";
-import { literal } from "../engine/compose-command.ts";
+import { literal } from "#pod/variables";
 import { infraUser } from "../engine/role-images.ts";
 import type { Surroundings } from "./service.ts";
 

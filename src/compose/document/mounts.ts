@@ -1,6 +1,6 @@
 import type { Mount, Workload } from "#compiler/plan";
 import { isObject, type JsonObject } from "#json/values";
-import { literal } from "../engine/compose-command.ts";
+import { literal } from "#pod/variables";
 import { type EngineSocket, STANDARD_SOCKET } from "../engine/engine-socket.ts";
 import { appended } from "./merging.ts";
 

@@ -46,11 +46,6 @@ export function toYaml(document: ComposeDocument): string {
   return stringify(document, { compat: "yaml-1.1", lineWidth: 0, aliasDuplicateObjects: false });
 }
 
-/** Text that Compose must not read variables in. */
-export function literal(text: string): string {
-  return text.replaceAll("$", () => "$$");
-}
-
 /** A pod may use `REPO_ROOT` without setting it. Compose lets the environment beat `.env`, so a default must yield. */
 function defaultVariables(folder: string): Record<string, string> {
   const isSet =

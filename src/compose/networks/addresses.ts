@@ -1,7 +1,7 @@
 // The proxy knows a sealed agent by its address, and the agent finds its name server by the proxy's, so both are fixed.
 import { join } from "node:path";
 import { ADDRESS_BOOK_FILE, type AddressBook } from "#contracts/egress";
-import { POD_FOLDERS } from "#contracts/folders";
+import { CONTEXT_FOLDER } from "#contracts/folders";
 import { PROXY_SERVICE } from "#contracts/network";
 import { UserError } from "#diagnostics/user-error";
 import { prettyJson } from "#json/pretty";
@@ -33,5 +33,5 @@ export function chooseAddresses(subnet: Range, members: Set<string>, remembered:
 export function addressBookFile({ [PROXY_SERVICE]: proxy, ...addresses }: Addresses = {}): HostFile[] {
   if (!proxy) return [];
   const content = prettyJson({ version: 1, addresses } satisfies AddressBook);
-  return [{ path: join(POD_FOLDERS.runtime, "context", ADDRESS_BOOK_FILE), content, mode: 0o644 }];
+  return [{ path: join(CONTEXT_FOLDER, ADDRESS_BOOK_FILE), content, mode: 0o644 }];
 }

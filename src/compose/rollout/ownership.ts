@@ -2,6 +2,7 @@
 // So a one-shot container does it.
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { findAccount } from "#compiler/accounts";
 import type { Mount, Plan } from "#compiler/plan";
 import type { ImageInfo, ImageSource } from "#compiler/sources";
 import { UserError } from "#diagnostics/user-error";
@@ -88,8 +89,7 @@ async function ownerFor(user: string, image: ImageInfo, source: ImageSource): Pr
   const [name = "", group = ""] = user.split(":");
   if (name === "" || name === "root") return "0:0";
   if (/^\d+$/.test(name)) return `${name}:${/^\d+$/.test(group) ? group : name}`;
-  const accounts = ((await source.readFile(image, "/etc/passwd")) ?? "").split("\n").map((line) => line.split(":"));
-  const [, , uid, gid] = accounts.find(([account]) => account === name) ?? [];
+  const { uid, gid } = (await findAccount(name, image, source)) ?? {};
   if (/^\d+:\d+$/.test(`${uid}:${gid}`)) return `${uid}:${gid}`;
   throw new UserError(
     `the image ${image.id.slice(7, 19)} has no user "${name}"`,

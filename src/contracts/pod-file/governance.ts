@@ -1,6 +1,6 @@
 // The keys that the proxy enforces.
 import Type from "typebox";
-import { DEFAULT_TOOL_POLICY } from "../agent-files.ts";
+import { BLOCK_DEFAULTS, DEFAULT_RECALL_TIMEOUT_MS, DEFAULT_TOOL_POLICY } from "../agent-files.ts";
 import { DEFAULT_APPROVAL_TIMEOUT_MS } from "../approvals.ts";
 import { LONGEST_DURATION_MS, Span } from "../duration.ts";
 import { MODEL_REF } from "../providers.ts";
@@ -78,19 +78,21 @@ export const ToolPolicyKeys = Options({
 
 export const MemoryKeys = Closed({
   service: Text("A service whose descriptor has `memory`."),
-  "timeout-ms": Type.Optional(Timeout("How long a turn waits for recall.", { default: 300 })),
+  "timeout-ms": Type.Optional(Timeout("How long a turn waits for recall.", { default: DEFAULT_RECALL_TIMEOUT_MS })),
 });
 
 const ContextBlock = Closed({
   id: Name("Unique in the list."),
   text: Text("What the model reads."),
-  kind: Type.Optional(Text("A label for the audit log.", { default: "context_block" })),
-  enabled: Type.Optional(Type.Boolean({ default: true, description: "Whether it is injected." })),
-  cadence: Type.Optional(Type.Enum(["every_turn"], { default: "every_turn", description: "When." })),
+  kind: Type.Optional(Text("A label for the audit log.", { default: BLOCK_DEFAULTS.kind })),
+  enabled: Type.Optional(Type.Boolean({ default: BLOCK_DEFAULTS.enabled, description: "Whether it is injected." })),
+  cadence: Type.Optional(Type.Enum(["every_turn"], { default: BLOCK_DEFAULTS.cadence, description: "When." })),
   placement: Type.Optional(
-    Type.Enum(["before_feeds", "after_feeds"], { default: "after_feeds", description: "Where." }),
+    Type.Enum(["before_feeds", "after_feeds"], { default: BLOCK_DEFAULTS.placement, description: "Where." }),
   ),
-  "max-chars": Type.Optional(Positive("A longer text is an error.", { default: 800, spellings: ["max_chars"] })),
+  "max-chars": Type.Optional(
+    Positive("A longer text is an error.", { default: BLOCK_DEFAULTS.max_chars, spellings: ["max_chars"] }),
+  ),
 });
 
 const Size = (description: string, options: object): Type.TInteger =>

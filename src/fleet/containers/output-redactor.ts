@@ -1,9 +1,7 @@
-import { redactKnown } from "#text/redact";
+import { redactKnown, SHORTEST_SECRET } from "#text/redact";
 import type { Container, Containers } from "./containers.ts";
 
 const SECRET_VARIABLE = /^\w*(?:TOKENS?|SECRET\w*|PASS(?:WORD|WD)?|KEY|CREDENTIALS?)=(.*)$/is;
-/** A shorter value would also be found in ordinary words and numbers. */
-const SHORTEST_SECRET = 8;
 /** A line of a private key's body. A log is read by the line, and its tail can start below the key's heading. */
 const KEY_LINE = /^(?=.*[A-Z])(?=.*[a-z])[A-Za-z\d+/=]{64,76}$/gm;
 

@@ -1,4 +1,5 @@
 import type { PodManifest } from "#contracts/pod-manifest";
+import { replicaNames } from "#contracts/pod-manifest";
 
 /** A workload's own name and that of its service. Scopes and requests may use either. */
 export interface Named {
@@ -21,10 +22,9 @@ export class Roster {
 
   constructor({ podName, services }: PodManifest) {
     this.pod = podName;
-    this.members = Object.entries(services).flatMap(([service, { clawType, count = 1, cllama = [] }]) => {
-      const names = count === 1 ? [service] : Array.from({ length: count }, (_, ordinal) => `${service}-${ordinal}`);
-      return names.map((name) => ({ name, service, runner: clawType, isProxied: cllama.length > 0 }));
-    });
+    this.members = Object.entries(services).flatMap(([service, { clawType, count, cllama = [] }]) =>
+      replicaNames(service, count).map((name) => ({ name, service, runner: clawType, isProxied: cllama.length > 0 })),
+    );
     this.proxied = this.members.filter(({ isProxied }) => isProxied);
   }
 }

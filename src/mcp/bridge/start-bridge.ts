@@ -1,11 +1,12 @@
 import { drain } from "#serving/listen";
+import type { Running } from "#serving/role";
 import { Endpoint } from "./endpoint.ts";
 import type { Settings } from "./settings.ts";
 import { Supervisor } from "./supervisor.ts";
 
 export const HEALTH_PATH = "/healthz";
 
-export function startBridge(settings: Settings): { url: string; stop(): Promise<void> } {
+export function startBridge(settings: Settings): Running {
   const supervisor = new Supervisor(settings);
   const endpoint = new Endpoint(settings, supervisor);
   const server = Bun.serve({

@@ -4,7 +4,7 @@ import { parseDotenv } from "../dotenv.ts";
 import { shown } from "../paths.ts";
 import type { Project } from "../project.ts";
 import { mapChildren, pairs, type Tree } from "../tree.ts";
-import { interpolate, type Variables } from "../variables.ts";
+import { interpolate, literal, type Variables } from "../variables.ts";
 
 /** A service's keys whose values are names, paths and numbers, and so can be written into the generated file. */
 const HOLDS_NO_SECRET = new Set([
@@ -35,7 +35,7 @@ export function settleVariables(document: Tree, own: Variables, project: Project
 
     const value = interpolate(tree.value, own);
     if (value === interpolate(tree.value, project.variables) || section?.startsWith("x-")) return tree;
-    if (isService ? HOLDS_NO_SECRET.has(key) : ["name", "file"].includes(key)) return literal(value, tree);
+    if (isService ? HOLDS_NO_SECRET.has(key) : ["name", "file"].includes(key)) return settled(value, tree);
     project.report({
       code: "included-variable",
       at: tree.at,
@@ -54,10 +54,10 @@ function settleEnvironment(environment: Tree, service: string, own: Variables, {
     const value = valueIn(own);
     if (value === undefined || value === valueIn(variables)) return entry;
     withheld.set(service, [...(withheld.get(service) ?? []), name]);
-    return literal(value, entry);
+    return settled(value, entry);
   });
 }
 
-function literal(value: string, { at }: Tree): Tree {
-  return { value: value.replaceAll("$", () => "$$"), at };
+function settled(value: string, { at }: Tree): Tree {
+  return { value: literal(value), at };
 }

@@ -1,6 +1,6 @@
 // Paths in an included or extended file are relative to that file. The generated file lies beside the pod file.
 import { child, mapChildren, pairs, type Tree, text, withChild } from "../tree.ts";
-import { interpolate, type Variables } from "../variables.ts";
+import { interpolate, literal, type Variables } from "../variables.ts";
 
 export const REMOTE = /^(?:[\w+-]+:\/\/|git@|github\.com\/|service:)/;
 
@@ -9,7 +9,7 @@ type Change = (tree: Tree) => Tree;
 /** Rewrites the relative paths of a Compose document whose folder is `folder`, as seen from the pod's. */
 export function rebase(document: Tree, folder: string, variables: Variables): Tree {
   if (folder === "") return document;
-  const prefix = `${folder.startsWith("..") ? "" : "./"}${folder.replaceAll("$", () => "$$")}/`;
+  const prefix = `${folder.startsWith("..") ? "" : "./"}${literal(folder)}/`;
   const prefixIf =
     (isRelative: (path: string) => boolean): Change =>
     (tree) => {

@@ -1,14 +1,11 @@
 import { readdirSync } from "node:fs";
-import { AGENT_ID } from "#contracts/agent-files";
+import { AGENT_ID, FILES_STAY_FRESH_MS } from "#contracts/agent-files";
 import { bearerOf, isSameSecret } from "#serving/bearer";
 import { messageOf } from "#text/errors";
 import { DO_NOT_RETRY, ProxyError } from "../proxy-error.ts";
 import type { Settings } from "../settings.ts";
 import { Agent } from "./agent.ts";
 import { type AgentTexts, parseAgentConfig, readAgentTexts } from "./agent-config.ts";
-
-/** Files are read again, not watched: some bind mounts deliver no events, and their times cannot be trusted. */
-export const FILES_STAY_FRESH_MS = 500;
 
 interface Known {
   agent?: Agent;

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { ManagedTool } from "#contracts/agent-files";
+import { FILES_STAY_FRESH_MS } from "#contracts/agent-files";
 import { DEFAULT_APPROVAL_TIMEOUT_MS, type Decision, type PendingApproval } from "#contracts/approvals";
 import type { AuditDetails } from "#contracts/audit";
-import { FILES_STAY_FRESH_MS } from "../agents/agents.ts";
 import { stopIfBarred } from "../turn/stop-if-barred.ts";
 import type { Turn } from "../turn/turn.ts";
 

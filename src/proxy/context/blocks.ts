@@ -1,11 +1,11 @@
 import type { ContextBlock } from "#contracts/agent-files";
+import { BLOCK_DEFAULTS } from "#contracts/agent-files";
 import type { AuditDetails } from "#contracts/audit";
 import { cutToCharacters } from "#text/cut";
 import type { AgentConfig } from "../agents/agent-config.ts";
 import { type Block, type ContextSource, isNews, NO_SECTIONS, type Section, standing } from "./section.ts";
 
 const PLACEMENTS = ["before_feeds", "after_feeds"];
-const DEFAULT_MAX_CHARACTERS = 800;
 
 interface Prepared {
   sections: Section[];
@@ -38,13 +38,13 @@ export function textOfBlock({ kind, id, text }: Block): string {
 }
 
 function withDefaults({ id, text, kind, max_chars = 0, ...chosen }: ContextBlock): Block {
-  const cadence = chosen.cadence || "every_turn";
-  const placement = chosen.placement || "after_feeds";
+  const cadence = chosen.cadence || BLOCK_DEFAULTS.cadence;
+  const placement = chosen.placement || BLOCK_DEFAULTS.placement;
   const placementFault = PLACEMENTS.includes(placement) ? undefined : "unsupported_placement";
   return {
     id,
-    kind: kind || "context_block",
-    text: cutToCharacters(text.trim(), max_chars > 0 ? max_chars : DEFAULT_MAX_CHARACTERS),
+    kind: kind || BLOCK_DEFAULTS.kind,
+    text: cutToCharacters(text.trim(), max_chars > 0 ? max_chars : BLOCK_DEFAULTS.max_chars),
     cadence,
     placement,
     fault: cadence === "every_turn" ? placementFault : "unsupported_cadence",

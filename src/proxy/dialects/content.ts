@@ -30,13 +30,13 @@ export function argumentsOf(text: string, wasCutOff: boolean): string | undefine
 }
 
 /** Adds up usage objects, number by number at any depth. */
-export function sumOf(usages: unknown[]): JsonObject {
+export function totalUsage(usages: unknown[]): JsonObject {
   const total: JsonObject = {};
   for (const usage of usages) {
     for (const [key, value] of Object.entries(objectOf(usage))) {
       const sum = total[key];
       if (typeof sum === "number" && typeof value === "number") total[key] = sum + value;
-      else total[key] = isObject(value) ? sumOf([sum, value]) : (value ?? sum);
+      else total[key] = isObject(value) ? totalUsage([sum, value]) : (value ?? sum);
     }
   }
   return total;

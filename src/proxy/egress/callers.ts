@@ -1,9 +1,9 @@
 import { join } from "node:path";
+import { FILES_STAY_FRESH_MS } from "#contracts/agent-files";
 import { ADDRESS_BOOK_FILE, AddressBook } from "#contracts/egress";
 import { parseJson, readText } from "#files/read";
 import { messageOf } from "#text/errors";
 import type { Agent } from "../agents/agent.ts";
-import { FILES_STAY_FRESH_MS } from "../agents/agents.ts";
 import type { ProxyState } from "../proxy-state.ts";
 import { Seal } from "./seal.ts";
 

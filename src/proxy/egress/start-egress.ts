@@ -1,7 +1,8 @@
 // A sealed agent's network leads only to the proxy, which is also its name server. A listed name resolves to the
 // proxy itself, so a program that knows nothing of proxies connects to the relay.
+
+import { FILES_STAY_FRESH_MS } from "#contracts/agent-files";
 import { TLS_PORT } from "#contracts/egress";
-import { FILES_STAY_FRESH_MS } from "../agents/agents.ts";
 import type { ProxyState } from "../proxy-state.ts";
 import { Attempts, FOLD_MS } from "./attempts.ts";
 import { Callers } from "./callers.ts";

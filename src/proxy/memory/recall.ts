@@ -1,4 +1,5 @@
 import type { MemoryManifest } from "#contracts/agent-files";
+import { DEFAULT_RECALL_TIMEOUT_MS } from "#contracts/agent-files";
 import { memoryCaller, RECALL_LIMITS } from "#contracts/memory";
 import { joinUrl } from "#text/url";
 import { type ContextSource, NO_SECTIONS, passing, type Section } from "../context/section.ts";
@@ -8,8 +9,6 @@ import { callService } from "../upstream/call-service.ts";
 import { memoryOp } from "./memory-op.ts";
 import { memoryText, readMemories } from "./recalled-memories.ts";
 import { RedactedBody } from "./redacted-body.ts";
-
-const DEFAULT_TIMEOUT_MS = 300;
 
 /** What the agent's memory service has to say about the conversation. */
 export const recall: ContextSource = (turn) => {
@@ -28,7 +27,7 @@ async function ask(
       url: joinUrl(memory.base_url, route.path),
       token: memory.auth?.token,
       body: recallBody(turn),
-      timeoutMs: Math.max(route.timeout_ms ?? 0, 0) || DEFAULT_TIMEOUT_MS,
+      timeoutMs: Math.max(route.timeout_ms ?? 0, 0) || DEFAULT_RECALL_TIMEOUT_MS,
       maxBytes: RECALL_LIMITS.replyBytes,
     });
     const { kept, bytes, removed } = readMemories(reply.bytes);

@@ -7,7 +7,7 @@ import { parseDotenv } from "#pod/dotenv";
 import { SourceFiles } from "#pod/source-files";
 import { messageOf } from "#text/errors";
 import { pasteHint } from "#text/pasted";
-import { redact, redactKnown } from "#text/redact";
+import { redact, redactKnown, SHORTEST_SECRET } from "#text/redact";
 import { parseChoice } from "../choices.ts";
 import type { NewAgent } from "../new-agent.ts";
 import { Config } from "./config.ts";
@@ -17,8 +17,6 @@ import { openclaw } from "./openclaw.ts";
 
 const IMPORTERS = [openclaw, hermes];
 const PERSONA_FILES = ["SOUL.md", "IDENTITY.md", "USER.md"];
-// A shorter value is a placeholder, and would match by chance.
-const SHORTEST_SECRET = 8;
 
 export interface Imported extends Omit<NewAgent, "name" | "proxied" | "volumes"> {
   warnings: string[];

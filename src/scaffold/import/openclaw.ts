@@ -1,6 +1,6 @@
-import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { KNOWN_PROVIDERS } from "#contracts/providers";
+import { expandHome } from "#files/paths";
 import { type Chat, type Group, OPEN_GROUP, PLATFORMS, type Platform } from "../new-agent.ts";
 import type { Config } from "./config.ts";
 import type { Importer } from "./importer.ts";
@@ -18,7 +18,7 @@ export const openclaw: Importer = {
       models: [model.text() ?? model.at("primary").text() ?? [], model.at("fallbacks").list()].flat(),
       ownEndpoints: [...KNOWN_PROVIDERS.keys()].filter(hasOwnEndpoint),
       chats: PLATFORMS.flatMap((platform) => chatOf(platform, config.at("channels", platform)) ?? []),
-      workspace: resolve(home, workspace.replace(/^~(?=\/|$)/, homedir)),
+      workspace: resolve(home, expandHome(workspace)),
     };
   },
 };

@@ -1,4 +1,5 @@
 import type { MemoryManifest } from "#contracts/agent-files";
+import { DEFAULT_RECALL_TIMEOUT_MS } from "#contracts/agent-files";
 import type { Service } from "#pod/pod";
 import { urlOf } from "#pod/service-url";
 import { findService, type Resolving } from "../resolving.ts";
@@ -7,7 +8,7 @@ import { asBearer, bearerToken, descriptionOf, reportUndescribed } from "./provi
 
 export function resolveMemory(agent: Service, resolving: Resolving): MemoryManifest | undefined {
   if (!agent.block.memory) return undefined;
-  const { service, "timeout-ms": timeout_ms = 300 } = agent.block.memory;
+  const { service, "timeout-ms": timeout_ms = DEFAULT_RECALL_TIMEOUT_MS } = agent.block.memory;
   if (isAddedClawdi(service, resolving)) return clawdiMemory(timeout_ms, resolving);
   const at = agent.locate("memory", "service");
   const provider = findService(service, at, resolving);

@@ -2,6 +2,7 @@
 import { blocking, type Diagnostic, type Place } from "#diagnostics/diagnostic";
 import type { Service } from "#pod/pod";
 import type { Description, ServiceFacts } from "../../facts.ts";
+import { descriptorOf } from "../../facts.ts";
 import type { Resolving } from "../resolving.ts";
 
 /** The description of a service from which an agent wants something. Its absence is reported. */
@@ -41,11 +42,12 @@ export function reportUndescribed({ name }: Service, diagnostic: Diagnostic, { u
 /** The token with which the proxy calls `provider` for `agent`. It is the agent's own, so a service can tell them apart. */
 export function bearerToken(
   agent: Service,
-  { service, description }: ServiceFacts,
+  provider: ServiceFacts,
   at: Place,
   { report }: Resolving,
 ): string | undefined {
-  const auth = typeof description === "object" ? description.descriptor.auth : undefined;
+  const { service } = provider;
+  const auth = descriptorOf(provider)?.auth;
   if (auth?.type !== "bearer" || !auth.env) return bridgeToken(service);
   const token = agent.environment.get(auth.env)?.value?.trim();
   if (token) return token;

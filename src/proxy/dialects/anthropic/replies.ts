@@ -1,5 +1,5 @@
 import { type JsonObject, objectOf, objectsIn, textOf } from "#json/values";
-import { beforeFirstCall, failureOf, sumOf, textIn, withoutLeading } from "../content.ts";
+import { beforeFirstCall, failureOf, textIn, totalUsage, withoutLeading } from "../content.ts";
 import type { ReplyFormat } from "../dialect.ts";
 
 /** Tool-use blocks whose streamed input was not JSON. A block has no field that could say so. */
@@ -52,7 +52,7 @@ export const replies: ReplyFormat = {
   join: (hidden, last) => ({
     ...last,
     content: [...hidden.flatMap((reply) => beforeFirstCall(blocksOf(reply), isCall)), ...blocksOf(last)],
-    usage: sumOf([...hidden, last].map((reply) => reply.usage)),
+    usage: totalUsage([...hidden, last].map((reply) => reply.usage)),
   }),
 
   silence: (reply) => ({ ...reply, content: [], stop_reason: "end_turn", usage: {} }),

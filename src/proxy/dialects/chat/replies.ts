@@ -1,5 +1,5 @@
 import { type JsonObject, objectOf, objectsIn, textOf } from "#json/values";
-import { argumentsOf, failureOf, sumOf, textIn, withoutLeading } from "../content.ts";
+import { argumentsOf, failureOf, textIn, totalUsage, withoutLeading } from "../content.ts";
 import type { ReplyFormat } from "../dialect.ts";
 
 /** Stands between the texts of two rounds. */
@@ -55,7 +55,7 @@ export const replies: ReplyFormat = {
   join(hidden, last) {
     const texts = [...hidden, last].map((reply) => textIn(messageIn(reply).content)).filter(Boolean);
     const message = { ...messageIn(last), ...(texts.length > 0 && { content: texts.join(ROUND_BREAK) }) };
-    const usage = sumOf([...hidden, last].map((reply) => reply.usage));
+    const usage = totalUsage([...hidden, last].map((reply) => reply.usage));
     return { ...last, choices: [{ ...choiceOf(last), message }], usage };
   },
 

@@ -1,5 +1,5 @@
 import { type JsonObject, objectOf, objectsIn, textOf } from "#json/values";
-import { argumentsOf, beforeFirstCall, failureOf, sumOf, textIn, withoutLeading } from "../content.ts";
+import { argumentsOf, beforeFirstCall, failureOf, textIn, totalUsage, withoutLeading } from "../content.ts";
 import type { ReplyFormat } from "../dialect.ts";
 
 /** Calls that somebody must answer have a `call_id`. Those that the provider ran itself have none. */
@@ -53,7 +53,7 @@ export const replies: ReplyFormat = {
   join: (hidden, last) => ({
     ...last,
     output: [...hidden.flatMap((reply) => beforeFirstCall(outputOf(reply), isCall)), ...outputOf(last)],
-    usage: sumOf([...hidden, last].map((reply) => reply.usage)),
+    usage: totalUsage([...hidden, last].map((reply) => reply.usage)),
   }),
 
   silence: (reply) => ({ ...reply, status: "completed", output: [], usage: {} }),

@@ -5,7 +5,7 @@ import { directFetch } from "#serving/direct-fetch";
 import { messageOf } from "#text/errors";
 import { joinUrl } from "#text/url";
 import { type Envelope, failed, payloadOf, succeeded } from "../envelope.ts";
-import type { Invocation } from "./transport.ts";
+import type { CheckedCall } from "./transport.ts";
 
 const PLACEHOLDER = /\{([^{}]+)\}/g;
 const WITHOUT_BODY = new Set(["GET", "HEAD", "DELETE"]);
@@ -14,11 +14,11 @@ const RESENT_BY_FETCH = new Set(["PUT", "DELETE"]);
 /** How far past the limit we read, to tell the model how long a result was. */
 const MAX_SURPLUS_BYTES = 1024 * 1024;
 
-export async function callOverHttp(invocation: Invocation): Promise<Envelope> {
-  const { token, timeoutMs, maxBytes, tool } = invocation;
+export async function callOverHttp(call: CheckedCall): Promise<Envelope> {
+  const { token, timeoutMs, maxBytes, tool } = call;
   let request: ReturnType<typeof requestFor>;
   try {
-    request = requestFor(invocation);
+    request = requestFor(call);
   } catch (error) {
     return failed("request_build_failed", `${messageOf(error)}. Nothing was run.`);
   }
@@ -35,7 +35,7 @@ export async function callOverHttp(invocation: Invocation): Promise<Envelope> {
   return failed(`http_${status}`, `${tool.execution.service} answered with status ${status}.`, status, payload);
 }
 
-function requestFor({ agent, tool, args, token }: Invocation): { url: URL; init: RequestInit } {
+function requestFor({ agent, tool, args, token }: CheckedCall): { url: URL; init: RequestInit } {
   const { service, base_url, path = "", body_key } = tool.execution;
   const method = tool.execution.method?.toUpperCase() || "POST";
   const rest = { ...args };

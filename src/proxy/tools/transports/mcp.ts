@@ -5,20 +5,20 @@ import { joinUrl } from "#text/url";
 import type { Agent } from "../../agents/agent.ts";
 import { textIn } from "../../dialects/content.ts";
 import { type Envelope, failed, payloadOf, succeeded, withoutSecret } from "../envelope.ts";
-import type { Invocation } from "./transport.ts";
+import type { CheckedCall } from "./transport.ts";
 
 const MAX_MESSAGE_CHARACTERS = 500;
 
 /** Each agent has sessions of its own, since a server may keep state in one. */
 const clients = new WeakMap<Agent, Map<string, McpClient>>();
 
-export async function callOverMcp(invocation: Invocation): Promise<Envelope> {
-  const { tool, args, token, timeoutMs, maxBytes } = invocation;
+export async function callOverMcp(call: CheckedCall): Promise<Envelope> {
+  const { tool, args, token, timeoutMs, maxBytes } = call;
   const { service, tool_name } = tool.execution;
   const name = tool_name || (tool.name.startsWith(`${service}.`) ? tool.name.slice(service.length + 1) : tool.name);
   const brief = (text: string): string => cutToCharacters(withoutSecret(text, token), MAX_MESSAGE_CHARACTERS);
 
-  const client = await clientFor(invocation);
+  const client = await clientFor(call);
   try {
     const result = await client.callTool(name, tool.inputSchema, args, timeoutMs);
     const text = JSON.stringify(withoutRoundedNumbers(result));
@@ -33,7 +33,7 @@ export async function callOverMcp(invocation: Invocation): Promise<Envelope> {
   }
 }
 
-async function clientFor({ agent, tool, token }: Invocation): Promise<McpClient> {
+async function clientFor({ agent, tool, token }: CheckedCall): Promise<McpClient> {
   const { McpClient } = await import("#mcp/client");
   const url = joinUrl(tool.execution.base_url, tool.execution.path || "/mcp");
   return clients

@@ -4,7 +4,7 @@ import type { Agent } from "../../agents/agent.ts";
 import type { Envelope } from "../envelope.ts";
 
 /** A call that has passed every check. */
-export interface Invocation {
+export interface CheckedCall {
   agent: Agent;
   tool: ManagedTool;
   args: JsonObject;
@@ -15,4 +15,4 @@ export interface Invocation {
 }
 
 /** Makes a call once. It throws if the service gave no answer: a `TimeoutError` if time ran out. */
-export type Transport = (invocation: Invocation) => Promise<Envelope>;
+export type Transport = (call: CheckedCall) => Promise<Envelope>;
