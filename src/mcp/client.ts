@@ -11,9 +11,9 @@ import { VERSION } from "#contracts/version";
 import type { JsonObject } from "#json/values";
 import { directFetch } from "#serving/direct-fetch";
 import { NO_VALIDATOR } from "./no-validator.ts";
+import { toolsOnAllPages } from "./tool-pages.ts";
 
 const MAX_REPLY_BYTES = 8 * 1024 * 1024;
-const MAX_PAGES = 1000;
 
 /** A client of one Streamable HTTP server, in whichever revision of the protocol that speaks. It connects on demand. */
 export class McpClient {
@@ -28,18 +28,9 @@ export class McpClient {
 
   /** Every page of the server's tools. */
   listTools(timeoutMs: number): Promise<Tool[]> {
-    return this.withSession(timeoutMs, async (client, limits) => {
-      const tools = new Map<string, Tool>();
-      const followed = new Set<string | undefined>();
-      // The SDK's own paging fails on a server that repeats a cursor.
-      for (let cursor: string | undefined; !followed.has(cursor); ) {
-        if (followed.add(cursor).size > MAX_PAGES) throw new Error(`the list of tools has over ${MAX_PAGES} pages`);
-        const page = await client.request({ method: "tools/list", params: { cursor } }, limits);
-        for (const tool of page.tools) tools.set(tool.name, tool);
-        cursor = page.nextCursor || undefined;
-      }
-      return [...tools.values()];
-    });
+    return this.withSession(timeoutMs, (client, limits) =>
+      toolsOnAllPages((cursor) => client.request({ method: "tools/list", params: { cursor } }, limits)),
+    );
   }
 
   /** A tool that ran and failed is a result with `isError`. Every other failure throws. */

@@ -20,11 +20,11 @@ export class PastLimit extends UserError {
 
 /** Variables of variables, and includes of includes, can make a few lines stand for more than memory holds. */
 export class Allowance {
-  #left = MAX_CHARACTERS;
+  private left = MAX_CHARACTERS;
 
   spend(characters: number, at?: Place): void {
-    this.#left -= characters;
-    if (this.#left >= 0) return;
+    this.left -= characters;
+    if (this.left >= 0) return;
     const message = "with its variables and includes, this comes to more than 64 MB";
     throw new PastLimit(message, "look for one that takes in another many times over", at);
   }

@@ -54,92 +54,92 @@ export function parseYaml(source: string, file: string, report: Report): Tree | 
 }
 
 class TreeBuilder {
-  readonly #placeAt: (offset: number) => Place;
-  readonly #anchors = new Map<string, { tree: Tree; size: number }>();
-  readonly #problems: Diagnostic[] = [];
-  #size = 0;
+  private readonly placeAt: (offset: number) => Place;
+  private readonly anchors = new Map<string, { tree: Tree; size: number }>();
+  private readonly problems: Diagnostic[] = [];
+  private size = 0;
 
   constructor(placeAt: (offset: number) => Place) {
-    this.#placeAt = placeAt;
+    this.placeAt = placeAt;
   }
 
   build(document: Document, report: Report): Tree | undefined {
-    const at = this.#placeAt(0);
-    const tree = this.#tree(document.contents, at, 0);
-    if (this.#size > MAX_VALUES) {
-      this.#refuse(at, `this file expands to more than ${MAX_VALUES} values`, "use fewer aliases of aliases");
+    const at = this.placeAt(0);
+    const tree = this.tree(document.contents, at, 0);
+    if (this.size > MAX_VALUES) {
+      this.refuse(at, `this file expands to more than ${MAX_VALUES} values`, "use fewer aliases of aliases");
     }
-    this.#problems.forEach(report);
-    return this.#problems.length === 0 ? tree : undefined;
+    this.problems.forEach(report);
+    return this.problems.length === 0 ? tree : undefined;
   }
 
-  #tree(node: unknown, at: Place, depth: number): Tree {
-    if (isAlias(node)) return this.#aliased(node, at);
-    if (depth > MAX_DEPTH) return this.#refuse(at, `this is nested more than ${MAX_DEPTH} deep`, "flatten it");
+  private tree(node: unknown, at: Place, depth: number): Tree {
+    if (isAlias(node)) return this.aliased(node, at);
+    if (depth > MAX_DEPTH) return this.refuse(at, `this is nested more than ${MAX_DEPTH} deep`, "flatten it");
     if (!isNode(node)) return { value: null, at };
 
-    const sizeBefore = this.#size++;
+    const sizeBefore = this.size++;
     const tag = node.tag === "!reset" || node.tag === "!override" ? node.tag : undefined;
-    const tree = { ...this.#content(node, depth), at, tag };
-    if (node.anchor) this.#anchors.set(node.anchor, { tree, size: this.#size - sizeBefore });
+    const tree = { ...this.content(node, depth), at, tag };
+    if (node.anchor) this.anchors.set(node.anchor, { tree, size: this.size - sizeBefore });
     return tree;
   }
 
-  #content(node: Node, depth: number): Pick<Tree, "value" | "written"> {
-    if (isMap(node)) return { value: this.#entries(node, depth) };
-    if (isSeq(node)) return { value: node.items.map((item) => this.#tree(item, this.#placeOf(item), depth + 1)) };
+  private content(node: Node, depth: number): Pick<Tree, "value" | "written"> {
+    if (isMap(node)) return { value: this.entries(node, depth) };
+    if (isSeq(node)) return { value: node.items.map((item) => this.tree(item, this.placeOf(item), depth + 1)) };
     if (!isScalar(node)) return { value: null };
     const value = scalarValue(node);
-    if (typeof value === "string") this.#size += Math.floor(value.length / CHARACTERS_PER_VALUE);
+    if (typeof value === "string") this.size += Math.floor(value.length / CHARACTERS_PER_VALUE);
     return { value, written: typeof value === "string" ? undefined : node.source };
   }
 
-  #entries(map: YAMLMap, depth: number): Map<string, Tree> {
+  private entries(map: YAMLMap, depth: number): Map<string, Tree> {
     const own = new Map<string, Tree>();
     const merged = new Map<string, Tree>();
     for (const pair of map.items) {
-      const at = this.#placeOf(pair.key);
-      const key = this.#tree(pair.key, at, depth + 1);
+      const at = this.placeOf(pair.key);
+      const key = this.tree(pair.key, at, depth + 1);
       if (key.value instanceof Map || Array.isArray(key.value)) {
-        this.#refuse(
+        this.refuse(
           at,
           "this key is a list or a map, and must be text",
           "put text that starts with `{` or `[` in quotes",
         );
       }
       const name = key.written ?? String(key.value);
-      const value = this.#tree(pair.value, at, depth + 1);
+      const value = this.tree(pair.value, at, depth + 1);
       const earlier = own.get(name);
-      if (name === "<<") this.#merge(merged, value);
-      else if (earlier) this.#refuse(at, `"${name}" is already set on line ${earlier.at.line}`, "keep one of the two");
+      if (name === "<<") this.merge(merged, value);
+      else if (earlier) this.refuse(at, `"${name}" is already set on line ${earlier.at.line}`, "keep one of the two");
       else own.set(name, value);
     }
     return merged.size === 0 ? own : new Map([...merged, ...own]);
   }
 
   /** Of several merged maps, the first to have a key wins. */
-  #merge(merged: Map<string, Tree>, sources: Tree): void {
+  private merge(merged: Map<string, Tree>, sources: Tree): void {
     for (const source of oneOrMany(sources)) {
       if (!(source.value instanceof Map)) {
-        this.#refuse(sources.at, "`<<` can merge only maps", "point it at an anchor on a map");
+        this.refuse(sources.at, "`<<` can merge only maps", "point it at an anchor on a map");
       }
       for (const [key, value] of entries(source)) if (!merged.has(key)) merged.set(key, value);
     }
   }
 
-  #aliased({ source }: Alias, at: Place): Tree {
-    const anchor = this.#anchors.get(source);
-    if (!anchor) return this.#refuse(at, `no anchor &${source} ends before this alias`, `define &${source} further up`);
-    this.#size += anchor.size;
+  private aliased({ source }: Alias, at: Place): Tree {
+    const anchor = this.anchors.get(source);
+    if (!anchor) return this.refuse(at, `no anchor &${source} ends before this alias`, `define &${source} further up`);
+    this.size += anchor.size;
     return { ...anchor.tree, at };
   }
 
-  #placeOf(node: unknown): Place {
-    return this.#placeAt(isNode(node) ? (node.range?.[0] ?? 0) : 0);
+  private placeOf(node: unknown): Place {
+    return this.placeAt(isNode(node) ? (node.range?.[0] ?? 0) : 0);
   }
 
-  #refuse(at: Place, message: string, hint: string): Tree {
-    this.#problems.push({ code: "bad-syntax", at, message, hint });
+  private refuse(at: Place, message: string, hint: string): Tree {
+    this.problems.push({ code: "bad-syntax", at, message, hint });
     return { value: new Map(), at };
   }
 }

@@ -11,10 +11,10 @@ const utf8 = new TextDecoder("utf-8", { fatal: true });
 export class SourceFiles {
   /** By absolute path. */
   readonly texts = new Map<string, string>();
-  readonly #report: Report;
+  private readonly report: Report;
 
   constructor(report: Report) {
-    this.#report = report;
+    this.report = report;
   }
 
   /** The text, with LF line ends and no byte-order mark. `at` is where the file was asked for. */
@@ -26,14 +26,14 @@ export class SourceFiles {
     } catch (error) {
       if (!isMissing(error)) {
         const message = `cannot read ${shown(path)}: ${messageOf(error)}`;
-        this.#report({
+        this.report({
           code: "unreadable-file",
           at,
           message,
           hint: "it must be a UTF-8 text file that you can read, of 8 MB at most",
         });
       } else if (!optional) {
-        this.#report({
+        this.report({
           code: "missing-file",
           at,
           message: `${shown(path)} does not exist`,

@@ -11,11 +11,11 @@ const TOKENS: Record<Platform, string[]> = {
 /** Hands out `${...}` references, and remembers a placeholder for each so that `.env.example` lacks none. */
 export class Variables {
   readonly examples = new Map<string, string>();
-  readonly #prefix: string;
+  private readonly prefix: string;
 
   /** `prefix` sets this agent's bots apart from those of the pod's other agents. */
   constructor(prefix = "") {
-    this.#prefix = prefix;
+    this.prefix = prefix;
   }
 
   /** What it takes to call the agent's models: for the proxy to hold, or for an agent that has none. */
@@ -24,38 +24,38 @@ export class Variables {
     const environment: Record<string, string> = {};
     for (const [name, { keyVariables, baseUrl, baseUrlVariable }] of used) {
       const [key] = keyVariables;
-      if (key) environment[key] = this.#refer(key);
+      if (key) environment[key] = this.refer(key);
       if (!key || ownEndpoints.includes(name)) {
-        environment[baseUrlVariable] = this.#refer(baseUrlVariable, key ? "https://your-endpoint.invalid/v1" : baseUrl);
+        environment[baseUrlVariable] = this.refer(baseUrlVariable, key ? "https://your-endpoint.invalid/v1" : baseUrl);
       }
     }
     return environment;
   }
 
   tokens(platform: Platform): Record<string, string> {
-    return Object.fromEntries(TOKENS[platform].map((name) => [name, this.#refer(this.#prefix + name)]));
+    return Object.fromEntries(TOKENS[platform].map((name) => [name, this.refer(this.prefix + name)]));
   }
 
   botId(platform: Platform): string {
-    return this.#referToId(`${this.#prefix}${platform.toUpperCase()}_BOT_ID`);
+    return this.referToId(`${this.prefix}${platform.toUpperCase()}_BOT_ID`);
   }
 
   operatorId(platform: Platform): string {
-    return this.#referToId(`${platform.toUpperCase()}_OPERATOR_ID`);
+    return this.referToId(`${platform.toUpperCase()}_OPERATOR_ID`);
   }
 
   groupId(platform: Platform): string {
-    return this.#referToId(
+    return this.referToId(
       { discord: "DISCORD_GUILD_ID", slack: "SLACK_TEAM_ID", telegram: "TELEGRAM_GROUP_ID" }[platform],
     );
   }
 
   /** Some runners take only digits for an id, and no two bots of a pod may share one. */
-  #referToId(name: string): string {
-    return this.#refer(name, `10000000${String(Bun.hash.crc32(name)).padStart(10, "0")}`);
+  private referToId(name: string): string {
+    return this.refer(name, `10000000${String(Bun.hash.crc32(name)).padStart(10, "0")}`);
   }
 
-  #refer(name: string, example = `your-${slug(name)}`): string {
+  private refer(name: string, example = `your-${slug(name)}`): string {
     this.examples.set(name, example);
     return `\${${name}}`;
   }

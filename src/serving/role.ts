@@ -12,12 +12,24 @@ export interface Role {
   summary: string;
   start(): Running | Promise<Running>;
   isHealthy(): Promise<boolean>;
+  /** What else it can be asked to do, by the flag that asks. */
+  jobs?: Record<string, Job>;
+}
+
+export interface Job {
+  /** What help calls the word after the flag, if it takes one. */
+  argument?: string;
+  summary: string;
+  run(argument: string): Promise<void>;
 }
 
 /** The command line of a server that is set up by its environment alone. */
-export async function runRole(role: Role, [flag]: string[]): Promise<void> {
+export async function runRole(role: Role, [flag, argument = ""]: string[]): Promise<void> {
+  const name = flag?.replace(/^--?/, "");
+  const job = new Map(Object.entries(role.jobs ?? {})).get(name ?? "");
   try {
-    switch (flag?.replace(/^--?/, "")) {
+    if (job) return await job.run(argument);
+    switch (name) {
       case undefined:
         return await serve(role);
       case "healthcheck":
@@ -42,10 +54,14 @@ async function serve(role: Role): Promise<void> {
   console.error(`${role.name} ${VERSION} listening on ${url}`);
 }
 
-function usageOf({ name, summary }: Role): string {
-  return `${name} ${VERSION}: ${summary}. It is set up by environment variables.
-
-  ${name}                serve
-  ${name} -healthcheck   exit 0 if the running server is well
-  ${name} -version`;
+function usageOf({ name, summary, jobs = {} }: Role): string {
+  const rows: [words: string, meaning: string][] = [
+    ["", "serve"],
+    ["-healthcheck", "exit 0 if the running server is well"],
+    ...Object.entries(jobs).map(([flag, job]): [string, string] => [`-${flag} ${job.argument ?? ""}`, job.summary]),
+    ["-version", ""],
+  ];
+  const width = Math.max(...rows.map(([words]) => words.length));
+  const lines = rows.map(([words, meaning]) => `  ${name} ${words.padEnd(width)}   ${meaning}`.trimEnd());
+  return [`${name} ${VERSION}: ${summary}. It is set up by environment variables.`, "", ...lines].join("\n");
 }

@@ -13,17 +13,17 @@ interface Question<Answer> {
 
 /** Gets each answer from its flag, or else from the operator, or under `--yes` from its default. */
 export class Interview {
-  readonly #takesDefaults: boolean;
+  private readonly takesDefaults: boolean;
 
   constructor(takesDefaults: boolean) {
-    this.#takesDefaults = takesDefaults;
+    this.takesDefaults = takesDefaults;
   }
 
   async text(question: Question<string>, parse: (text: string) => string): Promise<string> {
     const { message, usual } = question;
     const validate = (typed = ""): string | undefined => faultOf(() => parse(typed.trim() || (usual ?? "")));
     const answer =
-      this.#known(question) ??
+      this.known(question) ??
       answered(await text({ ...terminalFor(question), message, placeholder: usual, defaultValue: usual, validate }));
     return parse(answer.trim() || (usual ?? ""));
   }
@@ -32,20 +32,20 @@ export class Interview {
     const { flag, message, usual } = question;
     const options = choices.map((value): { value: string } => ({ value }));
     const answer =
-      this.#known(question) ??
+      this.known(question) ??
       answered(await select({ ...terminalFor(question), message, options, initialValue: usual }));
     return parseChoice(`value of --${flag}`, answer, choices);
   }
 
   async confirm(message: string): Promise<void> {
-    if (this.#takesDefaults) return;
+    if (this.takesDefaults) return;
     if (!answered(await confirm({ ...promptTerminal("for confirmation", "add --yes"), message }))) giveUp();
   }
 
-  #known({ flag, given, usual }: Question<string>): string | undefined {
+  private known({ flag, given, usual }: Question<string>): string | undefined {
     if (given !== undefined) return given;
-    if (this.#takesDefaults && usual === undefined) throw new UserError(`--${flag} has no default`, "give it a value");
-    return this.#takesDefaults ? usual : undefined;
+    if (this.takesDefaults && usual === undefined) throw new UserError(`--${flag} has no default`, "give it a value");
+    return this.takesDefaults ? usual : undefined;
   }
 }
 

@@ -7,12 +7,12 @@ const MAX_FILES = 2000;
 
 /** Collects a persona's files, and refuses paths that lead out of it and sizes that no persona needs. */
 export class PersonaFiles {
-  readonly #files = new Map<string, Uint8Array>();
-  #bytes = 0;
+  private readonly files = new Map<string, Uint8Array>();
+  private bytes = 0;
 
   /** In order of path, so that the same files always make the same plan. */
   get byPath(): Record<string, Uint8Array> {
-    return Object.fromEntries([...this.#files].sort(([one], [other]) => compareText(one, other)));
+    return Object.fromEntries([...this.files].sort(([one], [other]) => compareText(one, other)));
   }
 
   add(written: string, size: number, read: () => Uint8Array): void {
@@ -20,9 +20,9 @@ export class PersonaFiles {
     if (/^\/|^\.\.?(\/|$)|\/$|\0/.test(path)) {
       throw new UserError(`its file "${written}" lies outside it`, "publish it with relative paths");
     }
-    this.#bytes += size;
-    if (this.#bytes > MAX_PERSONA_BYTES || this.#files.size >= MAX_FILES) throw tooLarge();
-    this.#files.set(path, read());
+    this.bytes += size;
+    if (this.bytes > MAX_PERSONA_BYTES || this.files.size >= MAX_FILES) throw tooLarge();
+    this.files.set(path, read());
   }
 }
 

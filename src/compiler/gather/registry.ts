@@ -16,10 +16,10 @@ const TIMEOUT_MS = 60_000;
 
 /** One repository of an OCI registry, read anonymously or with the credentials that `docker login` stored. */
 export class Repository {
-  readonly #url: string;
-  readonly #version: string;
-  readonly #basic: string | undefined;
-  #authorization: string | undefined;
+  private readonly url: string;
+  private readonly version: string;
+  private readonly basic: string | undefined;
+  private authorization: string | undefined;
 
   constructor(ref: string, variables: Variables) {
     const { host, name, tag = "latest", digest } = REFERENCE.exec(ref)?.groups ?? {};
@@ -30,25 +30,25 @@ export class Repository {
       );
     }
     const isHub = host === "docker.io";
-    this.#url = `${LOOPBACK.test(host) ? "http" : "https"}://${isHub ? "registry-1.docker.io" : host}/v2/${name}`;
-    this.#version = digest ?? tag;
-    this.#basic = storedLogin(isHub ? "https://index.docker.io/v1/" : host, variables);
+    this.url = `${LOOPBACK.test(host) ? "http" : "https"}://${isHub ? "registry-1.docker.io" : host}/v2/${name}`;
+    this.version = digest ?? tag;
+    this.basic = storedLogin(isHub ? "https://index.docker.io/v1/" : host, variables);
   }
 
   async manifest(): Promise<JsonObject | undefined> {
-    return parseObject(new TextDecoder().decode(await this.#get("manifests", this.#version, MAX_MANIFEST_BYTES)));
+    return parseObject(new TextDecoder().decode(await this.get("manifests", this.version, MAX_MANIFEST_BYTES)));
   }
 
   blob(digest: string, size: number): Promise<Uint8Array> {
-    return this.#get("blobs", digest, size);
+    return this.get("blobs", digest, size);
   }
 
-  async #get(kind: "manifests" | "blobs", version: string, limit: number): Promise<Uint8Array> {
-    const url = `${this.#url}/${kind}/${version}`;
-    let response = await request(url, this.#authorization);
+  private async get(kind: "manifests" | "blobs", version: string, limit: number): Promise<Uint8Array> {
+    const url = `${this.url}/${kind}/${version}`;
+    let response = await request(url, this.authorization);
     if (response.status === 401) {
-      this.#authorization = await this.#answer(response.headers.get("www-authenticate") ?? "");
-      response = await request(url, this.#authorization);
+      this.authorization = await this.answer(response.headers.get("www-authenticate") ?? "");
+      response = await request(url, this.authorization);
     }
     const bytes = await bodyOf(response, limit);
     if (version.startsWith("sha256:") && version !== `sha256:${Bun.SHA256.hash(bytes, "hex")}`) {
@@ -57,15 +57,15 @@ export class Repository {
     return bytes;
   }
 
-  async #answer(challenge: string): Promise<string | undefined> {
-    if (!/^bearer /i.test(challenge)) return this.#basic;
+  private async answer(challenge: string): Promise<string | undefined> {
+    if (!/^bearer /i.test(challenge)) return this.basic;
     const { realm = "", ...query } = Object.fromEntries(
       [...challenge.matchAll(/(\w+)="([^"]*)"/g)].map((match) => match.slice(1)),
     );
-    if (new URL(realm).protocol !== new URL(this.#url).protocol) {
+    if (new URL(realm).protocol !== new URL(this.url).protocol) {
       throw new Error("the registry asks for a login in the clear");
     }
-    const response = await request(`${realm}?${new URLSearchParams(query)}`, this.#basic);
+    const response = await request(`${realm}?${new URLSearchParams(query)}`, this.basic);
     const grant = parseObject(new TextDecoder().decode(await bodyOf(response, MAX_MANIFEST_BYTES)));
     return `Bearer ${textOf(grant?.token ?? grant?.access_token)}`;
   }
