@@ -19,6 +19,7 @@ import { ServiceBlock } from "#contracts/pod-file/service-block";
 import { ProvidersFile } from "#contracts/providers";
 import { Snapshot } from "#contracts/snapshot";
 import { readText } from "#files/read";
+import { prettyJson } from "#json/pretty";
 import { commandPages } from "./reference/command-pages.ts";
 import { editorSchema } from "./reference/editor-schema.ts";
 import { keyTables } from "./reference/key-tables.ts";
@@ -129,7 +130,7 @@ ${sections({ "A history entry": HistoryEntry, "An audit event": AuditEvent })}
 
 ${keyTables(Snapshot)}
 `,
-  "claw-pod.schema.json": `${JSON.stringify(editorSchema(), null, 2)}\n`,
+  "claw-pod.schema.json": prettyJson(editorSchema()),
 };
 
 for (const [name, content] of Object.entries(pages)) {

@@ -5,9 +5,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { $ } from "bun";
 import { formatTable } from "#text/table";
+import { median } from "./support/measure.ts";
+import { binary } from "./support/places.ts";
 
 const [image, agents = "3"] = process.argv.slice(2);
-const claw = join(import.meta.dir, "../../dist/claw");
+const claw = binary("claw");
 const folder = mkdtempSync(join(tmpdir(), "claw-bench-"));
 
 try {
@@ -61,8 +63,4 @@ function time(command: string[]): number {
   const { success, stderr } = Bun.spawnSync(command, { cwd: folder });
   if (!success) throw new Error(`${command.join(" ")} failed: ${stderr}`);
   return performance.now() - start;
-}
-
-function median(values: number[]): number {
-  return values.toSorted((one, other) => one - other)[values.length >> 1] ?? Number.NaN;
 }

@@ -1,16 +1,17 @@
 // Every command that needs no running pod, at a usual size and at ten times that: bun scripts/bench/commands.ts
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { compilePod } from "#compiler/compile-pod";
 import { POD_FOLDERS } from "#contracts/folders";
 import { loadPod } from "#pod/load";
 import { formatTable } from "#text/table";
+import { median } from "./support/measure.ts";
+import { binary, scratchFolder } from "./support/places.ts";
 import { writePod } from "./support/pod.ts";
 
 const USUAL = { agents: 10, turns: 1000 };
 const RUNS = 3;
-const claw = join(import.meta.dir, "../../dist/claw");
+const claw = binary("claw");
 
 const COMMANDS = [
   "--help",
@@ -50,23 +51,20 @@ const rows = COMMANDS.map((command, index) => {
 console.log(formatTable(["COMMAND", "USUAL_MS", "TEN_TIMES_MS", "GROWTH"], rows));
 
 async function timeAll(scale: number): Promise<number[]> {
-  const folder = mkdtempSync(join(tmpdir(), "claw-bench-"));
-  try {
-    const ids = await record(folder, USUAL.turns * scale);
-    await writeRuntimeFiles(folder, writePod(folder, USUAL.agents * scale));
-    const medians: number[] = [];
-    for (const command of COMMANDS) {
-      const times: number[] = [];
-      for (let run = 0; run < RUNS; run++) {
-        const line = command.replace("RUN", `${run}`).replace("URL", server.url.origin).replace("ID", `${ids[run]}`);
-        times.push(await time(folder, line.split(" ")));
-      }
-      medians.push(times.sort((one, other) => one - other)[RUNS >> 1] ?? 0);
+  using scratch = scratchFolder();
+  const folder = scratch.path;
+  const ids = await record(folder, USUAL.turns * scale);
+  await writeRuntimeFiles(folder, writePod(folder, USUAL.agents * scale));
+  const medians: number[] = [];
+  for (const command of COMMANDS) {
+    const times: number[] = [];
+    for (let run = 0; run < RUNS; run++) {
+      const line = command.replace("RUN", `${run}`).replace("URL", server.url.origin).replace("ID", `${ids[run]}`);
+      times.push(await time(folder, line.split(" ")));
     }
-    return medians;
-  } finally {
-    rmSync(folder, { recursive: true });
+    medians.push(median(times));
   }
+  return medians;
 }
 
 /** Has the real proxy record one agent's turns, gives two more agents a copy, and returns the last ids. */

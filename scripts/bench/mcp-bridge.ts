@@ -5,7 +5,8 @@ import { type JsonObject, parseObject } from "#json/values";
 import { Child } from "#mcp/stdio/child";
 import { connect } from "#mcp/stdio/connect";
 import { formatTable } from "#text/table";
-import { freePort, idleUse, medianMicroseconds, whenReady } from "./support/measure.ts";
+import { idleUse, medianMicroseconds, whenReady } from "./support/measure.ts";
+import { binary, freePort } from "./support/places.ts";
 
 const SIZES = [
   { name: "100 B", bytes: 100, runs: 3000 },
@@ -81,10 +82,7 @@ async function openSession(url: string): Promise<Request> {
 
 const direct = await timeDirect();
 const rows = [["direct stdio", ...direct.map((median) => median.toFixed(0))]];
-for (const entry of [
-  `claw-mcp-stdio=${join(import.meta.dir, "../../dist/claw-mcp-stdio")}`,
-  ...process.argv.slice(2),
-]) {
+for (const entry of [`claw-mcp-stdio=${binary("claw-mcp-stdio")}`, ...process.argv.slice(2)]) {
   const [, name = "", command = ""] = /^(.*?)=(.*)/.exec(entry) ?? [];
   const medians = await timeBridge(command, name);
   rows.push([name, ...medians.map((median, index) => `+${(median - (direct[index] ?? 0)).toFixed(0)}`)]);

@@ -7,7 +7,8 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { formatTable } from "#text/table";
 import { type Figures, measure } from "./proxy/measure.ts";
-import { WORKLOADS } from "./proxy/workloads.ts";
+import { WORKLOADS, workloadNamed } from "./proxy/workloads.ts";
+import { binary } from "./support/places.ts";
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
@@ -19,7 +20,7 @@ const { values: flags, positionals } = parseArgs({
   },
 });
 
-const peers = [`cllama=${join(import.meta.dir, "../../dist/cllama")}`, ...positionals].map((peer) => {
+const peers = [`cllama=${binary("cllama")}`, ...positionals].map((peer) => {
   const [name = peer, command = peer] = peer.split(/=(.*)/);
   return { name, command };
 });
@@ -31,8 +32,7 @@ const servicesUrl = new TextDecoder().decode((await services.stdout.getReader().
 
 const rows: ({ workload: string; peer: string } & Figures)[] = [];
 for (const name of flags.only?.split(",") ?? Object.keys(WORKLOADS)) {
-  const workload = WORKLOADS[name];
-  if (!workload) throw new Error(`no workload "${name}": there are ${Object.keys(WORKLOADS).join(", ")}`);
+  const workload = workloadNamed(name);
   for (const peer of peers) {
     // nginx governs nothing, so it has no way to run a tool.
     if (peer.command === "nginx" && workload.tools === "called") continue;

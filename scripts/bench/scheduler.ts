@@ -7,6 +7,8 @@ import { basename, join } from "node:path";
 import { $ } from "bun";
 import { stringify } from "yaml";
 import { formatTable } from "#text/table";
+import { kilobytesOf, median } from "./support/measure.ts";
+import { binary } from "./support/places.ts";
 
 const [image = "debian:bookworm-slim", ...sizes] = process.argv.slice(2);
 const [agentCount = 10, entries = 5000, due = agentCount] = sizes.map(Number);
@@ -14,7 +16,7 @@ const MINUTE_MS = 60_000;
 const SETTLE_MS = 5000;
 const IDLE_MS = 10_000;
 
-const claw = join(import.meta.dir, "../../dist/claw");
+const claw = binary("claw");
 const folder = mkdtempSync(join(tmpdir(), "claw-bench-"));
 const agents = Array.from({ length: agentCount }, (_, index) => `agent-${index}`);
 const containerOf = (service: string): string => `${basename(folder).toLowerCase()}-${service}-1`;
@@ -50,15 +52,12 @@ async function delaysSince(start: number, file: string): Promise<string> {
     const stamps = await $`docker exec ${containerOf(agent)} cat /claw/memory/${file}`.text();
     delays.push(Number(stamps.split("\n").find((stamp) => Number(stamp) >= start)) - start);
   }
-  delays.sort((one, other) => one - other);
-  return `median ${delays[delays.length >> 1]} ms, latest ${delays.at(-1)} ms`;
+  return `median ${median(delays)} ms, latest ${Math.max(...delays)} ms`;
 }
 
 function usageOf(pid: string): { cpuMs: number; memory: string } {
   const [userTicks, systemTicks] = readFileSync(`/proc/${pid}/stat`, "utf8").split(" ").slice(13);
-  const status = readFileSync(`/proc/${pid}/status`, "utf8");
-  const megabytes = (field: string): string =>
-    (Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)?.[1]) * 0.001024).toFixed(1);
+  const megabytes = (field: "VmRSS" | "RssAnon"): string => (kilobytesOf(pid, field) * 0.001024).toFixed(1);
   const memory = `${megabytes("VmRSS")} MB resident, ${megabytes("RssAnon")} MB of it not the program's file`;
   return { cpuMs: (Number(userTicks) + Number(systemTicks)) * 10, memory };
 }

@@ -6,6 +6,7 @@ import { POD_FOLDERS } from "#contracts/folders";
 import { HISTORY_FILE, HISTORY_ID_PREFIX } from "#contracts/history";
 import { ChainedLog } from "#history/chained-log";
 import { formatTable } from "#text/table";
+import { binary } from "./support/places.ts";
 
 const LINE_BYTES = [400, 8000];
 const totalBytes = Number(process.argv[2] ?? 1000) * 1e6;
@@ -15,7 +16,7 @@ const rows = LINE_BYTES.map((lineBytes) => {
   const folder = join(pod, POD_FOLDERS.history, "bot");
   try {
     writeLog(join(folder, HISTORY_FILE), lineBytes);
-    const ours = secondsFor([join(import.meta.dir, "../../dist/claw"), "audit", "verify"], pod);
+    const ours = secondsFor([binary("claw"), "audit", "verify"], pod);
     const plain = secondsFor(["sha256sum", ...readdirSync(folder)], folder);
     return [String(lineBytes), ...[ours, plain, ours / plain].map((figure) => figure.toFixed(2))];
   } finally {

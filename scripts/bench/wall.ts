@@ -4,12 +4,13 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { formatTable } from "#text/table";
-import { freePort, idleUse, medianMicroseconds, whenReady } from "./support/measure.ts";
+import { idleUse, medianMicroseconds, whenReady } from "./support/measure.ts";
+import { binary, freePort } from "./support/places.ts";
 
 const MESSAGES = 5000;
 const FIRST_ID = 1_400_000_000_000_000_000n;
 const WORDS = "the desk said that rates and orders were open again after a long quiet morning in Zürich".split(" ");
-const command = process.argv[2] ?? join(import.meta.dir, "../../dist/claw-wall");
+const command = process.argv[2] ?? binary("claw-wall");
 const startedAt = Date.now();
 
 function message(channel: number, index: number): object {

@@ -1,7 +1,8 @@
 // Recall on LoCoMo (Maharana et al., 2024; github.com/snap-research/locomo), through the pod memory contract.
 //   bun scripts/bench/clawdi/locomo.ts path/to/locomo10.json
 import type { RecallReply } from "#contracts/memory";
-import { type Server, scratchFolder, startServer } from "./server.ts";
+import { scratchFolder } from "../support/places.ts";
+import { type Server, startServer } from "./server.ts";
 
 /** The ranking's weights were chosen on these, so they do not count. */
 const TUNED_ON = ["conv-26", "conv-30", "conv-41"];

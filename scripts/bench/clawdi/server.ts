@@ -1,19 +1,12 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { binary } from "../support/places.ts";
 
-export const CLAWDI = join(import.meta.dir, "../../../dist/clawdi");
+export const CLAWDI = binary("clawdi");
 const POD_TOKEN = "benchmark";
 
 export interface Server extends Disposable {
   /** Sends the pod's token unless it is given a key. */
   post<Reply>(path: string, body: object, key?: string): Promise<Reply>;
   get(path: string): Promise<string>;
-}
-
-export function scratchFolder(): Disposable & { path: string } {
-  const path = mkdtempSync(join(tmpdir(), "clawdi-bench-"));
-  return { path, [Symbol.dispose]: () => rmSync(path, { recursive: true }) };
 }
 
 /** The built binary, serving the database in `home`. */

@@ -1,8 +1,10 @@
 // Every command, tool and route that works on the database, through the built binary.
 //   bun scripts/bench/clawdi/speed.ts [memories, by default 100000]
+
+import { scratchFolder } from "../support/places.ts";
 import { fillHome, runIn } from "./filled-home.ts";
 import { misspelt, prose } from "./prose.ts";
-import { scratchFolder, startServer } from "./server.ts";
+import { startServer } from "./server.ts";
 
 const MEMORIES = Number(process.argv[2] ?? 100_000);
 const SAMPLES = 200;

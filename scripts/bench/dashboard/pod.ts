@@ -6,10 +6,10 @@ import { compilePod } from "#compiler/compile-pod";
 import { signInLink } from "#dashboard/serve/tickets";
 import { renderDiagnostics } from "#diagnostics/render";
 import { loadPod } from "#pod/load";
-import { freePort, whenReady } from "../support/measure.ts";
+import { whenReady } from "../support/measure.ts";
+import { binary, freePort } from "../support/places.ts";
 
 export const SECRET = "5e".repeat(24);
-export const binary = (role: string): string => join(import.meta.dir, "../../../dist", role);
 
 /** A compiled pod's files, served by dist/claw-api with no containers. The caller runs the proxy. */
 export interface BenchPod extends AsyncDisposable {

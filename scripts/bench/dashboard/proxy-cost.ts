@@ -1,7 +1,9 @@
 import type { Browser } from "playwright-core";
 import { measure } from "../proxy/measure.ts";
-import { WORKLOADS } from "../proxy/workloads.ts";
-import { binary, startPod } from "./pod.ts";
+import { workloadNamed } from "../proxy/workloads.ts";
+import { median } from "../support/measure.ts";
+import { binary } from "../support/places.ts";
+import { startPod } from "./pod.ts";
 
 const SECONDS = 5;
 const AGENTS = 8;
@@ -10,8 +12,7 @@ const WATCHED = ["/fleet", "/agents/agent-0/context"];
 
 /** The proxy's own benchmark, in turn with no dashboard open and with one. */
 export async function compareProxy(browser: Browser, servicesUrl: string, name: string, runs: number): Promise<void> {
-  const workload = WORKLOADS[name];
-  if (!workload) throw new Error(`no workload "${name}": there are ${Object.keys(WORKLOADS).join(", ")}`);
+  const workload = workloadNamed(name);
   await using pod = await startPod(AGENTS);
   const settings = Object.entries(pod.adminEnvironment).map((pair) => pair.join("="));
   const command = ["env", ...settings, binary("cllama")].join(" ");
@@ -32,7 +33,7 @@ export async function compareProxy(browser: Browser, servicesUrl: string, name: 
       micros[state].push((await measure(command, workload, servicesUrl, SECONDS)).cpuMicros);
     }
   }
-  const median = (values: number[]): number => values.toSorted((one, other) => one - other)[runs >> 1] ?? 0;
+
   console.log(`µs of CPU per request, closed: ${micros.closed.join(" ")}; open: ${micros.open.join(" ")}`);
   console.log(
     `ratio of medians ${(median(micros.open) / median(micros.closed)).toFixed(3)}; the proxy answered the dashboard ${answered} times`,

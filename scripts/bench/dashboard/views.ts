@@ -1,9 +1,9 @@
-import { readFileSync } from "node:fs";
 import type { Browser, Page } from "playwright-core";
 import { formatTable } from "#text/table";
 import { prose } from "../proxy/traffic.ts";
-import { freePort, whenReady } from "../support/measure.ts";
-import { binary, SECRET, startPod } from "./pod.ts";
+import { kilobytesOf, median, whenReady } from "../support/measure.ts";
+import { binary, freePort } from "../support/places.ts";
+import { SECRET, startPod } from "./pod.ts";
 
 declare const document: { querySelector(selector: string): unknown };
 
@@ -72,7 +72,7 @@ async function timeViews(
   for (const [view, mark] of Object.entries(VIEWS)) {
     const runs: number[] = [];
     while (runs.length < RUNS) runs.push(await timeToReady(page, pod.url + view, mark));
-    times.set(view, runs.sort((one, other) => one - other)[RUNS >> 1] ?? 0);
+    times.set(view, median(runs));
   }
   for (const [view, mark] of Object.entries(SCANS)) times.set(view, await timeToReady(page, pod.url + view, mark));
   const busy = residentOf(pod.api.pid);
@@ -107,5 +107,5 @@ async function takeTurns(url: string, agents: number, turns: number): Promise<vo
 }
 
 function residentOf(pid: number): string {
-  return `${Math.round(Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1000)} MB`;
+  return `${Math.round(kilobytesOf(pid, "VmRSS") / 1000)} MB`;
 }

@@ -1,6 +1,7 @@
 import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { kilobytesOf, median } from "../support/measure.ts";
 import { startPeer, tokenOf } from "./peer.ts";
 import { PATHS, traffic } from "./traffic.ts";
 import { MARKS, type Workload } from "./workloads.ts";
@@ -45,8 +46,8 @@ export async function measure(
   await Bun.sleep(300);
   return {
     cpuMicros: Math.round((cpuMicros(child.pid) - before) / firstTokens.length),
-    firstTokenMs: Number(firstTokens.sort((a, b) => a - b)[firstTokens.length >> 1]?.toFixed(1)),
-    peakMB: Math.round(Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))?.[1]) / 1024),
+    firstTokenMs: Number(median(firstTokens).toFixed(1)),
+    peakMB: Math.round(kilobytesOf(child.pid, "VmHWM") / 1024),
     historyBytes: Math.round(bytesIn(join(home, "history")) / (warmUp.length + firstTokens.length)),
   };
 }

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Subprocess } from "bun";
+import { freePort } from "../support/places.ts";
 import type { Workload } from "./workloads.ts";
 
 const AGENTS = 8;
@@ -14,7 +15,7 @@ export async function startPeer(
   servicesUrl: string,
   home: string,
 ): Promise<{ url: string; child: Subprocess }> {
-  const address = freeAddress();
+  const address = `127.0.0.1:${freePort()}`;
   const write = (path: string, content: unknown): string => {
     mkdirSync(dirname(join(home, path)), { recursive: true });
     writeFileSync(join(home, path), typeof content === "string" ? content : JSON.stringify(content));
@@ -36,7 +37,7 @@ export async function startPeer(
     env: {
       PATH: process.env.PATH,
       LISTEN_ADDR: address,
-      UI_ADDR: freeAddress(),
+      UI_ADDR: `127.0.0.1:${freePort()}`,
       CLAW_POD: "bench",
       CLAW_CONTEXT_ROOT: join(home, "context"),
       CLAW_AUTH_DIR: join(home, "auth"),
@@ -118,9 +119,4 @@ function relayOnly(address: string, servicesUrl: string, home: string): string {
         }
       }
     }`;
-}
-
-function freeAddress(): string {
-  using listener = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
-  return `127.0.0.1:${listener.port}`;
 }

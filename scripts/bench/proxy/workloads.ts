@@ -42,3 +42,9 @@ export const WORKLOADS: Record<string, Workload> = {
 
 /** What the stand-in provider and the load look for in each other's text. */
 export const MARKS = { pace: "[slowly]", callTool: "[look it up]", toolResult: "price-is-42", lastWord: "finis" };
+
+export function workloadNamed(name: string): Workload {
+  const workload = WORKLOADS[name];
+  if (workload) return workload;
+  throw new Error(`no workload "${name}": there are ${Object.keys(WORKLOADS).join(", ")}`);
+}

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { ADDRESS_BOOK_FILE } from "#contracts/egress";
-import { whenReady } from "../support/measure.ts";
+import { kilobytesOf, whenReady } from "../support/measure.ts";
+import { binary } from "../support/places.ts";
 import { PROVIDER_PORT, RELAY_ADDRESS, SITES } from "./network.ts";
 
 export const TOKEN = "bot:secret";
@@ -15,7 +15,7 @@ export async function startCllama(): Promise<Peer> {
   const hosts = Object.values(SITES).map(({ name }) => name);
   await Bun.write("context/bot/metadata.json", JSON.stringify({ token: TOKEN, seal: { hosts } }));
   await Bun.write(`context/${ADDRESS_BOOK_FILE}`, JSON.stringify({ version: 1, addresses: { bot: "127.0.0.1" } }));
-  return start([join(import.meta.dir, "../../../dist/cllama")], {
+  return start([binary("cllama")], {
     CLLAMA_RELAY_ADDRESS: RELAY_ADDRESS,
     CLAW_CONTEXT_ROOT: "context",
     CLAW_AUTH_DIR: "auth",
@@ -52,7 +52,7 @@ async function start(command: string[], env: Record<string, string>): Promise<Pe
   const threads = (): string[] => readdirSync(`/proc/${child.pid}/task`);
   return {
     cpuSeconds: () => threads().reduce((sum, id) => sum + Number.parseInt(read(`task/${id}/schedstat`), 10) / 1e9, 0),
-    peakMB: () => Number(/VmHWM:\s+(\d+)/.exec(read("status"))?.[1]) / 1000,
+    peakMB: () => kilobytesOf(child.pid, "VmHWM") / 1000,
     [Symbol.asyncDispose]: () => child[Symbol.asyncDispose](),
   };
 }

@@ -10,7 +10,16 @@ export async function medianMicroseconds(runs: number, act: () => Promise<unknow
     await act();
     if (run >= 0) times.push((performance.now() - started) * 1000);
   }
-  return times.sort((one, other) => one - other)[runs >> 1] ?? 0;
+  return median(times);
+}
+
+export function median(values: number[]): number {
+  return values.toSorted((one, other) => one - other)[values.length >> 1] ?? Number.NaN;
+}
+
+/** A process's memory: resident, at its peak, or resident and not the program's file. Linux only. */
+export function kilobytesOf(pid: number | string, field: "VmRSS" | "VmHWM" | "RssAnon"): number {
+  return Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]);
 }
 
 /** What a process that is left alone uses. Linux only. */
@@ -19,13 +28,8 @@ export async function idleUse(pid: number): Promise<string> {
   const before = cpuNanoseconds();
   await Bun.sleep(IDLE_SECONDS * 1000);
   const percent = ((cpuNanoseconds() - before) / (IDLE_SECONDS * 1e9)) * 100;
-  const kilobytes = Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]);
+  const kilobytes = kilobytesOf(pid, "VmRSS");
   return `${(kilobytes / 1000).toFixed(0)} MB resident, ${percent.toFixed(2)}% of a core`;
-}
-
-export function freePort(): number {
-  using listener = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
-  return listener.port;
 }
 
 /** Retries `attempt` for a minute, until it gives something. */
