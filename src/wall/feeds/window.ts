@@ -101,7 +101,7 @@ export function omissionNote({ omitted, cap }: Tail): string[] {
 
 /**
  * The feed that `write` makes of as much of a window as fits. The proxy takes so many bytes, header and all, and what
- * it would cut off is the newest messages, which the cursor then counts as read.
+ * it would cut off is the newest messages.
  */
 export function withinFeedSize(window: Window, write: (window: Window) => string): string {
   const mostBytes = Math.max(window.maxChars, FEED_BYTES);
