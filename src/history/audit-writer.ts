@@ -68,8 +68,8 @@ export class AuditWriter {
 
   private store(log: ChainedLog): void {
     log.prepare();
-    // A write that failed may have stored its first lines.
-    if (this.isFailing) this.waiting.splice(0, this.attempted.indexOf(log.head) + 1);
+    // A write that failed may have stored its first lines, and even more of them than were kept.
+    if (this.isFailing) this.waiting.splice(0, Math.min(this.attempted.indexOf(log.head) + 1, MOST_WAITING));
     this.attempted = [];
     let lines = "";
     for (const event of this.waiting) {
