@@ -19,3 +19,13 @@ export interface ChannelRouting {
   /** By guild id. `users` already holds the bots that `allow_from_handles` and `allow_from_services` admit. */
   guilds: Record<string, { policy?: string; requireMention?: boolean; users: string[] }>;
 }
+
+export const PLATFORMS = ["discord", "slack", "telegram"] as const;
+export type PlatformName = (typeof PLATFORMS)[number];
+
+/** The variables that hold each platform's credentials. */
+export const CREDENTIALS: Record<PlatformName, { bot: string; app?: string }> = {
+  discord: { bot: "DISCORD_BOT_TOKEN" },
+  slack: { bot: "SLACK_BOT_TOKEN", app: "SLACK_APP_TOKEN" },
+  telegram: { bot: "TELEGRAM_BOT_TOKEN" },
+};

@@ -1,3 +1,5 @@
+import type { PlatformName } from "#contracts/chat";
+
 /** Everything that has been decided about an agent that is about to be written. */
 export interface NewAgent {
   name: string;
@@ -16,12 +18,9 @@ export interface NewAgent {
   persona: Record<string, string>;
 }
 
-export const PLATFORMS = ["discord", "slack", "telegram"] as const;
-export type Platform = (typeof PLATFORMS)[number];
-
 /** Where an agent listens on one platform, and to whom. */
 export interface Chat {
-  platform: Platform;
+  platform: PlatformName;
   groups: Group[];
   /** An `allowlist` with no users admits the operator, whose id is left to a variable. */
   dm?: { policy: string; allow_from?: string[] };
@@ -39,7 +38,7 @@ export interface Group {
 
 export const OPEN_GROUP: Group = { channels: [], users: [], requireMention: true };
 
-export function newChat(platform: Platform, runner: string): Chat {
+export function newChat(platform: PlatformName, runner: string): Chat {
   if (platform === "discord") return { platform, groups: [OPEN_GROUP] };
   if (platform === "slack" || runner === "generic") return { platform, groups: [] };
   // Anyone in the world can write to a Telegram bot. NanoClaw cannot be given a list, so its pod has to say `open`.

@@ -1,12 +1,8 @@
+import type { PlatformName } from "#contracts/chat";
+import { CREDENTIALS } from "#contracts/chat";
 import { KNOWN_PROVIDERS, splitRef } from "#contracts/providers";
 import { slug } from "./choices.ts";
-import type { NewAgent, Platform } from "./new-agent.ts";
-
-const TOKENS: Record<Platform, string[]> = {
-  discord: ["DISCORD_BOT_TOKEN"],
-  slack: ["SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"],
-  telegram: ["TELEGRAM_BOT_TOKEN"],
-};
+import type { NewAgent } from "./new-agent.ts";
 
 /** Hands out `${...}` references, and remembers a placeholder for each so that `.env.example` lacks none. */
 export class Variables {
@@ -32,19 +28,20 @@ export class Variables {
     return environment;
   }
 
-  tokens(platform: Platform): Record<string, string> {
-    return Object.fromEntries(TOKENS[platform].map((name) => [name, this.refer(this.prefix + name)]));
+  tokens(platform: PlatformName): Record<string, string> {
+    const names = Object.values(CREDENTIALS[platform]);
+    return Object.fromEntries(names.map((name) => [name, this.refer(this.prefix + name)]));
   }
 
-  botId(platform: Platform): string {
+  botId(platform: PlatformName): string {
     return this.referToId(`${this.prefix}${platform.toUpperCase()}_BOT_ID`);
   }
 
-  operatorId(platform: Platform): string {
+  operatorId(platform: PlatformName): string {
     return this.referToId(`${platform.toUpperCase()}_OPERATOR_ID`);
   }
 
-  groupId(platform: Platform): string {
+  groupId(platform: PlatformName): string {
     return this.referToId(
       { discord: "DISCORD_GUILD_ID", slack: "SLACK_TEAM_ID", telegram: "TELEGRAM_GROUP_ID" }[platform],
     );

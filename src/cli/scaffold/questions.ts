@@ -1,8 +1,9 @@
+import { PLATFORMS } from "#contracts/chat";
 import { UserError } from "#diagnostics/user-error";
 import { RUNNER_TYPES } from "#drivers/drivers";
 import { defaultModel, parseModel, parseVolume } from "#scaffold/choices";
 import type { Imported } from "#scaffold/import/import-agent";
-import { type Chat, type NewAgent, newChat, PLATFORMS } from "#scaffold/new-agent";
+import { type Chat, type NewAgent, newChat } from "#scaffold/new-agent";
 import type { Interview } from "./interview.ts";
 
 export interface AgentFlags {

@@ -1,12 +1,11 @@
 import type { ModelSlot } from "#contracts/agent-files";
+import { FALLBACK_SLOT } from "#contracts/model-slots";
 import type { Place, Report } from "#diagnostics/diagnostic";
 import type { Service } from "#pod/pod";
 import { nearest } from "#text/nearest";
 import { compareNames } from "#text/order";
 import type { KnownImage } from "../facts.ts";
 import type { Agent } from "../fleet.ts";
-
-const FALLBACK = /^fallback(?:-(\d+))?$/;
 
 /** The pod's slots over the image's: `primary`, then the fallbacks in order, then the rest. */
 export function resolveModels(service: Service, image: KnownImage, report: Report): ModelSlot[] {
@@ -15,14 +14,14 @@ export function resolveModels(service: Service, image: KnownImage, report: Repor
     const slot = written.toLowerCase();
     const at = service.locate("models", written);
     if (slot === "fallback") replaceFallbacks(refs, [value].flat());
-    else if (FALLBACK.test(slot) || typeof value !== "string") {
+    else if (FALLBACK_SLOT.test(slot) || typeof value !== "string") {
       const message =
         typeof value === "string" ? `the slot "${slot}" is numbered for you` : `"${slot}" takes one model`;
       report({ code: "bad-model-slot", at, message, hint: "list the models to try next under `fallback`" });
     } else refs.set(slot, value);
 
     const meant = nearest(slot, ["primary", "fallback"]);
-    if (meant && meant !== slot && !FALLBACK.test(slot)) {
+    if (meant && meant !== slot && !FALLBACK_SLOT.test(slot)) {
       report({
         severity: "warning",
         code: "bad-model-slot",
@@ -38,13 +37,13 @@ export function resolveModels(service: Service, image: KnownImage, report: Repor
 }
 
 function replaceFallbacks(refs: Map<string, string>, chain: string[]): void {
-  for (const slot of refs.keys()) if (FALLBACK.test(slot)) refs.delete(slot);
+  for (const slot of refs.keys()) if (FALLBACK_SLOT.test(slot)) refs.delete(slot);
   for (const [index, ref] of chain.entries()) refs.set(index === 0 ? "fallback" : `fallback-${index + 1}`, ref);
 }
 
 function rank(slot: string): number {
   if (slot === "primary") return 0;
-  const fallback = FALLBACK.exec(slot);
+  const fallback = FALLBACK_SLOT.exec(slot);
   return fallback ? Number(fallback[1] ?? 1) : Number.MAX_SAFE_INTEGER;
 }
 

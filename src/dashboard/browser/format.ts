@@ -13,7 +13,6 @@ export const dollars = (usd: number): string => (usd > 0 && usd < 0.1 ? `$${form
 export const compact = (count: number): string => COMPACT.format(count);
 export const bytes = (count: number): string => (count < 1000 ? `${count} B` : `${(count / 1000).toFixed(1)} kB`);
 export const percent = (part: number, whole: number): string => (whole ? `${Math.round((part / whole) * 100)}%` : "–");
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 export const moment = (time: string | number): string => MOMENT.format(new Date(time));
 export const words = (code: string): string => code.replace(/[_-]/g, " ");
 

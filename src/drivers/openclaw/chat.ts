@@ -1,6 +1,7 @@
+import { CREDENTIALS } from "#contracts/chat";
 import type { JsonObject } from "#json/values";
 import type { RunnerAgent, RunnerProblem } from "../driver.ts";
-import { allowList, type Chat, CREDENTIALS, chatsOf, type GroupRules, takesDirectMessages } from "../shared/chat.ts";
+import { allowList, type Chat, chatsOf, type GroupRules, takesDirectMessages } from "../shared/chat.ts";
 import { type ChatSupport, type Connection, chatConfigs } from "../shared/chat-support.ts";
 
 export const CHAT: ChatSupport = { discord, slack, telegram };

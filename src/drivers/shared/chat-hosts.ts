@@ -1,4 +1,4 @@
-import type { PlatformName } from "./chat.ts";
+import type { PlatformName } from "#contracts/chat";
 
 /** What a bot on each platform connects to, whatever its runner: the API, the websocket, and attachments. */
 export const CHAT_HOSTS: Record<PlatformName, string[]> = {

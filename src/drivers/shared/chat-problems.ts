@@ -1,7 +1,9 @@
 // What a runner will really do, held against what the pod asked for: to answer more people than asked is an error,
 // and to answer fewer a warning.
+
+import { CREDENTIALS } from "#contracts/chat";
 import type { RunnerAgent, RunnerProblem } from "../driver.ts";
-import { type Chat, CREDENTIALS, chatsOf, isPlatformName, missingCredentials, type Senders } from "./chat.ts";
+import { type Chat, chatsOf, isPlatformName, missingCredentials, type Senders } from "./chat.ts";
 import type { ChatSupport, Effect } from "./chat-support.ts";
 
 export function chatProblems<Config>(agent: RunnerAgent, support: ChatSupport<Config>): RunnerProblem[] {

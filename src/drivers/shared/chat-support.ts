@@ -1,7 +1,9 @@
 // A driver gives its runner's config for each platform, and says what the runner will really do with it.
+
+import type { PlatformName } from "#contracts/chat";
 import type { JsonObject } from "#json/values";
 import type { RunnerAgent } from "../driver.ts";
-import { type Chat, chatsOf, type PlatformName, type Senders } from "./chat.ts";
+import { type Chat, chatsOf, type Senders } from "./chat.ts";
 
 export type ChatSupport<Config = JsonObject> = Record<
   PlatformName,

@@ -1,15 +1,7 @@
 // What a pod asks of an agent on a chat platform, in one shape for every runner.
 import type { Handle } from "#contracts/chat";
+import { CREDENTIALS, type PlatformName } from "#contracts/chat";
 import type { ChatPlatform, RunnerAgent } from "../driver.ts";
-
-export type PlatformName = "discord" | "slack" | "telegram";
-
-/** The variables that hold each platform's credentials. */
-export const CREDENTIALS: Record<PlatformName, { bot: string; app?: string }> = {
-  discord: { bot: "DISCORD_BOT_TOKEN" },
-  slack: { bot: "SLACK_BOT_TOKEN", app: "SLACK_APP_TOKEN" },
-  telegram: { bot: "TELEGRAM_BOT_TOKEN" },
-};
 
 /** User ids. An empty list is nobody. */
 export type Senders = string[] | "anyone";

@@ -1,3 +1,4 @@
+import { EMBEDDING_SLOT, FALLBACK_SLOT } from "#contracts/model-slots";
 import { KNOWN_PROVIDERS, splitRef } from "#contracts/providers";
 import type { RunnerAgent, RunnerProblem } from "../driver.ts";
 
@@ -19,7 +20,7 @@ export function routesOf(agent: RunnerAgent): [primary: Route, ...fallbacks: Rou
 }
 
 export function chainOf({ models }: RunnerAgent): string[] {
-  return models.filter(({ slot }) => /^(primary|fallback(-\d+)?)$/.test(slot)).map(({ ref }) => ref);
+  return models.filter(({ slot }) => slot === "primary" || FALLBACK_SLOT.test(slot)).map(({ ref }) => ref);
 }
 
 /** For a client that adds the `/v1` itself. */
@@ -56,7 +57,7 @@ export function routeProblems(agent: RunnerAgent): RunnerProblem[] {
 }
 
 export function embeddingModelOf({ models }: RunnerAgent): string | undefined {
-  return models.find(({ slot }) => /^embeddings?$/.test(slot))?.ref;
+  return models.find(({ slot }) => EMBEDDING_SLOT.test(slot))?.ref;
 }
 
 /** Behind the proxy the slot is not idle: it lets the agent's own programs call that model. */

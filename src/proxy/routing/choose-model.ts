@@ -1,4 +1,5 @@
 import type { ModelSlot } from "#contracts/agent-files";
+import { EMBEDDING_SLOT } from "#contracts/model-slots";
 import { KNOWN_PROVIDERS, splitRef } from "#contracts/providers";
 import type { AgentConfig } from "../agents/agent-config.ts";
 import { badRequest, DO_NOT_RETRY, ProxyError } from "../proxy-error.ts";
@@ -29,7 +30,7 @@ function noteLoneCandidate(turn: Turn): void {
 
 function refsWithin(turn: Turn, allowed: ModelSlot[]): string[] {
   const { endpoint, proxy, requestedModel } = turn;
-  const embedder = allowed.find(({ slot }) => /^embeddings?$/.test(slot));
+  const embedder = allowed.find(({ slot }) => EMBEDDING_SLOT.test(slot));
   const isEmbedding = endpoint.kind === "embeddings";
   const usual = (isEmbedding && embedder) || (allowed.find(({ slot }) => slot === "primary") ?? allowed[0]);
   // 400 and not 403, on which OpenClaw stops using the proxy altogether.

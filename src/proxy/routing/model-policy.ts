@@ -1,4 +1,5 @@
 import type { ModelSlot } from "#contracts/agent-files";
+import { FALLBACK_SLOT } from "#contracts/model-slots";
 import { splitRef } from "#contracts/providers";
 import type { AgentConfig } from "../agents/agent-config.ts";
 
@@ -39,7 +40,7 @@ export function clamp(
 export function failoverOrder(chosen: string, allowed: ModelSlot[]): string[] {
   const chain = [
     ...allowed.filter(({ slot }) => slot === "primary"),
-    ...allowed.filter(({ slot }) => /^fallback(-\d+)?$/.test(slot)),
+    ...allowed.filter(({ slot }) => FALLBACK_SLOT.test(slot)),
   ].map(({ ref }) => ref);
   return [...new Set([chosen, ...chain.slice(chain.indexOf(chosen) + 1)])];
 }

@@ -1,6 +1,7 @@
 import { parse } from "yaml";
+import { PLATFORMS, type PlatformName } from "#contracts/chat";
 import { KNOWN_PROVIDERS } from "#contracts/providers";
-import { type Chat, PLATFORMS, type Platform } from "../new-agent.ts";
+import type { Chat } from "../new-agent.ts";
 import type { Config } from "./config.ts";
 import type { Importer } from "./importer.ts";
 
@@ -45,7 +46,7 @@ function providerWithKey(environment: Config): string {
   return ["openrouter", ...KNOWN_PROVIDERS.keys()].find(hasKey) ?? "openrouter";
 }
 
-function chatOf(platform: Platform, settings: Config, environment: Config): Chat | undefined {
+function chatOf(platform: PlatformName, settings: Config, environment: Config): Chat | undefined {
   const variable = (name: string): Config => environment.at(`${platform.toUpperCase()}_${name}`);
   const setting = (key: string): Config =>
     variable(key.toUpperCase()).exists ? variable(key.toUpperCase()) : settings.at(key);

@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
+import { PLATFORMS, type PlatformName } from "#contracts/chat";
 import { KNOWN_PROVIDERS } from "#contracts/providers";
 import { expandHome } from "#files/paths";
-import { type Chat, type Group, OPEN_GROUP, PLATFORMS, type Platform } from "../new-agent.ts";
+import { type Chat, type Group, OPEN_GROUP } from "../new-agent.ts";
 import type { Config } from "./config.ts";
 import type { Importer } from "./importer.ts";
 
@@ -23,7 +24,7 @@ export const openclaw: Importer = {
   },
 };
 
-const GROUPS: Record<Platform, (channel: Config) => Group[]> = {
+const GROUPS: Record<PlatformName, (channel: Config) => Group[]> = {
   discord: (channel) =>
     enabled(channel.at("guilds"))
       .filter(canBeListed)
@@ -50,7 +51,7 @@ const GROUPS: Record<Platform, (channel: Config) => Group[]> = {
     }),
 };
 
-function chatOf(platform: Platform, channel: Config): Chat | undefined {
+function chatOf(platform: PlatformName, channel: Config): Chat | undefined {
   if (!channel.exists || channel.at("enabled").isOff()) return undefined;
   const groups = channel.at("groupPolicy").text() === "disabled" ? [] : GROUPS[platform](channel);
   return { platform, groups, dm: directMessages(channel) };

@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
 import type { AgentStanding, Standing } from "#contracts/standing";
+import { counted } from "#text/counted";
 import type { FleetAgent } from "../../replies.ts";
 import { SLOW_POLL_MS, useLive } from "../data/live.ts";
-import { counted, dollars } from "../format.ts";
+import { dollars } from "../format.ts";
 import { Card, Heading, Stat } from "../parts/layout.tsx";
 import { AgentLink, CapMeter, Status, Tag, When } from "../parts/marks.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";

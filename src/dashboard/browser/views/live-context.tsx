@@ -1,9 +1,10 @@
 import type { JSX } from "preact";
 import type { Snapshot, SnapshotPart } from "#contracts/snapshot";
 import { isObject, objectsIn, textOf } from "#json/values";
+import { counted } from "#text/counted";
 import { gistOf, type Passage, passageOf } from "../../passages.ts";
 import { useLive } from "../data/live.ts";
-import { bytes, counted, percent, words } from "../format.ts";
+import { bytes, percent, words } from "../format.ts";
 import { Blocks, Json } from "../parts/conversation.tsx";
 import { Card, Fold, Stat } from "../parts/layout.tsx";
 import { Tag, When } from "../parts/marks.tsx";

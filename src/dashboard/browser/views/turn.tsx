@@ -1,9 +1,10 @@
 import type { JSX } from "preact";
 import type { TracedRound, TurnUsage } from "#contracts/history";
+import { counted } from "#text/counted";
 import type { TurnDetail, TurnSummary } from "../../replies.ts";
 import { withQuery } from "../data/address.ts";
 import { useLive } from "../data/live.ts";
-import { compact, counted, dollars, moment, percent, words } from "../format.ts";
+import { compact, dollars, moment, percent, words } from "../format.ts";
 import { Blocks, Conversation } from "../parts/conversation.tsx";
 import { Card, Fold } from "../parts/layout.tsx";
 import { Tag } from "../parts/marks.tsx";
