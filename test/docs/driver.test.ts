@@ -8,7 +8,9 @@ const shown = readPage("docs/adding-a-driver.md").blocks.find(({ language }) => 
 /** Runs the conformance tests with `driver` in the list, but for the one that would record its config. */
 async function conformanceOf(driver) {
   using here = folder({
-    "driver.ts": driver.replaceAll('from "../', `from "${repository}/src/drivers/`),
+    "driver.ts": driver
+      .replaceAll('from "../', `from "${repository}/src/drivers/`)
+      .replaceAll('from "#', `from "${repository}/src/`),
     "list-it.ts": `import { DRIVERS, RUNNER_TYPES } from "${repository}/src/drivers/drivers.ts";
       import { acme } from "./driver.ts";
       DRIVERS.set("acme", acme);
