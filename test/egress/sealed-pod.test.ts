@@ -1,5 +1,4 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
-import { renameSync } from "node:fs";
 import { nodeImage } from "../support/containers/base-images.ts";
 import { docker, SLOW, withEngine } from "../support/containers/engine.ts";
 import { agentOfParrot, parrot, turn } from "../support/containers/parrot.ts";
@@ -127,18 +126,13 @@ withEngine("a sealed agent", () => {
   test("is not relayed once its address is out of the proxy's book", async () => {
     const book = ".claw-runtime/context/.addresses.json";
     const [relay, written] = [await pod.addressOf("cllama", "claw-sealed"), pod.read(book)];
-    // A book that is read half written would end every relayed connection, the websocket too.
-    const replaceBook = (text) => {
-      pod.write(`${book}.next`, text);
-      renameSync(`${pod.root}/${book}.next`, `${pod.root}/${book}`);
-    };
-    replaceBook(written.replace('"loner"', '"open"'));
+    pod.write(book, written.replace('"loner"', '"open"'));
 
     await eventually(async () => {
       expect(await pod.attempt("loner", "tls", relay, "443", "chat.example.com")).toMatch(FAILED);
       expect(await pod.output("audit", "--type", "egress")).toMatch(/\(no agent\) .* denied +not_sealed/);
     });
-    replaceBook(written);
+    pod.write(book, written);
   });
 
   test("has what it was denied shown ready to paste", async () => {
