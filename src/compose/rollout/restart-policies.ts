@@ -9,12 +9,9 @@ const BY_CONDITION: Record<string, string> = { none: "no", any: "always" };
 export async function keepStopped(containers: Container[]): Promise<void> {
   const returning = containers.filter(({ restartPolicy }) => restartPolicy !== "no");
   const running = containers.filter((container) => isRunning(container) || container.state === "restarting");
-  try {
-    if (returning.length > 0) await setPolicy(returning, "no");
-  } finally {
-    // With its disk full, Docker cannot store a policy but can still stop a container.
-    if (running.length > 0) await docker(["stop", ...running.map(({ id }) => id)]);
-  }
+  // Stopping comes first: Docker cannot change a policy with its disk full, or while the container is crashing.
+  if (running.length > 0) await docker(["stop", ...running.map(({ id }) => id)]);
+  if (returning.length > 0) await setPolicy(returning, "no");
 }
 
 /** Compose would start such a container as it is, since its settings in the file have not changed. */

@@ -73,11 +73,9 @@ export class DockerContainers implements Containers {
   }
 
   async stop({ id }: Container): Promise<void> {
-    try {
-      await this.api.send("POST", `/containers/${id}/update`, { RestartPolicy: { Name: "no" } });
-    } finally {
-      await this.api.send("POST", `/containers/${id}/stop?t=${STOP_GRACE_SECONDS}`);
-    }
+    // Stopping comes first: Docker cannot change a policy with its disk full, or while the container is crashing.
+    await this.api.send("POST", `/containers/${id}/stop?t=${STOP_GRACE_SECONDS}`);
+    await this.api.send("POST", `/containers/${id}/update`, { RestartPolicy: { Name: "no" } });
   }
 
   exec({ id }: Container, execution: Execution): Promise<Exit> {
