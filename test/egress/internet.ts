@@ -33,7 +33,9 @@ export async function podOnInternet(subnet, names, files) {
   const request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=sites -keyout key.pem -out cert.pem -addext";
   await output([...request.split(" "), `subjectAltName=${names.map((name) => `DNS:${name}`)}`], { cwd: pod.root });
   const networks = { "claw-internal": { internal: true, ipam: { config: [{ subnet }] } } };
-  const client = (agent, args) => ["exec", "--interactive", pod.containerOf(agent), "node", "/pod/client.mjs", ...args];
+  // Node can hang in `process.exit` while another of its threads is compiling.
+  const program = ["node", "--single-threaded", "/pod/client.mjs"];
+  const client = (agent, args) => ["exec", "--interactive", pod.containerOf(agent), ...program, ...args];
 
   return Object.assign(pod, {
     describe: (services, block) =>

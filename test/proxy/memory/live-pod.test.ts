@@ -20,7 +20,7 @@ fetch(process.env.OPENAI_BASE_URL + "/chat/completions", {
   method: "POST",
   headers: { authorization: "Bearer " + process.env.OPENAI_API_KEY },
   body: JSON.stringify({ model: "openai/gpt-4o", messages: [{ role: "user", content: "né🙂 ".repeat(40000) }] }),
-}).then((response) => process.exit(response.ok ? 0 : 1))'`;
+}).then((response) => (process.exitCode = response.ok ? 0 : 1))'`;
 
 withEngine("a memory service with no published port", () => {
   test(
