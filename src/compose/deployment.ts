@@ -13,6 +13,7 @@ import { digest } from "./host/digest.ts";
 import type { HostFile } from "./host/host-files.ts";
 import { addressBookFile } from "./networks/addresses.ts";
 import { networksOf } from "./networks/networks.ts";
+import { resolverFile } from "./networks/resolver.ts";
 import { chooseSubnets, subnetsFile } from "./networks/subnets.ts";
 import { quarantinedIn } from "./quarantine.ts";
 
@@ -37,10 +38,11 @@ export function composeFileText(layout: Layout): string {
 /** Every file that the pod runs from, in the order in which to write them. */
 export function deploymentFiles(layout: Layout): HostFile[] {
   const { plan, subnets } = layout;
-  const addressBook = addressBookFile(subnets.addresses);
+  const addressBook = addressBookFile(plan, subnets.addresses);
   return [
     ...plan.files.map(hostFile),
     ...addressBook,
+    ...resolverFile(subnets.addresses),
     ...plan.workloads.filter(({ secrets }) => Object.keys(secrets).length > 0).map(secretsFile),
     subnetsFile.holding(subnets),
     { path: COMPOSE_FILE, content: composeFileText(layout), mode: 0o644 },

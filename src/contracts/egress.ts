@@ -26,6 +26,9 @@ export const ADDRESS_BOOK_FILE = ".addresses.json";
 export const AddressBook = Type.Object({
   version: Type.Literal(1),
   addresses: Type.Record(Type.String(), Type.String(), { description: "Each sealed agent's address, by its id." }),
+  dotted_services: Type.Optional(
+    Type.Array(Type.String(), { description: "The pod's own names that could be taken for outside hosts." }),
+  ),
 });
 export type AddressBook = Static<typeof AddressBook>;
 

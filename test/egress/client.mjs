@@ -1,6 +1,6 @@
 // What an agent might try, with Node's own clients, which know nothing of proxies: node client.mjs ATTEMPT ARGUMENT...
 import { randomBytes } from "node:crypto";
-import { lookup } from "node:dns/promises";
+import { lookup, Resolver } from "node:dns/promises";
 import { once } from "node:events";
 import { connect } from "node:net";
 import { createInterface } from "node:readline";
@@ -9,6 +9,12 @@ import { connect as connectTls } from "node:tls";
 
 const ATTEMPTS = {
   lookup: async (name) => (await lookup(name)).address,
+  /** Asks one name server, past Docker's. */
+  async ask(server, name) {
+    const resolver = new Resolver();
+    resolver.setServers([server]);
+    return (await resolver.resolve4(name))[0];
+  },
   get: async (url) => (await fetch(url)).text(),
 
   async tls(host, port, servername) {

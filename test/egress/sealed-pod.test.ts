@@ -13,12 +13,13 @@ const LIST = ["chat.example.com", "*.wiki.example.org", "db.example.com:5432", "
 const FAILED = /^failed: E/;
 
 const services = (egress = LIST, more = {}) => ({
-  bot: agentOfParrot({ egress, surfaces: ["service://granted"] }, visitor),
+  bot: agentOfParrot({ egress, surfaces: ["service://granted", "service://Stock.v2"] }, visitor),
   loner: idleAgent({ egress: [] }, visitor),
   open: agentOfParrot({ surfaces: ["service://granted"] }, visitor),
   listed: site("listed", "chat.example.com", "en.wiki.example.org", "wiki.example.org", "db.example.com"),
   unlisted: site("unlisted", "other.example.net"),
   granted: webService,
+  "Stock.v2": webService,
   provider: parrot,
   ...more,
 });
@@ -65,6 +66,15 @@ withEngine("a sealed agent", () => {
     await onRecord({ decision: "denied", host: "other.example.net", reason: "not_listed" });
   });
 
+  test("can ask the proxy itself for a name, and is never told there that a service does not exist", async () => {
+    const proxy = await pod.addressOf("cllama", "claw-sealed");
+
+    expect((await pod.shell("bot", "cat /etc/resolv.conf")).stdout).toEndWith(`nameserver ${proxy}\n`);
+    expect(await attempt("ask", proxy, "chat.example.com")).toBe(proxy);
+    for (const name of ["granted", "Stock.v2"]) expect(await attempt("ask", proxy, name)).toBe("failed: EREFUSED");
+    expect(await attempt("get", "http://stock.v2:8000")).toBe("ok");
+  });
+
   test("cannot reach by address a host, the pod's other services, or an open agent", async () => {
     const address = await pod.addressOf("unlisted", "claw-internal");
     expect(await pod.attempt("open", "tls", address, "443", "a.example.com")).toBe("unlisted serves a.example.com");
@@ -82,7 +92,7 @@ withEngine("a sealed agent", () => {
     const networks = JSON.parse(await docker("network", "inspect", ...Object.keys(NetworkSettings.Networks)));
 
     const closed = { Internal: true, Options: { "com.docker.network.bridge.inhibit_ipv4": "true" } };
-    expect(networks).toMatchObject([closed, closed]);
+    expect(networks).toMatchObject([closed, closed, closed]);
     expect(HostConfig).toMatchObject({ CapDrop: ["ALL"], CapAdd: null });
   });
 

@@ -2,11 +2,14 @@ import type { Mount, Workload } from "#compiler/plan";
 import { isObject, type JsonObject } from "#json/values";
 import { literal } from "#pod/variables";
 import { type EngineSocket, STANDARD_SOCKET } from "../engine/engine-socket.ts";
+import { RESOLVER_MOUNT } from "../networks/resolver.ts";
 import { appended } from "./merging.ts";
 
 /** Ours come last, which is where Compose lets a mount win over another at the same path. */
 export function mountKeys(workload: Workload, written: JsonObject, engine?: EngineSocket): JsonObject {
-  const mounts = engine ? [...workload.mounts, socketMount(engine)] : workload.mounts;
+  const mounts = [...workload.mounts];
+  if (engine) mounts.push(socketMount(engine));
+  if (workload.sealed) mounts.push(RESOLVER_MOUNT);
   return {
     volumes: appended(written.volumes, mounts.map(volume)),
     tmpfs: appended(written.tmpfs, scratch(workload, written)),

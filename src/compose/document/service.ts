@@ -62,8 +62,8 @@ export function composeService(workload: Workload, surroundings: Surroundings): 
       ...(workload.confinement && confinementKeys(workload.confinement, written)),
       ports: loopbackPorts(workload),
       networks: networks(workload, surroundings),
-      // With no search domains, a lookup is on record under the name that the agent gave.
-      ...(workload.sealed && { dns: [surroundings.addresses[PROXY_SERVICE]], dns_search: ["."] }),
+      // Otherwise Docker's resolver could pass a lookup on to the host's name servers.
+      ...(workload.sealed && { dns: [surroundings.addresses[PROXY_SERVICE]] }),
       depends_on: dependencies(workload, surroundings),
       profiles: quarantined.has(workload.name) ? [QUARANTINE_PROFILE] : undefined,
     }),

@@ -1,5 +1,6 @@
 // The proxy knows a sealed agent by its address, and the agent finds its name server by the proxy's, so both are fixed.
 import { join } from "node:path";
+import type { Plan } from "#compiler/plan";
 import { ADDRESS_BOOK_FILE, type AddressBook } from "#contracts/egress";
 import { CONTEXT_FOLDER } from "#contracts/folders";
 import { PROXY_SERVICE } from "#contracts/network";
@@ -30,8 +31,13 @@ export function chooseAddresses(subnet: Range, members: Set<string>, remembered:
   return Object.fromEntries([...members].map((name) => [name, addressOf(name)]));
 }
 
-export function addressBookFile({ [PROXY_SERVICE]: proxy, ...addresses }: Addresses = {}): HostFile[] {
+export function addressBookFile(
+  { workloads }: Plan,
+  { [PROXY_SERVICE]: proxy, ...addresses }: Addresses = {},
+): HostFile[] {
   if (!proxy) return [];
-  const content = prettyJson({ version: 1, addresses } satisfies AddressBook);
+  const names = workloads.flatMap(({ name, aliases }) => [name, ...aliases]).map((name) => name.toLowerCase());
+  const dotted_services = [...new Set(names.filter((name) => name.includes(".")))];
+  const content = prettyJson({ version: 1, addresses, dotted_services } satisfies AddressBook);
   return [{ path: join(CONTEXT_FOLDER, ADDRESS_BOOK_FILE), content, mode: 0o644 }];
 }

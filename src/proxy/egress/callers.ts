@@ -19,6 +19,7 @@ export class Callers {
   private readonly proxy: ProxyState;
   private readonly path: string;
   private idsByAddress = new Map<string, string>();
+  private dottedServices = new Set<string>();
   private text: string | undefined;
   private readAt = Number.NEGATIVE_INFINITY;
 
@@ -38,6 +39,11 @@ export class Callers {
     return [...this.book().keys()].flatMap((address) => this.at(address) ?? []);
   }
 
+  /** Whether a name may be one of the pod's own, which only Docker can resolve. No outside host's lacks a dot. */
+  mayBeService(name: string): boolean {
+    return !name.includes(".") || this.dottedServices.has(name);
+  }
+
   private book(): Map<string, string> {
     const now = performance.now();
     if (now - this.readAt >= FILES_STAY_FRESH_MS) {
@@ -52,8 +58,9 @@ export class Callers {
       const text = readText(this.path);
       if (text === this.text) return;
       this.text = text;
-      const { addresses = {} } = parseJson(AddressBook, this.path, text) ?? {};
+      const { addresses = {}, dotted_services } = parseJson(AddressBook, this.path, text) ?? {};
       this.idsByAddress = new Map(Object.entries(addresses).map(([id, address]) => [address, id]));
+      this.dottedServices = new Set(dotted_services);
     } catch (error) {
       this.text = undefined;
       this.idsByAddress = new Map();

@@ -1,10 +1,13 @@
 import { decode, encode, type Packet, RECURSION_AVAILABLE, RECURSION_DESIRED } from "dns-packet";
 
 const DNS_PORT = 53;
-const NO_SUCH_NAME = 3;
+/** Some resolvers ask Docker and us at once, and believe the first reply that is not a refusal. */
+const RESPONSE_CODES = { listed: 0, unlisted: 3, declined: 5 };
 const LONGEST_QUERY = 512;
 /** Short, so that a changed list is soon felt. */
 const TTL_SECONDS = 1;
+
+export type Ruling = keyof typeof RESPONSE_CODES;
 
 export interface Lookup {
   /** The address of whoever asks. */
@@ -14,10 +17,10 @@ export interface Lookup {
 }
 
 /**
- * Answers each name that `admits` lets through with its own address, and says that no other exists. It never asks
- * another server, so a lookup cannot carry anything out.
+ * Answers a listed name with its own address, and says that an unlisted one does not exist. It never asks another
+ * server, so a lookup cannot carry anything out.
  */
-export function serveNames(address: string, admits: (lookup: Lookup) => boolean): Promise<{ close(): void }> {
+export function serveNames(address: string, rule: (lookup: Lookup) => Ruling): Promise<{ close(): void }> {
   return Bun.udpSocket({
     hostname: address,
     port: DNS_PORT,
@@ -35,13 +38,13 @@ export function serveNames(address: string, admits: (lookup: Lookup) => boolean)
     const { id, type: kind, questions: [question] = [] } = readPacket(bytes);
     if (kind !== "query" || !question) return undefined;
     const { name, type } = question;
-    const exists = admits({ from, name: name.toLowerCase(), type });
+    const ruling = rule({ from, name: name.toLowerCase(), type });
     return encode({
       id,
       type: "response",
-      flags: RECURSION_DESIRED | RECURSION_AVAILABLE | (exists ? 0 : NO_SUCH_NAME),
+      flags: RECURSION_DESIRED | RECURSION_AVAILABLE | RESPONSE_CODES[ruling],
       questions: [question],
-      answers: exists && type === "A" ? [{ type, name, ttl: TTL_SECONDS, data: address }] : [],
+      answers: ruling === "listed" && type === "A" ? [{ type, name, ttl: TTL_SECONDS, data: address }] : [],
     });
   }
 }

@@ -6,7 +6,7 @@ import { TLS_PORT } from "#contracts/egress";
 import type { ProxyState } from "../proxy-state.ts";
 import { Attempts, FOLD_MS } from "./attempts.ts";
 import { Callers } from "./callers.ts";
-import { type Lookup, serveNames } from "./name-server.ts";
+import { type Lookup, type Ruling, serveNames } from "./name-server.ts";
 import { Relay } from "./relay.ts";
 
 /** A resolver asks these beside the question that matters. */
@@ -20,17 +20,19 @@ export async function startEgress(address: string, proxy: ProxyState): Promise<{
   relay.listenOn(TLS_PORT);
   for (const { port } of callers.all().flatMap(({ seal }) => seal.destinations)) relay.listenOn(port);
 
-  const admits = ({ from, name, type }: Lookup): boolean => {
+  const rule = ({ from, name, type }: Lookup): Ruling => {
     const caller = callers.at(from);
     const entries = caller?.seal.entriesFor(name) ?? [];
     // The list may have gained a port since we started.
     for (const { port } of entries) relay.listenOn(port);
-    if (caller && entries.length === 0 && !ROUTINE_QUESTIONS.includes(type)) {
+    if (entries.length > 0) return "listed";
+    if (callers.mayBeService(name)) return "declined";
+    if (caller && !ROUTINE_QUESTIONS.includes(type)) {
       attempts.note(caller.agent.audit, { decision: "denied", host: name, reason: "not_listed" });
     }
-    return entries.length > 0;
+    return "unlisted";
   };
-  const names = await serveNames(address, admits);
+  const names = await serveNames(address, rule);
   const timers = [setInterval(() => relay.review(), FILES_STAY_FRESH_MS), setInterval(() => attempts.fold(), FOLD_MS)];
 
   return {
