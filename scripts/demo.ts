@@ -59,7 +59,10 @@ async function untilFinished(agent: string): Promise<void> {
 async function compile(program: string): Promise<void> {
   const binary = join(repository, ".cache/hello", program);
   await $`${process.execPath} build --compile ${example}/${program}.ts --outfile ${binary}`.cwd(folder).quiet();
-  await stageProgram(binary, join(example, "dist", program));
+  const root = join(example, "dist", program);
+  // Libraries from before a system upgrade would not go with the new loader.
+  rmSync(root, { recursive: true, force: true });
+  await stageProgram(binary, root);
 }
 
 async function onThisMachine(obstacle: string): Promise<void> {

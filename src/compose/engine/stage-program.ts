@@ -25,5 +25,6 @@ function librariesOf(binary: string): string[] {
       "infra images are built on Linux, where `ldd` does that",
     );
   }
-  return listing.stdout.toString().match(/(?<=\s)\/\S+(?= \(0x)/g) ?? [];
+  // Some systems, such as Arch, give the loader as `asked for => found at`, and the image needs the first.
+  return listing.stdout.toString().match(/(?<=\s)\/\S+(?= \(0x| =>)/g) ?? [];
 }
