@@ -8,6 +8,7 @@ import { docker, linesOf, tryDocker } from "./engine/docker.ts";
 import { type Applied, appliedFile } from "./host/applied.ts";
 import { applyChanges, type FileChange, writeHostFile } from "./host/host-files.ts";
 import { announceOverrides, quarantinedAmong } from "./quarantine.ts";
+import { keepRunningImages } from "./rollout/kept-images.ts";
 import { COMPOSE_UP } from "./rollout/leftovers.ts";
 import { handOver } from "./rollout/ownership.ts";
 import { powersOf } from "./rollout/powers.ts";
@@ -32,6 +33,7 @@ export async function bringUp(layout: Layout, provenance: Provenance): Promise<v
     throw interruption.signal.reason ?? error;
   }
   if (leavesContainersAlone(rollout)) return;
+  await keepRunningImages(rollout.found);
   await removeRetired(rollout);
   await removeUnusedNetworks(rollout.found);
 }

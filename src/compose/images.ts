@@ -23,7 +23,7 @@ const imageFilesFile = stateFile(
 
 /** The engine's local images. Reading a file takes a container, so what was read from an image id is remembered. */
 export class DockerImages implements ImageSource {
-  private readonly images = new Map<string, ImageInfo | undefined>();
+  private readonly images = new Map<string, LocalImage | undefined>();
   private readonly knownFiles: Record<string, string | null>;
   private readonly usedFiles = new Map<string, string | null>();
 
@@ -31,7 +31,7 @@ export class DockerImages implements ImageSource {
     this.knownFiles = imageFilesFile.read(folder)?.files ?? {};
   }
 
-  async inspect(refs: string[]): Promise<Map<string, ImageInfo>> {
+  async inspect(refs: string[]): Promise<Map<string, LocalImage>> {
     const unknown = refs.filter((ref) => !this.images.get(ref));
     for (const [ref, image] of await inspectImages(unknown)) this.images.set(ref, image);
     return new Map(refs.flatMap((ref) => present(ref, this.images.get(ref))));
@@ -70,6 +70,8 @@ function present<Image>(ref: string, image: Image | undefined): [string, Image][
 export interface LocalImage extends ImageInfo {
   /** False for one that was built here. */
   fromRegistry: boolean;
+  /** Whether a build that takes its last tag deletes it. */
+  livesByItsTags: boolean;
 }
 
 /** An absent image has no entry. */
@@ -92,13 +94,17 @@ export async function inspectImages(refs: string[]): Promise<Map<string, LocalIm
 interface InspectedImage {
   Id: string;
   RepoDigests: string[] | null;
+  /** Only in the containerd image store. */
+  Descriptor?: { annotations?: object } | null;
   Config: { Labels?: Record<string, string>; Env?: string[]; User?: string; Entrypoint?: string[]; Cmd?: string[] };
 }
 
-function imageInfo({ Id, RepoDigests, Config }: InspectedImage): LocalImage {
+function imageInfo({ Id, RepoDigests, Descriptor, Config }: InspectedImage): LocalImage {
   return {
     id: Id,
-    fromRegistry: Boolean(RepoDigests?.length),
+    // The containerd store gives every image a digest, and annotates those that were built or loaded.
+    fromRegistry: Boolean(RepoDigests?.length) && !Descriptor?.annotations,
+    livesByItsTags: Boolean(Descriptor),
     labels: Config.Labels ?? {},
     environment: environmentOf(Config.Env ?? []),
     user: Config.User ?? "",

@@ -8,6 +8,7 @@ import { showDocker, shownFailure } from "./engine/docker.ts";
 import { generatedFile } from "./generated.ts";
 import { lockPod } from "./host/lock.ts";
 import { subnetsFile } from "./networks/subnets.ts";
+import { releaseKeptImages } from "./rollout/kept-images.ts";
 
 /** Goes by the project's name where it can, so that no mistake in any file stands between an operator and a stop. */
 export async function takeDown(folder: string, { volumes }: { volumes: boolean }): Promise<void> {
@@ -23,6 +24,7 @@ export async function takeDown(folder: string, { volumes }: { volumes: boolean }
   await podContainers(folder, project);
   if ((await showDocker(["compose", "--project-name", project, ...down])) !== 0)
     throw await shownFailure("compose down");
+  await releaseKeptImages(project);
   // Something else may have these addresses by the next `up`.
   subnetsFile.forget(folder);
 }

@@ -94,6 +94,7 @@ withEngine("a pod's life", () => {
     expect(await pod.json("plan")).toMatchObject({ powers: [], containers: [], liveFiles: [] });
     expect(await disturbedBy(() => pod.output("up", "-d"))).toEqual([]);
     expect(await disturbedBy(() => pod.output("compose", "up", "-d"))).toEqual([]);
+    expect(await disturbedBy(() => pod.output("up", "--build", "-d"))).toEqual([]);
   });
 
   test("a file is stale by its content, not by its time", async () => {

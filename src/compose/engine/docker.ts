@@ -5,6 +5,9 @@ import { UserError } from "#diagnostics/user-error";
 
 const NO_ENGINE = /cannot connect to the docker daemon|failed to connect to the docker api|error during connect/i;
 
+/** An attestation carries the time, so each build would give an unchanged image a new id, and restart its container. */
+const DEFAULT_ENVIRONMENT = { BUILDX_NO_DEFAULT_ATTESTATIONS: "1" };
+
 export interface DockerOptions {
   /** Written to standard input, which is how anything secret travels. */
   input?: string | Uint8Array;
@@ -30,7 +33,7 @@ export async function docker(args: string[], options: DockerOptions = {}): Promi
 export async function tryDocker(args: string[], options: DockerOptions = {}): Promise<Outcome> {
   const { input, environment, signal, maxBuffer } = options;
   const child = Bun.spawn([executable(), ...args], {
-    env: { ...process.env, ...environment },
+    env: { ...DEFAULT_ENVIRONMENT, ...process.env, ...environment },
     stdin: input === undefined ? "ignore" : Buffer.from(input),
     stdout: "pipe",
     stderr: "pipe",
@@ -51,7 +54,7 @@ export function showDocker(
   prints: "progress" | "result" = "progress",
 ): Promise<number> {
   return Bun.spawn([executable(), ...args], {
-    env: { ...process.env, ...environment },
+    env: { ...DEFAULT_ENVIRONMENT, ...process.env, ...environment },
     stdio: [input === undefined ? "inherit" : Buffer.from(input), prints === "result" ? "inherit" : STDERR, "inherit"],
     signal,
   }).exited;

@@ -1,4 +1,3 @@
-import type { ImageInfo } from "#compiler/sources";
 import type { JsonObject } from "#json/values";
 import { objectOf } from "#json/values";
 import type { Layout } from "../document/compose-file.ts";
@@ -6,7 +5,7 @@ import { FILES_LABEL, SUBNETS_LABEL } from "../document/service.ts";
 import { type Container, isRunning, projectContainers, refuseAnotherFolders } from "../engine/containers.ts";
 import { roleImage } from "../engine/role-images.ts";
 import { type Applied, appliedFile } from "../host/applied.ts";
-import type { DockerImages } from "../images.ts";
+import type { DockerImages, LocalImage } from "../images.ts";
 import { refuseCostlyRenaming } from "./renaming.ts";
 import { type ResolvedPod, resolvePod } from "./resolved.ts";
 import { retiredAmong } from "./retirement.ts";
@@ -15,7 +14,7 @@ import { retiredAmong } from "./retirement.ts";
 export interface Survey {
   resolved: ResolvedPod;
   /** By ref. An absent image has no entry. */
-  images: Map<string, ImageInfo>;
+  images: Map<string, LocalImage>;
   containers: Container[];
   applied: Applied | undefined;
 }
