@@ -6,7 +6,7 @@ import { memoryCaller } from "#contracts/memory";
 import { joinUrl } from "#text/url";
 import { factsOf } from "../turn/facts.ts";
 import type { Answer, Stage, Turn } from "../turn/turn.ts";
-import { callService } from "../upstream/call-service.ts";
+import { callService, ServiceTimeout } from "../upstream/call-service.ts";
 import { memoryOp } from "./memory-op.ts";
 import { RedactedBody } from "./redacted-body.ts";
 
@@ -17,7 +17,7 @@ const MOST_PATIENT = 64;
 const HURRIED_MS = 2000;
 const MAX_REPLY_BYTES = 16 * 1024;
 
-const retainsUnderWay = new Set<Promise<void>>();
+const retainsUnderWay = new Map<Promise<void>, { turn: Turn; memory: MemoryManifest }>();
 
 /** Hands each finished turn to the agent's memory service, in the background and once. A backfill makes up for losses. */
 export const retain: Stage = (turn, next) => {
@@ -26,14 +26,16 @@ export const retain: Stage = (turn, next) => {
   if (!route) return next(turn);
   return next(turn).then((answer) => {
     const sent = send(turn, answer, memory, route).finally(() => retainsUnderWay.delete(sent));
-    retainsUnderWay.add(sent);
+    retainsUnderWay.set(sent, { turn, memory });
     return answer;
   });
 };
 
 /** For a proxy that is stopping, and that Docker will not wait long for. */
 export async function finishRetains(): Promise<void> {
-  await Promise.race([Promise.all(retainsUnderWay), setTimeout(HURRIED_MS, undefined, { ref: false })]);
+  await Promise.race([Promise.all(retainsUnderWay.keys()), setTimeout(HURRIED_MS, undefined, { ref: false })]);
+  const giveUp = (): Promise<never> => Promise.reject(new ServiceTimeout("no answer before the proxy stopped"));
+  for (const { turn, memory } of retainsUnderWay.values()) await memoryOp(turn, memory, "retain", giveUp);
 }
 
 async function send(turn: Turn, answer: Answer, memory: MemoryManifest, route: { path: string }): Promise<void> {

@@ -180,3 +180,13 @@ test("with history off, turns are still retained, each under an id of its own", 
 
   expect(new Set((await pod.retained(2)).map(({ body }) => body.entry.id)).size).toBe(2);
 });
+
+test("a retain that a stopping proxy gives up is on record", async () => {
+  await using setup = await remembering({ retain: () => forever });
+  await setup.proxy.chat();
+  await setup.retained();
+
+  await setup.proxy.stop();
+
+  expect(setup.proxy.audit("memory_op").at(-1)).toMatchObject({ memory_op: "retain", memory_status: "timed_out" });
+});
