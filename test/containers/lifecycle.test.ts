@@ -1,6 +1,6 @@
 // These tests follow one pod through its life, so their order matters.
 import { afterAll, beforeAll, expect, setDefaultTimeout, test } from "bun:test";
-import { cpSync, existsSync, renameSync, rmSync, utimesSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, renameSync, rmSync, utimesSync } from "node:fs";
 import { claw } from "../support/binaries.ts";
 import { NODE_IMAGE, nodeImage } from "../support/containers/base-images.ts";
 import { docker, SLOW, withEngine } from "../support/containers/engine.ts";
@@ -235,6 +235,9 @@ withEngine("a pod's life", () => {
 
   test("a pod whose folder is renamed is still watched, and is not started a second time", () =>
     whileRenamed(async (there) => {
+      // As Docker does for a container that restarts.
+      mkdirSync(pod.root);
+
       expect((await there("logs", "cllama")).stdout).toContain("listening on");
       expect(await there("up", "-d")).toMatchObject({
         status: 1,

@@ -1,4 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import { POD_FOLDERS } from "#contracts/folders";
 import { UserError } from "#diagnostics/user-error";
 import { compareNames } from "#text/order";
 import { docker, dockerFailure, linesOf, tryDocker } from "./docker.ts";
@@ -52,7 +54,10 @@ export function isRunning({ state }: Container): boolean {
 /** The folder that a container was brought up from; undefined if that has been moved or deleted since. */
 export function originOf({ labels }: Container): string | undefined {
   const origin = labels["com.docker.compose.project.working_dir"] ?? "";
-  return existsSync(origin) ? realpathSync(origin) : undefined;
+  if (!existsSync(origin)) return undefined;
+  // Docker makes a moved folder again, empty, when it restarts a container that binds something in it.
+  const files = labels["com.docker.compose.project.config_files"]?.split(",") ?? [];
+  return [join(origin, POD_FOLDERS.state), ...files].some(existsSync) ? realpathSync(origin) : undefined;
 }
 
 /** Compose names a project after its folder, and would replace the containers of a namesake without a word. */
