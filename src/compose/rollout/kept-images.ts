@@ -7,10 +7,8 @@ const repositoryOf = (project: string): string => `claw-running/${project}-pod`;
 
 /** After a successful `up`. A failure here costs only that way back, so it fails nothing. */
 export async function keepRunningImages({ resolved, images }: Survey): Promise<void> {
-  const builtByImage = new Map(
-    Object.entries(resolved.services).flatMap(([service, { image, build }]) => (build ? [[image, service]] : [])),
-  );
-  for (const [ref, service] of builtByImage) {
+  const serviceByImage = new Map(Object.entries(resolved.services).map(([service, { image }]) => [image, service]));
+  for (const [ref, service] of serviceByImage) {
     const image = images.get(ref);
     if (image?.livesByItsTags) await tryDocker(["tag", image.id, `${repositoryOf(resolved.name)}:${service}`]);
   }
