@@ -38,7 +38,7 @@ export function composeFileText(layout: Layout): string {
 /** Every file that the pod runs from, in the order in which to write them. */
 export function deploymentFiles(layout: Layout): HostFile[] {
   const { plan, subnets } = layout;
-  const addressBook = addressBookFile(plan, subnets.addresses);
+  const addressBook = addressBookFile(layout.pod, plan, subnets.addresses);
   return [
     ...plan.files.map(hostFile),
     ...addressBook,

@@ -1,6 +1,6 @@
 // A key in the pod file is only a local name. Two keys can stand for one network or volume of the engine.
 import { basename } from "node:path";
-import type { Pod } from "./pod.ts";
+import type { Pod, Service } from "./pod.ts";
 import { child, type Tree, text } from "./tree.ts";
 import { interpolate, type Variables } from "./variables.ts";
 
@@ -25,4 +25,9 @@ export function projectName(document: Tree, folder: string, variables: Variables
     .toLowerCase()
     .replace(/[^a-z0-9_-]/g, "")
     .replace(/^[_-]+/, "");
+}
+
+/** The names for which Docker's resolver gives a service's address, on any network that it is on. */
+export function hostNamesOf({ name, compose }: Service): string[] {
+  return [name, ...["container_name", "hostname"].flatMap((key) => text(child(compose, key)) ?? [])];
 }

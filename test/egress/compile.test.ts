@@ -81,6 +81,7 @@ describe("a pod does not compile with", () => {
     ["a model that searches", "broken-seal", bot({ egress: [], models: { primary: "openrouter/perplexity/sonar" } })],
     ["a sealed agent on another network", "broken-seal", sealed({ networks: ["claw-internal"] })],
     ["a sealed agent on the host's network", "broken-seal", sealed({ network_mode: "host" })],
+    ["a sealed agent with a search domain", "broken-seal", sealed({ dns_search: ["example.com"] })],
     ["a sealed agent with a name server", "broken-seal", sealed({ dns: "192.0.2.53" })],
     ["a sealed agent with a published port", "broken-seal", sealed({ ports: [{ target: 80 }] })],
     ["a sealed agent with NET_RAW", "broken-seal", sealed({ cap_add: ["cap_net_raw"] })],

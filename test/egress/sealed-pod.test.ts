@@ -18,7 +18,7 @@ const services = (egress = LIST, more = {}) => ({
   open: agentOfParrot({ surfaces: ["service://granted"] }, visitor),
   listed: site("listed", "chat.example.com", "en.wiki.example.org", "wiki.example.org", "db.example.com"),
   unlisted: site("unlisted", "other.example.net"),
-  granted: webService,
+  granted: { ...webService, hostname: "shop.internal" },
   "Stock.v2": webService,
   provider: parrot,
   ...more,
@@ -71,7 +71,8 @@ withEngine("a sealed agent", () => {
 
     expect((await pod.shell("bot", "cat /etc/resolv.conf")).stdout).toEndWith(`nameserver ${proxy}\n`);
     expect(await attempt("ask", proxy, "chat.example.com")).toBe(proxy);
-    for (const name of ["granted", "Stock.v2"]) expect(await attempt("ask", proxy, name)).toBe("failed: EREFUSED");
+    for (const name of ["granted", "Stock.v2", "shop.internal"])
+      expect(await attempt("ask", proxy, name)).toBe("failed: EREFUSED");
     expect(await attempt("get", "http://stock.v2:8000")).toBe("ok");
   });
 

@@ -1,8 +1,9 @@
 import { covers, isOwnMachine, TLS_PORT } from "#contracts/egress";
 import { API_SERVICE } from "#contracts/fleet";
 import type { Diagnostic, Placed } from "#diagnostics/diagnostic";
+import { hostNamesOf } from "#pod/engine-names";
 import type { Service } from "#pod/pod";
-import { child, items, text } from "#pod/tree";
+import { child, items } from "#pod/tree";
 import type { Agent, Fleet } from "../fleet.ts";
 import { hasEngine } from "../fleet.ts";
 import { routeBetween, stackOf } from "../routes.ts";
@@ -33,10 +34,7 @@ function wayAround(agent: Agent, name: string, fleet: Fleet): Placed<string> | u
 /** Ways that `routeBetween` takes for closed, and that may not be: Docker Desktop opens even the host's loopback. */
 function wayFromOutside({ seal }: Agent, service: Service, fleet: Fleet): Placed<string> | undefined {
   // Docker's name server answers the proxy for each of these.
-  const names = [
-    service.name,
-    ...["container_name", "hostname"].flatMap((key) => text(child(service.compose, key)) ?? []),
-  ];
+  const names = hostNamesOf(service);
   const entry = seal?.destinations.find(({ value }) => names.some((name) => covers(value, name.toLowerCase())));
   if (entry) return { value: "its egress list names it", at: entry.at };
   const [port] = items(child(stackOf(service, fleet).compose, "ports"));

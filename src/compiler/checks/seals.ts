@@ -16,6 +16,8 @@ const FORBIDDEN_KEYS: Record<string, { effect: string; hint: string }> = {
   networks: { effect: "would give it another way out", hint: GRANT_HINT },
   network_mode: { effect: "would take it off its network", hint: GRANT_HINT },
   dns: { effect: "would take its lookups past the proxy", hint: "remove it" },
+  dns_opt: { effect: "has no place in the resolv.conf that it is given", hint: "remove it" },
+  dns_search: { effect: "has no place in the resolv.conf that it is given", hint: "remove it" },
   ports: { effect: "cannot be published from its closed network", hint: "remove it, or give the agent `egress: open`" },
 };
 

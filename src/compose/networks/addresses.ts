@@ -6,6 +6,8 @@ import { CONTEXT_FOLDER } from "#contracts/folders";
 import { PROXY_SERVICE } from "#contracts/network";
 import { UserError } from "#diagnostics/user-error";
 import { prettyJson } from "#json/pretty";
+import { hostNamesOf } from "#pod/engine-names";
+import type { Pod } from "#pod/pod";
 import type { HostFile } from "../host/host-files.ts";
 import { formatAddress, type Range, split } from "./ranges.ts";
 
@@ -32,11 +34,15 @@ export function chooseAddresses(subnet: Range, members: Set<string>, remembered:
 }
 
 export function addressBookFile(
+  pod: Pod,
   { workloads }: Plan,
   { [PROXY_SERVICE]: proxy, ...addresses }: Addresses = {},
 ): HostFile[] {
   if (!proxy) return [];
-  const names = workloads.flatMap(({ name, aliases }) => [name, ...aliases]).map((name) => name.toLowerCase());
+  const names = [
+    ...workloads.flatMap(({ name, aliases }) => [name, ...aliases]),
+    ...pod.services.flatMap(hostNamesOf),
+  ].map((name) => name.toLowerCase());
   const dotted_services = [...new Set(names.filter((name) => name.includes(".")))];
   const content = prettyJson({ version: 1, addresses, dotted_services } satisfies AddressBook);
   return [{ path: join(CONTEXT_FOLDER, ADDRESS_BOOK_FILE), content, mode: 0o644 }];
